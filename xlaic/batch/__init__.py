@@ -1,0 +1,1 @@
+"""Checking and computing workbooks with no spreadsheet application."""

@@ -1,0 +1,49 @@
+"""How a spreadsheet function is described, once, for every host."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from xlaic.table.cells import Cell
+
+Block = tuple[tuple[Cell, ...], ...]
+# A range or array is a tuple of row tuples. An omitted argument and a blank cell are both None.
+Argument = Cell | Block
+Result = Cell | Block
+
+
+class Parameter(NamedTuple):
+    name: str
+    help: str
+    # "value": one cell. "values": one cell or a range, which gives the result its shape. "range": a block of cells.
+    shape: Literal["value", "values", "range"] = "value"
+    optional: bool = False
+
+
+class Function(NamedTuple):
+    name: str
+    help: str
+    parameters: tuple[Parameter, ...]
+    example: str
+    returns_array: bool  # whether the result can be a Block
+    compute: Callable[..., Result]
+
+    @property
+    def signature(self) -> str:
+        names = (f"[{p.name}]" if p.optional else p.name for p in self.parameters)
+        return f"{self.name}({', '.join(names)})"
+
+
+FUNCTIONS: dict[str, Function] = {}
+
+
+def function(
+    *parameters: Parameter, example: str, returns_array: bool = False
+) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+    """Enter a function in the catalogue under its own name in capitals, with its docstring as the help."""
+
+    def enter(compute: Callable[..., Result]) -> Callable[..., Result]:
+        name, summary = compute.__name__.upper(), " ".join((compute.__doc__ or "").split())
+        FUNCTIONS[name] = Function(name, summary, parameters, example, returns_array, compute)
+        return compute
+
+    return enter

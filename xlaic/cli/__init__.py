@@ -1,0 +1,62 @@
+"""The command line. Each command is a module with `configure(parser)` and `run(options) -> exit status`."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from xlaic import __version__
+from xlaic.errors import XlaicError
+
+COMMANDS = {
+    "check": "judge the model comparisons in workbooks, CSV files and folders",
+    "calc": "compute a workbook's xlaic formulas and store their results",
+    "relink": "rewrite a workbook's xlaic calls to the form that a spreadsheet application expects",
+    "new": "write a template, the example or the R exporter to a file",
+    "rules": "list the rules, or explain one",
+    "install": "install the add-in for Excel or LibreOffice",
+    "uninstall": "remove an add-in",
+    "doctor": "check the installation and name the fix for what is wrong",
+}
+
+
+def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
+    """Only the named commands get their options, so that only they are imported."""
+    parser = argparse.ArgumentParser(
+        prog="xlaic", description="Akaike weights and evidence ratios, given only when the scores can be compared."
+    )
+    parser.add_argument("--version", action="version", version=f"xlaic {__version__}")
+    choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = choices.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if name in commands:
+            module = import_module(f"xlaic.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console's code page may lack a label's letters
+    options = build_parser(arguments[:1]).parse_args(arguments)
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        return 141
+    except XlaicError as error:
+        print(f"xlaic: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"xlaic: {place}{error.strerror or error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("xlaic: interrupted", file=sys.stderr)
+        return 130
+    return status

@@ -1,0 +1,1 @@
+"""The rules engine: load rules, run their checks, reach a verdict."""

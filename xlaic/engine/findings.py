@@ -1,0 +1,30 @@
+"""What a rule says when it fires."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    message: str
+    cell: str | None = None
+    sheet: str | None = None
+    waived: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.rule}: {self.message}"
+
+
+class Refused(ValueError):
+    """No number can be given; `findings` say why."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        super().__init__(findings)
+        self.findings = tuple(findings)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.findings))

@@ -1,0 +1,1 @@
+"""The spreadsheet add-ins. A host only translates cells and errors."""

@@ -1,0 +1,83 @@
+"""What a cell can hold, in every host."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+from enum import Enum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+
+class Logical(Enum):
+    """TRUE and FALSE. Python's own equal 1 and 0, so a cache or a set would mistake them for numbers."""
+
+    FALSE = False
+    TRUE = True
+
+
+class CellError(NamedTuple):
+    """An error value such as #DIV/0!."""
+
+    code: str
+
+
+VALUE_ERROR = CellError("#VALUE!")
+NUM_ERROR = CellError("#NUM!")
+NA_ERROR = CellError("#N/A")
+# A formula whose result the file does not hold and that could not be computed.
+NOT_COMPUTED = CellError("a formula with no stored value")
+
+Cell = float | str | Logical | CellError | None
+Grid = Sequence[Sequence[Cell]]
+CELL_TYPES = frozenset({float, str, Logical, CellError, type(None)})
+
+
+def to_cell(value: Any) -> Cell:
+    """A Python, NumPy or pandas value as a cell. NaN and NA are blank; dates and other objects become text."""
+    if value is None or isinstance(value, Logical | CellError):
+        return value
+    if isinstance(value, str):
+        return str(value)
+    kind = type(value).__name__
+    if kind in ("bool", "bool_"):
+        return Logical(bool(value))
+    if kind in ("NAType", "NaTType"):
+        return None
+    try:
+        number = float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+    except (TypeError, ValueError):
+        return str(value)
+    return None if math.isnan(number) else number
+
+
+def is_blank(cell: Cell) -> bool:
+    return cell is None or (isinstance(cell, str) and not fold(cell))
+
+
+def to_text(cell: Cell) -> str:
+    """The cell as a spreadsheet shows it, trimmed."""
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, float):
+        return f"{cell + 0.0:.15g}"
+    if isinstance(cell, Logical):
+        return cell.name
+    return "" if cell is None else cell.code
+
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+
+
+@lru_cache(maxsize=1 << 16)
+def fold(text: str) -> str:
+    """The form in which texts are matched: case, spacing and Unicode spelling make no difference."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).casefold())
+    return " ".join(text.lower().split())
+
+
+def key(cell: Cell) -> str:
+    """What a label is matched by. Blank gives the empty text."""
+    return fold(to_text(cell))

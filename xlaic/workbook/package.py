@@ -1,0 +1,122 @@
+"""The zip container of a workbook: opening it within the limits, and finding its sheets."""
+
+import io
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn
+from xml.parsers import expat
+
+from xlaic.errors import UnreadableFile
+from xlaic.workbook.limits import MAX_UNPACKED_BYTES
+
+ZIP_SIGNATURE = b"PK"
+OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+PASSWORD_PROTECTED = "The file is password-protected. Save a copy without the password."
+
+
+def is_encrypted(data: bytes) -> bool:
+    """Office wraps an encrypted workbook in the container of the old .xls format."""
+    return data.startswith(OLE_SIGNATURE) and "EncryptedPackage".encode("utf-16-le") in data
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, expat.ExpatError, LookupError, ValueError, RuntimeError) as error:
+        raise UnreadableFile(f"The file is truncated or damaged ({error}).") from error
+
+
+def open_zip(data: bytes) -> zipfile.ZipFile:
+    if not data:
+        raise UnreadableFile("The file is empty.")
+    if is_encrypted(data):
+        raise UnreadableFile(PASSWORD_PROTECTED)
+    if data.startswith(OLE_SIGNATURE):
+        raise UnreadableFile("The file is in an old Office format such as .xls. Save it as .xlsx.")
+    if not data.startswith(ZIP_SIGNATURE):
+        raise UnreadableFile("The file is not a workbook, whatever its name says. If it is text, name it .csv.")
+    with _damage_reported():
+        package = zipfile.ZipFile(io.BytesIO(data))
+    if any(part.flag_bits & 1 for part in package.infolist()):
+        raise UnreadableFile(PASSWORD_PROTECTED)
+    size = sum(part.file_size for part in package.infolist())
+    if size > MAX_UNPACKED_BYTES:
+        raise UnreadableFile(f"The file unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}.")
+    return package
+
+
+def open_package(data: bytes) -> zipfile.ZipFile:
+    """Open a workbook whose parts are then safe for any XML parser."""
+    package = open_zip(data)
+    for name in package.namelist():
+        if name.lower().endswith((".xml", ".rels")):
+            parser = _parser()
+            parser.StartElementHandler = _stop  # a document type can only come before the first element
+            with _damage_reported(), package.open(name) as part, suppress(StopIteration, expat.ExpatError):
+                parser.ParseFile(part)
+    return package
+
+
+def read_part(package: zipfile.ZipFile, name: str) -> bytes:
+    with _damage_reported():
+        return package.read(name)
+
+
+def part_chunks(package: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """A part in pieces of about a megabyte that never split a tag."""
+    rest = b""
+    with _damage_reported(), package.open(name) as part:
+        while chunk := part.read(1 << 20):
+            chunk = rest + chunk
+            cut = chunk.rfind(b">") + 1 or len(chunk)
+            rest = chunk[cut:]
+            yield chunk[:cut]
+
+
+def sheet_parts(package: zipfile.ZipFile) -> dict[str, str]:
+    """Each sheet's name with the name of its part, in the workbook's order."""
+    names = {name.lower(): name for name in package.namelist()}
+    if "_rels/.rels" not in names:
+        raise UnreadableFile("The file is a zip archive, but not an Excel workbook.")
+    with _damage_reported():
+        roots = _elements(package, names["_rels/.rels"], "Relationship")
+        book = next((r["Target"].lstrip("/") for r in roots if r["Type"].endswith("/officeDocument")), "")
+        folder, file = posixpath.split(book)
+        if "workbook" not in file.lower() and folder.lower() != "xl":
+            raise UnreadableFile("The file is an Office document, but not a workbook.")
+        links = _elements(package, names[posixpath.join(folder, "_rels", f"{file}.rels").lower()], "Relationship")
+        targets = {r["Id"]: posixpath.normpath(posixpath.join("/", folder, r["Target"]))[1:].lower() for r in links}
+        sheets = _elements(package, names[book.lower()], "sheet")
+        return {sheet["name"]: names[targets[sheet["id"]]] for sheet in sheets if sheet.get("id")}
+
+
+def _elements(package: zipfile.ZipFile, part: str, tag: str) -> list[dict[str, str]]:
+    """The attributes of each element with this name, namespaces aside."""
+    found = []
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        if name.rpartition(":")[2] == tag:
+            found.append({key.rpartition(":")[2]: value for key, value in attributes.items()})
+
+    parser = _parser()
+    parser.StartElementHandler = start
+    parser.Parse(package.read(part), True)
+    return found
+
+
+def _parser() -> "expat.XMLParserType":
+    parser = expat.ParserCreate()
+    parser.StartDoctypeDeclHandler = _refuse_doctype
+    return parser
+
+
+def _refuse_doctype(*_: object) -> NoReturn:
+    raise UnreadableFile("The file's XML declares a document type, which no spreadsheet application writes.")
+
+
+def _stop(*_: object) -> NoReturn:
+    raise StopIteration

@@ -23,7 +23,7 @@ def is_encrypted(data: bytes) -> bool:
 
 
 @contextmanager
-def _damage_reported() -> Iterator[None]:
+def damage_reported() -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, expat.ExpatError, LookupError, ValueError, RuntimeError) as error:
@@ -39,7 +39,7 @@ def open_zip(data: bytes) -> zipfile.ZipFile:
         raise UnreadableFile("The file is in an old Office format such as .xls. Save it as .xlsx.")
     if not data.startswith(ZIP_SIGNATURE):
         raise UnreadableFile("The file is not a workbook, whatever its name says. If it is text, name it .csv.")
-    with _damage_reported():
+    with damage_reported():
         package = zipfile.ZipFile(io.BytesIO(data))
     if any(part.flag_bits & 1 for part in package.infolist()):
         raise UnreadableFile(PASSWORD_PROTECTED)
@@ -56,20 +56,20 @@ def open_package(data: bytes) -> zipfile.ZipFile:
         if name.lower().endswith((".xml", ".rels")):
             parser = _parser()
             parser.StartElementHandler = _stop  # a document type can only come before the first element
-            with _damage_reported(), package.open(name) as part, suppress(StopIteration, expat.ExpatError):
+            with damage_reported(), package.open(name) as part, suppress(StopIteration, expat.ExpatError):
                 parser.ParseFile(part)
     return package
 
 
 def read_part(package: zipfile.ZipFile, name: str) -> bytes:
-    with _damage_reported():
+    with damage_reported():
         return package.read(name)
 
 
 def part_chunks(package: zipfile.ZipFile, name: str) -> Iterator[bytes]:
     """A part in pieces of about a megabyte that never split a tag."""
     rest = b""
-    with _damage_reported(), package.open(name) as part:
+    with damage_reported(), package.open(name) as part:
         while chunk := part.read(1 << 20):
             chunk = rest + chunk
             cut = chunk.rfind(b">") + 1 or len(chunk)
@@ -77,24 +77,37 @@ def part_chunks(package: zipfile.ZipFile, name: str) -> Iterator[bytes]:
             yield chunk[:cut]
 
 
+def workbook_part(package: zipfile.ZipFile) -> str:
+    book = next((part for kind, part in relationships(package, "").values() if kind == "officeDocument"), "")
+    if "workbook" not in book.lower() and not book.lower().startswith("xl/"):
+        raise UnreadableFile("The file is a zip archive or a document of another kind, but not an Excel workbook.")
+    return book
+
+
+def relationships(package: zipfile.ZipFile, part: str) -> dict[str, tuple[str, str]]:
+    """What a part refers to, by id: the last word of the link's type, and the part or outside target."""
+    names = {name.lower(): name for name in package.namelist()}
+    folder, file = posixpath.split(part)
+    index = names.get(posixpath.join(folder, "_rels", f"{file}.rels").lower())
+    links = {}
+    with damage_reported():
+        for link in elements(package, index, "Relationship") if index else ():
+            target = link["Target"]
+            if link.get("TargetMode") != "External":
+                target = posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")
+            links[link["Id"]] = link["Type"].rpartition("/")[2], names.get(target.lower(), target)
+    return links
+
+
 def sheet_parts(package: zipfile.ZipFile) -> dict[str, str]:
     """Each sheet's name with the name of its part, in the workbook's order."""
-    names = {name.lower(): name for name in package.namelist()}
-    if "_rels/.rels" not in names:
-        raise UnreadableFile("The file is a zip archive, but not an Excel workbook.")
-    with _damage_reported():
-        roots = _elements(package, names["_rels/.rels"], "Relationship")
-        book = next((r["Target"].lstrip("/") for r in roots if r["Type"].endswith("/officeDocument")), "")
-        folder, file = posixpath.split(book)
-        if "workbook" not in file.lower() and folder.lower() != "xl":
-            raise UnreadableFile("The file is an Office document, but not a workbook.")
-        links = _elements(package, names[posixpath.join(folder, "_rels", f"{file}.rels").lower()], "Relationship")
-        targets = {r["Id"]: posixpath.normpath(posixpath.join("/", folder, r["Target"]))[1:].lower() for r in links}
-        sheets = _elements(package, names[book.lower()], "sheet")
-        return {sheet["name"]: names[targets[sheet["id"]]] for sheet in sheets if sheet.get("id")}
+    book = workbook_part(package)
+    links = relationships(package, book)
+    with damage_reported():
+        return {sheet["name"]: links[sheet["id"]][1] for sheet in elements(package, book, "sheet") if sheet.get("id")}
 
 
-def _elements(package: zipfile.ZipFile, part: str, tag: str) -> list[dict[str, str]]:
+def elements(package: zipfile.ZipFile, part: str, tag: str) -> list[dict[str, str]]:
     """The attributes of each element with this name, namespaces aside."""
     found = []
 
@@ -104,7 +117,8 @@ def _elements(package: zipfile.ZipFile, part: str, tag: str) -> list[dict[str, s
 
     parser = _parser()
     parser.StartElementHandler = start
-    parser.Parse(package.read(part), True)
+    with damage_reported():
+        parser.Parse(package.read(part), True)
     return found
 
 

@@ -1,14 +1,25 @@
 """How a spreadsheet function is described, once, for every host."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from xlaic.table.cells import Cell
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
 
 Block = tuple[tuple[Cell, ...], ...]
 # A range or array is a tuple of row tuples. An omitted argument and a blank cell are both None.
 Argument = Cell | Block
 Result = Cell | Block
+
+
+def is_block(argument: Argument) -> "TypeIs[Block]":
+    return type(argument) is tuple  # an error value is a named tuple
+
+
+def as_block(argument: Argument) -> Block:
+    return argument if is_block(argument) else ((argument,),)
 
 
 class Parameter(NamedTuple):
@@ -25,7 +36,8 @@ class Function(NamedTuple):
     parameters: tuple[Parameter, ...]
     example: str
     returns_array: bool  # whether the result can be a Block
-    compute: Callable[..., Result]
+    compute: Callable[..., Result]  # takes the rules, then the arguments
+    on_refusal: Callable[[Exception], Result] | None = None  # for a function that never gives an error
 
     @property
     def signature(self) -> str:
@@ -37,13 +49,16 @@ FUNCTIONS: dict[str, Function] = {}
 
 
 def function(
-    *parameters: Parameter, example: str, returns_array: bool = False
+    *parameters: Parameter,
+    example: str,
+    returns_array: bool = False,
+    on_refusal: Callable[[Exception], Result] | None = None,
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Enter a function in the catalogue under its own name in capitals, with its docstring as the help."""
 
     def enter(compute: Callable[..., Result]) -> Callable[..., Result]:
         name, summary = compute.__name__.upper(), " ".join((compute.__doc__ or "").split())
-        FUNCTIONS[name] = Function(name, summary, parameters, example, returns_array, compute)
+        FUNCTIONS[name] = Function(name, summary, parameters, example, returns_array, compute, on_refusal)
         return compute
 
     return enter

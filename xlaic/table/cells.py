@@ -81,3 +81,15 @@ def fold(text: str) -> str:
 def key(cell: Cell) -> str:
     """What a label is matched by. Blank gives the empty text."""
     return fold(to_text(cell))
+
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def csv_safe(text: str) -> str:
+    """Text for a CSV field, with an apostrophe in front where a spreadsheet would take it for a formula."""
+    return f"'{text}" if text.lstrip("' ").startswith(_FORMULA_STARTS) else text
+
+
+def from_csv_safe(text: str) -> str:
+    return text[1:] if text.startswith("'") and csv_safe(text) != text else text

@@ -1,0 +1,21 @@
+import os
+import tempfile
+
+from hypothesis import HealthCheck, settings
+
+pytest_plugins = ["tests.support.libreoffice", "tests.support.xlsx_steps"]
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
+)
+settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=20_000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+# The developer's own rules file and settings must not reach the tests, nor the tests them.
+_settings = tempfile.TemporaryDirectory(prefix="xlaic-settings-")
+os.environ["XDG_CONFIG_HOME"] = os.environ["APPDATA"] = _settings.name
+os.environ.pop("XLAIC_RULES", None)
+
+
+def pytest_unconfigure():
+    _settings.cleanup()

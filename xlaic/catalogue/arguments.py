@@ -1,0 +1,47 @@
+"""Parameters that several functions share, and the reading of their arguments."""
+
+from functools import lru_cache
+
+from xlaic.catalogue.definition import Block, Parameter
+from xlaic.engine.inquiry import Inquiry, JudgedSet
+from xlaic.engine.kinds.hit import described
+from xlaic.engine.rules import RuleBook
+from xlaic.table.candidates import read_table
+from xlaic.table.cells import Cell
+from xlaic.table.numerals import to_number
+
+TABLE = Parameter("table", "The candidate table with its header row, or two bare columns of label and score.", "range")
+CRITERION = Parameter(
+    "criterion", "AIC, AICc, BIC, QAIC or QAICc. If omitted: the only one stated, else AIC.", optional=True
+)
+SET = Parameter("set", "The name of the set, if the table's set column holds several.", optional=True)
+
+_seen: dict[int, tuple[Block, Inquiry]] = {}
+
+
+def candidates(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell) -> JudgedSet:
+    """Tables are remembered by their content, so an edit is never answered from memory."""
+    # A host that passes the same block again is spared even the hashing; holding the block keeps its id unique.
+    known = _seen.get(id(table))
+    if known is None or known[1].rules is not rules:
+        if len(_seen) >= 16:
+            _seen.clear()
+        known = _seen[id(table)] = table, _inquiry(table, rules)
+    return known[1].candidates(criterion, set_name)
+
+
+@lru_cache(maxsize=128)
+def _inquiry(table: Block, rules: RuleBook) -> Inquiry:
+    return Inquiry(read_table(table, rules.vocabulary), rules)
+
+
+def number(rules: RuleBook, name: str, cell: Cell, wanted: str = "a number", least: float | None = None) -> float:
+    """A blank is never 0."""
+    value = to_number(cell)
+    if value is None or (least is not None and value < least):
+        raise bad_argument(rules, name, cell, wanted)
+    return value
+
+
+def bad_argument(rules: RuleBook, name: str, cell: Cell, wanted: str) -> Exception:
+    return rules.refusal("bad-argument", name=name, value=described(cell), wanted=wanted)

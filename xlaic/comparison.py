@@ -1,0 +1,119 @@
+"""`xlaic.compare`: the engine for Python programs."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from html import escape
+from itertools import zip_longest
+from typing import Any
+
+from xlaic import statistics
+from xlaic.engine import wording
+from xlaic.engine.findings import Finding
+from xlaic.engine.inquiry import Inquiry, JudgedSet
+from xlaic.engine.rules import load_rules
+from xlaic.engine.verdict import Status, Verdict
+from xlaic.table.candidates import read_table
+from xlaic.table.cells import CELL_TYPES, Grid, to_cell
+
+
+def compare(
+    table: Any, criterion: str | None = None, set: object = None, *, rules: Iterable[str | os.PathLike[str]] = ()
+) -> "Comparison":
+    """Judge a candidate table: rows under a header row, dicts, a dict of columns, or a DataFrame.
+
+    A refused comparison is returned like any other. Only an unknown `criterion` or `set` raises `Refused` at once.
+    """
+    book = load_rules([rules] if isinstance(rules, str | os.PathLike) else rules)
+    inquiry = Inquiry(read_table(_grid(table), book.vocabulary), book)
+    return Comparison(inquiry.candidates(criterion, to_cell(set)))
+
+
+def _grid(table: Any) -> Grid:
+    if isinstance(table, str | bytes | os.PathLike):
+        raise TypeError("compare takes rows or a DataFrame. To judge a file, run `xlaic check FILE`.")
+    if hasattr(table, "itertuples"):
+        rows = _frame_rows(table)
+    elif isinstance(table, Mapping):
+        by_column = all(isinstance(value, Iterable) and not isinstance(value, str) for value in table.values())
+        rows = [table, *zip_longest(*table.values())] if by_column else list(table.items())
+    else:
+        rows = list(table)
+        if rows and all(isinstance(row, Mapping) for row in rows):
+            headers = list(dict.fromkeys(header for row in rows for header in row))
+            rows = [headers, *([row.get(header) for header in headers] for row in rows)]
+    columns = [
+        cells if {*map(type, cells)} <= CELL_TYPES - {float} else map(to_cell, cells) for cells in zip_longest(*rows)
+    ]
+    return list(zip(*columns, strict=True))
+
+
+def _frame_rows(frame: Any) -> list[Any]:
+    """An index of labels counts as a column; one that only numbers the rows does not."""
+    if frame.index.names != [None] or frame.index.dtype.kind not in "iu":
+        frame = frame.reset_index(allow_duplicates=True)
+    unnamed = list(frame.columns) == [0, 1]
+    return [*[list(frame.columns)] * (not unnamed), *frame.itertuples(index=False, name=None)]
+
+
+class Weights(Mapping[str, float]):
+    """Weights by label, matched as in a spreadsheet: case and spacing do not matter."""
+
+    def __init__(self, judged: JudgedSet) -> None:
+        self._judged, self._labels = judged, judged.accepted().labels
+
+    def __getitem__(self, label: object) -> float:
+        try:
+            return self._judged.weight(to_cell(label))
+        except ValueError as refusal:
+            raise KeyError(str(refusal)) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._labels)
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+class Comparison:
+    def __init__(self, judged: JudgedSet) -> None:
+        self._judged = judged
+        self.verdict: Verdict = judged.verdict
+        self.status: Status = self.verdict.status
+        self.criterion: str | None = self.verdict.criterion
+        self.findings: Sequence[Finding] = list(self.verdict.findings)
+        self.not_checked: Sequence[str] = list(self.verdict.not_checked)
+
+    @property
+    def weights(self) -> Weights:
+        """Raises `Refused` when the set is."""
+        return Weights(self._judged)
+
+    def ratio(self, numerator: object, denominator: object) -> float:
+        """The evidence ratio, infinite past the largest float. Raises `Refused` when the set is."""
+        self._judged.accepted()
+        verdict, top, bottom = self._judged.pair(to_cell(numerator), to_cell(denominator))
+        return statistics.evidence_ratio(verdict.scores[top], verdict.scores[bottom])
+
+    def __repr__(self) -> str:
+        return "\n".join([wording.heading(self.verdict), *wording.text_body(self.verdict)])
+
+    def _repr_html_(self) -> str:
+        header, *rows = wording.ranking_rows(self.verdict)
+        lines = [wording.leading_sentence(self.verdict), *map(wording.finding_line, self.findings)]
+        return "".join(
+            [
+                f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(wording.heading(self.verdict))}</b></p>',
+                f"<table><thead>{_html_row('th', header)}</thead><tbody>",
+                *(_html_row("td", row) for row in rows),
+                "</tbody></table>",
+                *(f"<p>{escape(line)}</p>" for line in lines if line),
+                "</div>",
+            ]
+        )
+
+
+def _html_row(tag: str, texts: Sequence[str]) -> str:
+    return f"<tr>{''.join(f'<{tag}>{escape(text)}</{tag}>' for text in texts)}</tr>"

@@ -1,0 +1,101 @@
+"""Questions put to a table: which set, which model, what ratio. The functions and the Python API share them."""
+
+from difflib import get_close_matches
+from functools import cached_property
+
+from xlaic.engine.findings import Refused
+from xlaic.engine.kinds.hit import described, quoted
+from xlaic.engine.rules import RuleBook
+from xlaic.engine.verdict import Verdict, judge
+from xlaic.statistics import CRITERIA, Criterion
+from xlaic.table.candidates import Table
+from xlaic.table.cells import Cell, CellError, fold, is_blank, key
+
+
+def named_criterion(cell: Cell, rules: RuleBook) -> Criterion | None:
+    criterion = rules.vocabulary.criterion(cell)
+    if criterion is None and not is_blank(cell):
+        raise rules.refusal("unknown-criterion", value=described(cell))
+    return criterion
+
+
+class Inquiry:
+    """A table, judged once for each criterion that is asked for."""
+
+    def __init__(self, table: Table, rules: RuleBook) -> None:
+        self.table, self.rules = table, rules
+        self._sets = {fold(name or ""): index for index, name in enumerate(table.names)}
+        self._verdicts: dict[Criterion | None, list[Verdict]] = {}
+        self._answers: dict[tuple[Cell, Cell], JudgedSet] = {}
+
+    def candidates(self, criterion: Cell, set_name: Cell) -> "JudgedSet":
+        if (criterion, set_name) not in self._answers:
+            named, index = named_criterion(criterion, self.rules), self._index(set_name)
+            if named not in self._verdicts:
+                self._verdicts[named] = judge(self.table, self.rules, named)
+            self._answers[criterion, set_name] = JudgedSet(self.table, self.rules, index, self._verdicts[named][index])
+        return self._answers[criterion, set_name]
+
+    def _index(self, set_name: Cell) -> int:
+        if is_blank(set_name) and len(self._sets.keys() - {""}) <= 1:
+            return 0
+        if not is_blank(set_name) and key(set_name) in self._sets:
+            return self._sets[key(set_name)]
+        names = [quoted(name) for name in self.table.names[:7] if name]
+        sets = ", ".join(names[:6]) + ", ..." * (len(names) > 6) or "none"
+        raise self.rules.refusal(
+            "no-set-named" if is_blank(set_name) else "unknown-set", value=described(set_name), sets=sets
+        )
+
+
+class JudgedSet:
+    def __init__(self, table: Table, rules: RuleBook, index: int, verdict: Verdict) -> None:
+        self.table, self.rules, self.index, self.verdict = table, rules, index, verdict
+        self.rows = table.rows(index)
+        self._pairs: dict[tuple[int, ...], Verdict] = {}
+
+    def accepted(self) -> Verdict:
+        return _accepted(self.verdict)
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, label in enumerate(self.verdict.labels):
+            places.setdefault(fold(label), []).append(place)
+        places.pop("", None)
+        return places
+
+    def places(self, label: Cell) -> list[int]:
+        """Where a label stands in the set: once, unless the set is refused for it."""
+        wanted = key(label)
+        if wanted in self._places and not isinstance(label, CellError):
+            return self._places[wanted]
+        if not self._places:
+            self.accepted()
+        for exclusion in self.verdict.exclusions:
+            if fold(exclusion.label) == wanted:
+                raise self.rules.refusal("excluded-label", value=described(label), reason=quoted(exclusion.reason))
+        close = get_close_matches(wanted, self._places, 1) if len(self._places) <= 100 and len(wanted) < 100 else []
+        hint = f" The nearest is {quoted(self.verdict.labels[self._places[close[0]][0]])}." if close else ""
+        raise self.rules.refusal("unknown-label", value=described(label), hint=hint)
+
+    def weight(self, label: Cell) -> float:
+        return self.accepted().weights[self.places(label)[0]]
+
+    def pair(self, numerator: Cell, denominator: Cell) -> tuple[Verdict, int, int]:
+        """A verdict that covers two models, and their places in it. A fault in a third does not touch their ratio."""
+        top, bottom = self.places(numerator), self.places(denominator)
+        if self.verdict.status != "refused":
+            return self.verdict, top[0], bottom[0]
+        places = tuple(sorted({*top, *bottom}))
+        if places not in self._pairs:
+            two = self.table.select([[self.rows[place] for place in places]], [self.verdict.name])
+            two.events = [event for event in two.events if event.cell is None]
+            self._pairs[places] = judge(two, self.rules, CRITERIA.get(self.verdict.criterion or ""))[0]
+        return _accepted(self._pairs[places]), places.index(top[0]), places.index(bottom[0])
+
+
+def _accepted(verdict: Verdict) -> Verdict:
+    if verdict.status == "refused":
+        raise Refused([finding for finding in verdict.findings if finding.severity == "error"])
+    return verdict

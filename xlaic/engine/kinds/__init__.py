@@ -1,0 +1,53 @@
+"""The closed set of check kinds. A rule picks one and gives its options; the kind knows no rule."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from xlaic.engine.kinds import averaging, basis, cells, identities, results
+from xlaic.engine.kinds.hit import Check, Options
+from xlaic.statistics import CRITERIA
+
+# An option's type; a tuple lists the words allowed, and a list holds the type of its items.
+OptionType = type | tuple[str, ...] | list["OptionType"]
+
+
+class Kind(NamedTuple):
+    compile: Callable[[Options], Check]
+    options: Mapping[str, OptionType]  # the first is required
+    fields: str = ""  # that a message may use, beside the common ones
+    refuses: bool = True  # whether an error takes the set's numbers away
+
+
+COMMON_FIELDS = ("model", "column", "value", "criterion")
+_COLUMNS: dict[str, OptionType] = {"columns": [str]}
+_SIDES = "models has others have other rescale"
+
+KINDS = {
+    "filled": Kind(cells.filled, {**_COLUMNS, "required": bool}),
+    "unique": Kind(cells.unique, _COLUMNS, "other"),
+    "number": Kind(
+        cells.number,
+        {**_COLUMNS, "problems": [cells.PROBLEMS], "minimum": float, "above": float, "maximum": float, "whole": bool},
+        "readings",
+    ),
+    "values": Kind(cells.values, {**_COLUMNS, "allow": [str], "forbid": [str]}),
+    "declared": Kind(basis.declared, _COLUMNS, "columns"),
+    "same": Kind(basis.same, {**_COLUMNS, "rescalable": bool}, _SIDES),
+    "fingerprint": Kind(basis.fingerprint, {"relation": basis.RELATIONS}, f"{_SIDES} change marked needed"),
+    "identity": Kind(
+        identities.identity,
+        {
+            "outcome": identities.OUTCOMES,
+            "factors": [float],
+            "per_observation": bool,
+            "heading": tuple(CRITERIA),
+            "holds": tuple(CRITERIA),
+        },
+        "source expected hint offset factor n k least others other",
+    ),
+    "results": Kind(results.results, {"outcome": results.OUTCOMES}, "right winner total origin", refuses=False),
+    "balance": Kind(averaging.balance, _COLUMNS, "shares total"),
+    "header": Kind(averaging.header, {"pattern": str}),
+    # Met outside the table's cells: in reading a sheet, in a function's arguments, in a workbook's formulas.
+    "event": Kind(lambda _: lambda _: (), {"event": str}),
+}

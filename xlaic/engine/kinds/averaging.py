@@ -1,0 +1,37 @@
+"""Checks of what is averaged or summed over the models."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from xlaic.engine.kinds.hit import Check, Hit, Options, chosen, quoted
+from xlaic.engine.scoring import Group
+
+
+def balance(options: Options) -> Check:
+    """Every term is in the same number of a set's models, and in about half of them."""
+
+    def check(group: Group) -> Iterator[Hit]:
+        for column in chosen(group, options["columns"]):
+            terms = {cell: column.vocabulary.terms(cell) for cell in column.distinct}
+            for start, stop in group.table.spans():
+                counts = Counter(term for cell in column.cells[start:stop] for term in terms[cell])
+                if len(set(counts.values())) > 1 or any(abs(2 * n - (stop - start)) > 1 for n in counts.values()):
+                    listed = sorted(counts, key=lambda term: (-counts[term], term))
+                    ends = listed if len(listed) <= 6 else listed[:3] + listed[-3:]
+                    shares = ", ".join(f"{quoted(term)} is in {counts[term]}" for term in ends)
+                    yield Hit(start, column, {"shares": shares, "total": str(stop - start)}, whole_set=True)
+
+    return check
+
+
+def header(options: Options) -> Check:
+    """No column that is carried along has a header that matches `pattern`."""
+
+    def check(group: Group) -> Iterator[Hit]:
+        for column in group.table.all_columns:
+            if column.role == "other" and re.search(options["pattern"], column.header[:200]):
+                fields = {"column": quoted(column.header)}
+                yield from (Hit(start, column, fields, whole_set=True) for start, _ in group.table.spans())
+
+    return check

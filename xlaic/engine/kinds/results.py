@@ -1,0 +1,212 @@
+"""The author's own deltas and weights against those that the scores give."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from xlaic import statistics
+from xlaic.engine.kinds.hit import Check, Hit, Options, name
+from xlaic.engine.kinds.intervals import Interval, around, common
+from xlaic.engine.scoring import Group
+from xlaic.statistics import CRITERIA, Criterion
+from xlaic.table.cells import NOT_COMPUTED, CellError
+from xlaic.table.column import Column
+from xlaic.table.numerals import rounding, show, to_number
+
+OUTCOMES = ("wrong-delta", "wrong-weight", "shifted-deltas", "extract")
+
+
+class _Scores(NamedTuple):
+    name: str
+    values: Sequence[float]
+    slacks: Sequence[float]
+
+    def edges(self) -> tuple[list[float], list[float]]:
+        spans = list(map(around, self.values, self.slacks))
+        return [span.low for span in spans], [span.high for span in spans]
+
+
+class _Reading(NamedTuple):
+    """One way to understand a column: of which scores, at what scale, and which entries are then wrong."""
+
+    wrong: list[int]
+    scores: _Scores
+    scale: float
+    stated: dict[int, Interval]
+    remark: tuple[str, dict[str, str]] | None = None
+
+
+def results(options: Options) -> Check:
+    """No column of stated results has the given `outcome`."""
+
+    def check(group: Group) -> Iterator[Hit]:
+        if group.table.results:
+            yield from (hit for outcome, hit in group.once(_audit) if outcome == options["outcome"])
+
+    return check
+
+
+def _audit(group: Group) -> list[tuple[str, Hit]]:
+    found: list[tuple[str, Hit]] = []
+    sources = _Sources(group)
+    for start, stop in group.table.spans():
+        rows = range(start, stop)
+        if not math.isfinite(sum(group.scores[start:stop])):
+            continue
+        sound_deltas: list[_Scores] = []  # authors often take their weights from their rounded deltas
+        for column in sorted(filter(_plausible, group.table.results), key=lambda column: column.role):
+            choices = list(sources.choices(column, rows))
+            if column.role == "weight" and choices:
+                choices += [scores for scores in sound_deltas if any(scores.name == c.name for c in choices)]
+            best = None
+            for reading in _readings(column, rows, choices):
+                if best is None or (len(reading.wrong), bool(reading.remark)) < (len(best.wrong), bool(best.remark)):
+                    best = reading
+                if not best.wrong and not best.remark:
+                    break
+            if best:
+                found += _report(group, column, rows, best)
+                if column.role == "delta" and not best.wrong and math.isfinite(sum(column.numbers[start:stop])):
+                    deltas = [best.scale * delta for delta in column.numbers[start:stop]]
+                    sound_deltas.append(_Scores(best.scores.name, deltas, [0.0] * len(rows)))
+    return found
+
+
+def _plausible(column: Column) -> bool:
+    """A column headed `weight` may as well hold kilograms or a coefficient."""
+    if column.role != "weight":
+        return True
+    numbers = [number for number in column.numbers[:200] if number == number]
+    return not any(number < 0 for number in numbers) and 2 * sum(number > 100 for number in numbers) <= len(numbers)
+
+
+class _Sources:
+    """The scores of which a column might be the deltas or weights: the ranking criterion's first."""
+
+    def __init__(self, group: Group) -> None:
+        self.group = group
+        self.computed: dict[Criterion, list[float]] = {}
+
+    def choices(self, column: Column, rows: range) -> Iterator[_Scores]:
+        group = self.group
+        named = CRITERIA.get(column.meaning.criterion or "")
+        if group.criterion is None and group.inputs:
+            yield self._stated("score", group.inputs[0], rows)
+        # A heading such as "AIC weight" often stands over the weights of AICc.
+        wanted = [named] if named in group.stated else [named, group.criterion, *group.stated, *CRITERIA.values()]
+        for criterion in dict.fromkeys(filter(None, wanted)):
+            if named and named.bayesian != criterion.bayesian:
+                continue
+            if criterion in group.stated:
+                scores = self._stated(criterion.name, group.stated[criterion], rows)
+            elif group.can_compute(criterion):
+                scores = self._from_loglik(criterion, rows)
+            elif criterion is named and criterion.needs_n:
+                return  # its results cannot be checked
+            elif criterion is group.criterion and group.inputs:
+                scores = self._stated(criterion.name, group.inputs[0], rows)
+            else:
+                continue
+            if math.isfinite(sum(scores.values)):
+                yield scores
+            elif criterion is named:
+                return
+
+    def _stated(self, title: str, column: Column, rows: range) -> _Scores:
+        values = column.numbers[rows.start : rows.stop]
+        return _Scores(title, values, [rounding(value) if value == value else 0.0 for value in values])
+
+    def _from_loglik(self, criterion: Criterion, rows: range) -> _Scores:
+        if criterion not in self.computed:
+            self.computed[criterion] = self.group.computed(criterion)
+        values = self.computed[criterion][rows.start : rows.stop]
+        loglik, k = self.group.columns["loglik"], self.group.columns["k"]
+        usable = rows if math.isfinite(sum(values)) else ()
+        slacks = [2 * loglik.rounding(r) + (0 if k.numbers[r].is_integer() else 20 * k.rounding(r)) for r in usable]
+        return _Scores(criterion.name, values, slacks)
+
+
+def _readings(column: Column, rows: range, choices: list[_Scores]) -> Iterator[_Reading]:
+    """Weights may be in percent, and deltas may be best less model."""
+    for scale in (1.0, 0.01) if column.role == "weight" else (1.0, -1.0):
+        if scale < 0 and any(column.numbers[row] > 0 for row in rows):
+            return
+        if stated := _stated_results(column, rows, scale):
+            for scores in choices:
+                yield (_read_weights if column.role == "weight" else _read_deltas)(stated, scores, scale)
+
+
+def _stated_results(column: Column, rows: range, scale: float) -> dict[int, Interval]:
+    """What each entry allows, by the model's place in the set."""
+    numbers = column.numbers[rows.start : rows.stop]
+    # A bare 0, or a weight of 1, does not show how it was rounded; its neighbours do.
+    bare = (0.0, 1.0) if column.role == "weight" and scale == 1 else (0.0,)
+    slacks = {place: rounding(number) for place, number in enumerate(numbers) if number == number}
+    usual = max((slack for place, slack in slacks.items() if numbers[place] not in bare), default=0.05)
+    stated = {}
+    for place, number in enumerate(numbers):
+        cell = column.cells[rows.start + place]
+        if number == number:
+            slack = max(usual, 0.005) if number in bare else slacks[place]
+            stated[place] = around(number * scale, slack * abs(scale))
+        elif isinstance(cell, str) and cell.strip().startswith("<") and (limit := to_number(cell.strip()[1:])):
+            stated[place] = Interval(0.0, limit * abs(scale))
+        elif isinstance(cell, CellError) and cell != NOT_COMPUTED:
+            stated[place] = Interval(math.inf, math.inf)
+    return stated
+
+
+def _read_deltas(stated: dict[int, Interval], scores: _Scores, scale: float) -> _Reading:
+    lows, highs = scores.edges()
+    best = Interval(min(lows), min(highs))
+    origins = {place: Interval(lows[place] - span.high, highs[place] - span.low) for place, span in stated.items()}
+    wrong = [place for place, origin in origins.items() if not origin.meets(best)]
+    if wrong and len(stated) > 1 and (origin := common(origins.values())) and len(wrong) == len(stated):
+        return _Reading([], scores, scale, stated, ("shifted-deltas", {"origin": show(origin.middle, 7)}))
+    return _Reading(wrong, scores, scale, stated)
+
+
+def _read_weights(stated: dict[int, Interval], scores: _Scores, scale: float) -> _Reading:
+    lows, highs = scores.edges()
+    floor = min(lows)
+    most, least = (statistics.relative_likelihoods([edge - floor for edge in edges]) for edges in (lows, highs))
+    all_most, all_least = math.fsum(most), math.fsum(least)
+    wrong, shares = [], []
+    for place, span in stated.items():
+        low = least[place] and least[place] / (least[place] + max(all_most - most[place], 0))
+        high = most[place] and most[place] / (most[place] + max(all_least - least[place], 0))
+        if not span.meets(Interval(low - 1e-9, high + 1e-9)):
+            wrong.append(place)
+        shares.append(
+            Interval((span.low - 1e-9) / (most[place] or 1e-300), (span.high + 1e-9) / (least[place] or 1e-300))
+        )
+    total = math.fsum(span.middle for span in stated.values())
+    # Part of a longer list has weights in the right proportions that add up to less than 1.
+    if wrong and total < 1 and (share := common(shares)) and share.high * all_least < 1:
+        return _Reading([], scores, scale, stated, ("extract", {"total": show(total, 4)}))
+    return _Reading(wrong, scores, scale, stated)
+
+
+def _report(group: Group, column: Column, rows: range, reading: _Reading) -> Iterator[tuple[str, Hit]]:
+    if reading.remark:
+        yield reading.remark[0], Hit(rows.start, column, reading.remark[1], whole_set=True)
+    if reading.wrong:
+        deltas = statistics.deltas(reading.scores.values)
+        right = statistics.weights(deltas) if column.role == "weight" else deltas
+        fields = {"criterion": reading.scores.name, "winner": _winner(group, column, rows, reading)}
+        for place in reading.wrong:
+            yield (
+                f"wrong-{column.role}",
+                Hit(rows[place], column, fields | {"right": show(right[place] / reading.scale, 5)}),
+            )
+
+
+def _winner(group: Group, column: Column, rows: range, reading: _Reading) -> str:
+    sign = -1 if column.role == "weight" else 1
+    stated = {place: sign * span.middle for place, span in reading.stated.items() if math.isfinite(span.middle)}
+    values = reading.scores.values
+    best = min(range(len(values)), key=values.__getitem__)
+    favourite = min(stated, key=lambda place: (round(stated[place], 12), values[place]), default=best)
+    if values[favourite] == values[best]:
+        return f"The winner does not change: it is {name(group.table, rows[best])}."
+    return f"The winner changes from {name(group.table, rows[favourite])} to {name(group.table, rows[best])}."

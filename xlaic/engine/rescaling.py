@@ -1,0 +1,98 @@
+"""The AICRESCALE call that brings a model to the scale of another."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from xlaic.engine.scoring import Group
+from xlaic.table.cells import to_text
+from xlaic.table.fingerprint import LOG_BASES, parse_fingerprint
+from xlaic.table.units import Unit
+
+
+class Change(NamedTuple):
+    source: float | str  # the size of the unit that was fitted in, or the logarithm that was fitted on
+    target: float
+
+    @property
+    def mark(self) -> str:
+        """What the `rescaled` column then says."""
+        return self.source if isinstance(self.source, str) else to_text(self.source / self.target)
+
+
+def _sense(group: Group, role: str, row: int, default: Hashable = None) -> Hashable:
+    column = group.columns.get(role)
+    return column.senses.get(column.cells[row], default) if column else default
+
+
+def declared_change(group: Group, row: int, reference: int, role: str) -> Change | None:
+    """The change that mends a difference in `unit` or `transform`, if there is one."""
+    transform, wanted = (_sense(group, "transform", line, "none") for line in (row, reference))
+    unit, target = _sense(group, "unit", row), _sense(group, "unit", reference)
+    if isinstance(transform, str) and transform in LOG_BASES and wanted == "none":
+        return Change(transform, 1.0)  # the unit of a logarithm only shifts it, which changes no likelihood
+    if role == "unit" and transform == wanted == "none" and isinstance(unit, Unit) and isinstance(target, Unit):
+        return Change(unit.size, target.size) if unit.converts_to(target) and unit.size != target.size else None
+    return None
+
+
+def advice(group: Group, rows: Sequence[int], reference: int, change: Change) -> str:
+    """What to type for each of these models, which the first few stand for."""
+    steps = [_calls(group, row, reference, change) for row in rows[:3]]
+    text = "; ".join(steps) + ("; and likewise for the rest" if len(rows) > 3 else "")
+    if "n_exact" in text:
+        text += ", where n_exact counts the amounts observed exactly (not censored or grouped)"
+    if "sum_ln" in text:
+        text += ", with sum_ln the sum of ln y over the exact amounts"
+    if "fingerprint" in group.columns:
+        text += f". Put {change.mark} in a column headed rescaled"
+    return text
+
+
+def _calls(group: Group, row: int, reference: int, change: Change) -> str:
+    columns = [column for role, column in group.columns.items() if role == "loglik" and column.meaning.factor == 1]
+    stated = [column for criterion, column in group.stated.items() if not criterion.quasi]
+    columns += stated or [column for column in group.inputs if column.role == "score"]
+    source = f'"{change.source}"' if isinstance(change.source, str) else _typed(change.source, "")
+    middle = f"{_typed(_n_exact(group, row), 'n_exact')}, {source}, {_typed(change.target, '')}"
+    calls = []
+    for column in columns or group.inputs[:1]:
+        kind = "loglik" if column.role == "loglik" and column.meaning.factor == 1 else "score"
+        tail = f', "{kind}"' if kind == "loglik" else ""
+        if isinstance(change.source, str):
+            tail = f', "{kind}", {_typed(_sum_ln(group, reference), "sum_ln")}'
+        value = _typed(column.number(column.cells[row]), column.role)
+        calls.append(f"=AICRESCALE({value}, {middle}{tail}) as the {column.header}")
+    return f'{" and ".join(calls) or f"=AICRESCALE(score, {middle}) as the score"} of "{group.table.label(row)}"'
+
+
+def _typed(number: float, unknown: str) -> str:
+    return unknown if math.isnan(number) else to_text(number)
+
+
+def _given(group: Group, role: str, row: int) -> float:
+    return group.columns[role].numbers[row] if role in group.columns else math.nan
+
+
+def _from_fingerprint(group: Group, row: int, part: str) -> float:
+    summary = parse_fingerprint(group.columns["fingerprint"].cells[row]) if "fingerprint" in group.columns else None
+    value: float | None = getattr(summary, part, None)
+    return math.nan if value is None else value
+
+
+def _all_exact(group: Group, row: int) -> bool:
+    return _sense(group, "censoring", row, "none") == "none"
+
+
+def _n_exact(group: Group, row: int) -> float:
+    choices = [_given(group, "n_exact", row)]
+    if _sense(group, "measure", row) == "mass":
+        choices.append(0.0)
+    if _all_exact(group, row):
+        choices += [_given(group, "n", row), _from_fingerprint(group, row, "n")]
+    return next((choice for choice in choices if not math.isnan(choice)), math.nan)
+
+
+def _sum_ln(group: Group, reference: int) -> float:
+    given = _given(group, "sum_ln", reference)
+    return _from_fingerprint(group, reference, "sumln") if math.isnan(given) and _all_exact(group, reference) else given

@@ -1,0 +1,101 @@
+"""Which criterion ranks a set, and where its scores come from."""
+
+import math
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+from xlaic import statistics
+from xlaic.statistics import AIC, CRITERIA, Criterion
+from xlaic.table.candidates import Event, Table
+from xlaic.table.column import Column
+
+T = TypeVar("T")
+
+
+class Group:
+    """Sets that declare the same columns and one criterion, so that each check can take them all at once."""
+
+    def __init__(self, table: Table, named: Criterion | None) -> None:
+        self.table = table
+        self.columns = columns = table.columns
+        self.events: list[Event] = []
+        self._memo: dict[Callable[[Group], Any], Any] = {}
+        self.stated = {criterion: columns[name] for name, criterion in CRITERIA.items() if name in columns}
+        declared = _declared_criterion(table) or CRITERIA.get(table.criterion or "")
+        if declared and "score" in columns:
+            self.stated.setdefault(declared, columns["score"])
+        self.criterion: Criterion | None = named or declared or self._default()
+        self.inputs = self._inputs(anonymous=not declared and not self.stated, named=named)
+
+    def _default(self) -> Criterion | None:
+        if len(self.stated) == 1:
+            return next(iter(self.stated))
+        if self.stated and AIC not in self.stated:
+            self.events.append(Event("several-criteria", None, {"criteria": " and ".join(c.name for c in self.stated)}))
+            return None
+        return AIC
+
+    def _inputs(self, anonymous: bool, named: Criterion | None) -> list[Column]:
+        """The stated scores, or else the columns that give them."""
+        if self.criterion is None:
+            return []
+        if self.criterion in self.stated:
+            return [self.stated[self.criterion]]
+        if self.can_compute(self.criterion):
+            return [self.columns[role] for role in self.criterion.inputs]
+        if anonymous and "score" in self.columns:
+            self.criterion = named
+            return [self.columns["score"]]
+        needs = ", ".join(role for role in self.criterion.inputs if role not in self.columns)
+        self.events.append(Event("no-scores", None, {"criterion": self.criterion.name, "needs": needs}))
+        return []
+
+    def can_compute(self, criterion: Criterion) -> bool:
+        return all(role in self.columns for role in criterion.inputs)
+
+    def numbers(self, role: str) -> Sequence[float]:
+        return self.columns[role].numbers if role in self.columns else [math.nan] * len(self.table)
+
+    def computed(self, criterion: Criterion) -> list[float]:
+        """The scores that loglik and k give; NaN where an input is bad."""
+        ones = [1.0] * len(self.table)
+        sizes = self.numbers("n") if criterion.needs_n else ones
+        chats = self.numbers("chat") if criterion.quasi else ones
+        return [
+            statistics.score(criterion, loglik, k, n, chat) if n > 0 and chat > 0 else math.nan
+            for loglik, k, n, chat in zip(self.numbers("loglik"), self.numbers("k"), sizes, chats, strict=True)
+        ]
+
+    @cached_property
+    def scores(self) -> Sequence[float]:
+        if len(self.inputs) == 1:
+            return self.inputs[0].numbers
+        return self.computed(self.criterion) if self.inputs and self.criterion else [math.nan] * len(self.table)
+
+    def once(self, analysis: Callable[["Group"], T]) -> T:
+        """The result of an analysis that several rules draw on."""
+        if analysis not in self._memo:
+            self._memo[analysis] = analysis(self)
+        return cast("T", self._memo[analysis])
+
+
+def _declared_criterion(table: Table) -> Criterion | None:
+    column = table.columns.get("criterion")
+    return next(filter(None, map(column.vocabulary.criterion, column.cells)), None) if column else None
+
+
+def groups(table: Table, named: Criterion | None) -> Iterator[tuple[Sequence[int], Group]]:
+    """Each group with the numbers of its sets in the table. A column that a set leaves blank is not declared."""
+    partial = [(set(column.blanks), role) for role, column in table.columns.items() if column.blanks]
+    criteria = table.columns["criterion"].keys if "criterion" in table.columns else None
+    alike: dict[Hashable, list[int]] = {}
+    for index, (start, stop) in enumerate(table.spans()):
+        if start < stop:
+            blank = tuple(role for rows, role in partial if rows.issuperset(range(start, stop))) if partial else ()
+            alike.setdefault((blank, criteria and next(filter(None, criteria[start:stop]), "")), []).append(index)
+    for sets in alike.values():
+        part = table
+        if len(sets) < len(table.names):
+            part = table.select([table.rows(index) for index in sets], [table.names[index] for index in sets])
+        yield sets, Group(part.without_blank_columns(), named)

@@ -1,0 +1,43 @@
+"""The `waive` and `reason` columns."""
+
+import re
+from collections.abc import Iterator
+
+from xlaic.engine.findings import Finding
+from xlaic.engine.kinds.hit import Hit, name, quoted
+from xlaic.engine.rules import Rule, RuleBook
+from xlaic.table.candidates import Table
+
+
+class Waivers:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.by_row: dict[int, list[str]] = {}
+        self._by_set: dict[tuple[int, str], int] = {}
+        for row, text in enumerate(table.columns["waive"].keys if "waive" in table.columns else ()):
+            if names := [word for word in re.split(r"[\s,;]+", text) if word not in ("", "-", "no", "none")]:
+                self.by_row[row] = names
+                for rule in names if self._reason(row) else ():
+                    self._by_set.setdefault((table.set_of(row), rule), row)
+
+    def _reason(self, row: int) -> str:
+        return self.table.columns["reason"].texts[row] if "reason" in self.table.columns else ""
+
+    def apply(self, rule: Rule, hit: Hit, finding: Finding) -> Finding:
+        """A finding about one model is waived in that model's row, one about the set in any of its rows."""
+        row = self._by_set.get((self.table.set_of(hit.row), rule.name)) if hit.whole_set else hit.row
+        if not rule.waivable or row is None or rule.name not in self.by_row.get(row, ()) or not self._reason(row):
+            return finding
+        message = f"Waived because {quoted(self._reason(row))}: {finding.message}"
+        return finding._replace(severity="note", message=message, waived=True)
+
+    def faults(self, rules: RuleBook) -> Iterator[tuple[int, Finding]]:
+        for row, names in self.by_row.items():
+            cell = self.table.address(row, self.table.columns["waive"])
+            for text in names:
+                rule = rules.rules.get(text)
+                event = "unknown-waiver" if not rule else "forbidden-waiver" if not rule.waivable else None
+                event = event or (None if self._reason(row) else "unreasoned-waiver")
+                if event:
+                    found = rules.report(event, cell=cell, model=name(self.table, row), rule=quoted(text))
+                    yield from ((row, finding) for finding in found)

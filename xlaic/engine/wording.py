@@ -1,0 +1,104 @@
+"""Verdicts and ratios in words."""
+
+import math
+from collections.abc import Iterator
+
+from xlaic import statistics
+from xlaic.engine.findings import Finding
+from xlaic.engine.kinds.hit import quoted
+from xlaic.engine.verdict import Verdict
+
+RANKING_HEADER = (
+    "rank",
+    "model",
+    "score",
+    "delta",
+    "relative likelihood",
+    "weight",
+    "cumulative weight",
+    "in confidence set",
+)
+
+
+def heading(verdict: Verdict) -> str:
+    title = f"set {quoted(verdict.name)}, " if verdict.name else ""
+    by = f" by {verdict.criterion}" if verdict.criterion else ""
+    return f"{verdict.status.upper()}: {title}{counted(len(verdict.labels), 'model')}{by}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def finding_line(finding: Finding) -> str:
+    place = "!".join(filter(None, (finding.sheet, finding.cell)))
+    return f"{finding.severity} {place + ' ' if place else ''}{finding}"
+
+
+def ranking_rows(verdict: Verdict) -> list[tuple[str, ...]]:
+    """For display: a header, then the models best first. A refused set keeps the table's order and has no ranks."""
+    scores = [_decimal(score) for score in verdict.scores]
+    title = verdict.criterion or "score"
+    if not verdict.weights:
+        return [("model", title), *zip(verdict.labels, scores, strict=True)]
+    rows: list[tuple[str, ...]] = [("rank", "model", title, "delta", "weight", "cumulative", "95% set")]
+    for model, rank, cumulative, inside in statistics.ranking(verdict.scores):
+        weight = verdict.weights[model]
+        share = f"{weight:.4f}" if weight >= 0.00005 or not weight else f"{weight:.1e}"
+        figures = scores[model], _decimal(verdict.deltas[model]), share, f"{cumulative:.4f}"
+        rows.append((str(rank), verdict.labels[model], *figures, "yes" if inside else "no"))
+    return rows
+
+
+def text_body(verdict: Verdict) -> Iterator[str]:
+    """The ranking in columns, the leading ratio and the findings, indented."""
+    rows = [[printable(text) for text in row] for row in ranking_rows(verdict)]
+    widths = [min(max(map(len, column)), 60) for column in zip(*rows, strict=True)]
+    form = "  ".join(
+        f"{{:{'<' if title == 'model' else '>'}{width}}}" for title, width in zip(rows[0], widths, strict=True)
+    )
+    lines = [form.format(*row) for row in rows] if verdict.labels else []
+    lines += [leading_sentence(verdict), *map(finding_line, verdict.findings)]
+    return (f"  {printable(line)}".rstrip() for line in lines if line)
+
+
+def printable(text: str) -> str:
+    """A label must not be able to move a terminal's cursor."""
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _decimal(number: float) -> str:
+    return "" if math.isnan(number) else f"{number:,.2f}" if abs(number) < 1e15 else f"{number:.6g}"
+
+
+def ratio_sentence(verdict: Verdict, numerator: int, denominator: int) -> str:
+    top, bottom = quoted(verdict.labels[numerator]), quoted(verdict.labels[denominator])
+    log_ratio = statistics.log_evidence_ratio(verdict.scores[numerator], verdict.scores[denominator])
+    by = f"By {verdict.criterion or 'the stated scores'}"
+    if log_ratio == 0:
+        return f"{by}, {top} and {bottom} have equal support: the evidence ratio is 1 either way."
+    return (
+        f"{by}, the evidence ratio of {top} to {bottom} is {_power(log_ratio)}, so {top if log_ratio > 0 else bottom} "
+        f"has more support; that of {bottom} to {top} is {_power(-log_ratio)}."
+    )
+
+
+def leading_sentence(verdict: Verdict) -> str:
+    """The best model against the runner-up."""
+    if len(verdict.weights) < 2:
+        return ""
+    best, second, *_ = sorted(range(len(verdict.scores)), key=verdict.scores.__getitem__)
+    return ratio_sentence(verdict, best, second)
+
+
+def _power(log_ratio: float) -> str:
+    """exp(log_ratio), also where no number can hold it."""
+    exponent = log_ratio / math.log(10)
+    if abs(exponent) >= 1e9:
+        return f"10^({exponent:.6g})"
+    if not -4 <= exponent < 6:
+        digits, _, carry = f"{10 ** (exponent % 1):.2e}".partition("e")
+        return f"{digits} x 10^{math.floor(exponent) + int(carry)}"
+    ratio = math.exp(log_ratio)
+    digits_needed = min(max(4, 2 - math.floor(math.log10(abs(log_ratio)))), 15)  # never a bare 1 for unequal models
+    return f"{ratio:,.0f}" if ratio >= 1000 else f"{ratio:.{digits_needed}g}"

@@ -1,0 +1,167 @@
+"""The candidate table: models in rows, gathered into sets."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, chain, groupby, pairwise
+from typing import NamedTuple
+
+from xlaic.table.addresses import address
+from xlaic.table.cells import Cell, Grid, is_blank, to_text
+from xlaic.table.column import Column, Notation
+from xlaic.table.numerals import read_numeral
+from xlaic.table.vocabulary import NUMBER_ROLES, OTHER, RESULT_ROLES, Meaning, Vocabulary
+
+
+class Event(NamedTuple):
+    """Something met while reading a table. The rules say how grave it is, and in what words."""
+
+    name: str
+    cell: str | None
+    fields: Mapping[str, str]
+
+
+class Table:
+    """The models of set `s` are the rows from `bounds[s]` up to `bounds[s + 1]`."""
+
+    def __init__(self, columns: Sequence[Column], lines: Sequence[int], transposed: bool = False) -> None:
+        self.all_columns = columns
+        self.columns = {column.role: column for column in columns if column.role not in (*RESULT_ROLES, "other")}
+        self.results = [column for column in columns if column.role in RESULT_ROLES]
+        self.lines = lines  # each model's row on the sheet; its column, if the table is transposed
+        self.transposed = transposed
+        self.names: Sequence[str | None] = [None]
+        self.bounds: Sequence[int] = [0, len(lines)]
+        self.excluded: Table | None = None  # the models marked use = no, in the same sets
+        self.events: list[Event] = []
+        self.criterion: str | None = None  # named by the headers, though no column states its scores
+        self.relative = False  # the scores are deltas
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def spans(self) -> Iterable[tuple[int, int]]:
+        return pairwise(self.bounds)
+
+    def rows(self, index: int) -> range:
+        return range(self.bounds[index], self.bounds[index + 1])
+
+    def set_of(self, row: int) -> int:
+        return bisect_right(self.bounds, row) - 1
+
+    def address(self, row: int, column: Column) -> str:
+        line = self.lines[row]
+        return address(column.position, line) if self.transposed else address(line, column.position)
+
+    def label(self, row: int) -> str:
+        return self.columns["model"].texts[row] if "model" in self.columns else ""
+
+    def select(self, sets: Sequence[Sequence[int]], names: Sequence[str | None]) -> "Table":
+        """A table of the given rows, in the given sets."""
+        rows = list(chain.from_iterable(sets))
+        table = self._like([column.take(rows) for column in self.all_columns], [self.lines[row] for row in rows])
+        table.names, table.bounds = names, [0, *accumulate(map(len, sets))]
+        return table
+
+    def without_blank_columns(self) -> "Table":
+        table = self._like([column for column in self.all_columns if len(column.blanks) < len(self)], self.lines)
+        table.names, table.bounds = self.names, self.bounds
+        if "model" in self.columns:
+            table.columns["model"] = self.columns["model"]
+        return table
+
+    def _like(self, columns: Sequence[Column], lines: Sequence[int]) -> "Table":
+        table = Table(columns, lines, self.transposed)
+        table.events, table.criterion, table.relative = self.events, self.criterion, self.relative
+        return table
+
+
+def read_table(grid: Grid, vocabulary: Vocabulary, top: int = 0, left: int = 0) -> Table:
+    """A range exactly as it is given: a header row and then models, or two bare columns of label and score."""
+    start = next((index for index, row in enumerate(grid) if not all(map(is_blank, row))), len(grid))
+    first = grid[start] if start < len(grid) else ()
+    if _is_bare(first, vocabulary):
+        headers = ["model", "score"]
+    else:
+        headers = [to_text(cell) for cell in first]
+        start += 1
+    meanings = vocabulary.meanings(headers)
+    if meanings and meanings[0].role == "other" and all(meaning.role != "model" for meaning in meanings):
+        meanings[0] = Meaning("model")
+    cells = list(zip(*grid[start:], strict=True)) or [()] * len(headers)
+    columns = make_columns(headers, meanings, range(left, left + len(headers)), cells, vocabulary, Notation())
+    return build_table(columns, range(top + start, top + max(start, len(grid))))
+
+
+def _is_bare(row: Sequence[Cell], vocabulary: Vocabulary) -> bool:
+    if len(row) != 2 or is_blank(row[0]) or vocabulary.meaning(to_text(row[0])).role == "model":
+        return False
+    return isinstance(row[1], float) or (isinstance(row[1], str) and read_numeral(row[1]) != (None, None))
+
+
+def make_columns(
+    headers: Sequence[str],
+    meanings: Sequence[Meaning],
+    positions: Sequence[int],
+    cells: Sequence[Sequence[Cell]],
+    vocabulary: Vocabulary,
+    notation: Notation,
+) -> list[Column]:
+    columns = [Column(*parts, vocabulary, notation) for parts in zip(headers, meanings, positions, cells, strict=True)]
+    notation.evidence = [column.cells for column in columns if column.role in NUMBER_ROLES]
+    return columns
+
+
+def build_table(columns: Sequence[Column], lines: Sequence[int], transposed: bool = False) -> Table:
+    """Settle which column counts for each role, skip empty rows, and gather the sets."""
+    columns, events = _one_for_each_role(columns)
+    table = Table(columns, lines, transposed)
+    table.events = events
+    if "model" not in table.columns:
+        events.append(Event("no-label-column", None, {}))
+    empty = set.intersection(*(set(column.blanks) for column in table.columns.values())) if table.columns else set()
+    if empty:
+        table = table.select([[row for row in range(len(table)) if row not in empty]], [None])
+    return _in_sets(table)
+
+
+def _one_for_each_role(columns: Sequence[Column]) -> tuple[list[Column], list[Event]]:
+    chosen: dict[str, Column] = {}
+    kept, events = [], []
+    for column in sorted(columns, key=lambda column: column.meaning.rank):
+        rival = chosen.setdefault(column.role, column)
+        if rival is not column and column.role not in (*RESULT_ROLES, "other"):
+            # A second label or synonym is only more detail, but two columns of one figure must agree.
+            rivals = rival.meaning.rank == column.meaning.rank and column.role != "model"
+            if rivals and list(rival.cells) != list(column.cells):
+                events.append(Event("repeated-column", None, {"first": rival.header, "second": column.header}))
+            column = Column(column.header, OTHER, column.position, column.cells, column.vocabulary, column.notation)
+        kept.append(column)
+    return sorted(kept, key=lambda column: column.position), events
+
+
+def _in_sets(table: Table) -> Table:
+    use, column = table.columns.get("use"), table.columns.get("set")
+    unused = set(use.rows_where(lambda cell: use.senses.get(cell) == "no")) if use else set()
+    runs: dict[str, list[range]] = {}
+    start = 0
+    for name, run in groupby(column.keys if column else [""] * len(table)):
+        stop = start + len(list(run))
+        runs.setdefault(name, []).append(range(start, stop))
+        start = stop
+    if column and len(runs) > 1 and "" in runs:
+        strays = [row for row in column.blanks if row not in unused]
+        if strays:  # such a model could belong to any set, and would change that set's weights
+            fields = {"model": f'"{table.label(strays[0])}"'}
+            table.events.append(Event("blank-set", table.address(strays[0], column), fields))
+        else:
+            blank = runs.pop("")
+            next(iter(runs.values())).extend(blank)
+    sets = [parts[0] if len(parts) == 1 else list(chain(*parts)) for parts in runs.values()] or [range(0)]
+    names = [(to_text(column.cells[rows[0]]) or None) if column and rows else None for rows in sets]
+    if not unused and all(isinstance(rows, range) for rows in sets):
+        table.names, table.bounds = names, [0, *accumulate(map(len, sets))]
+        return table
+    used = table.select([[row for row in rows if row not in unused] for rows in sets], names)
+    if unused:
+        used.excluded = table.select([[row for row in rows if row in unused] for rows in sets], names)
+    return used

@@ -1,0 +1,144 @@
+"""One column of a candidate table. Checks ask about whole columns, so each distinct cell is looked at once."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import cast
+
+from xlaic.table.cells import Cell, CellError, is_blank, key, to_text
+from xlaic.table.numerals import decimal_mark, read_numeral, rounding
+from xlaic.table.vocabulary import NUMBER_ROLES, Meaning, Vocabulary
+
+_COUNTS = ("n", "n_exact", "truncation", "censoring")
+
+
+class Notation:
+    """Which decimal mark a table's numbers use, where they are text."""
+
+    def __init__(self, given: str | None = None, comma_likely: bool = False) -> None:
+        self.given = given
+        self.comma_likely = comma_likely  # as in a file whose separator is a semicolon
+        self.evidence: list[Sequence[Cell]] = []
+
+    @cached_property
+    def proven(self) -> str | None:
+        marks = set(map(decimal_mark, self.evidence)) - {None}
+        return marks.pop() if len(marks) == 1 else None
+
+
+class Column:
+    def __init__(
+        self,
+        header: str,
+        meaning: Meaning,
+        position: int,
+        cells: Sequence[Cell],
+        vocabulary: Vocabulary,
+        notation: Notation,
+    ) -> None:
+        self.header = header
+        self.meaning = meaning
+        self.role = meaning.role
+        self.position = position  # on the sheet
+        self.cells = cells
+        self.vocabulary = vocabulary
+        self.notation = notation
+
+    def take(self, rows: Sequence[int]) -> "Column":
+        cells = list(map(self.cells.__getitem__, rows))
+        return Column(self.header, self.meaning, self.position, cells, self.vocabulary, self.notation)
+
+    @cached_property
+    def distinct(self) -> set[Cell]:
+        return set(self.cells)
+
+    def rows_where(self, test: Callable[[Cell], object]) -> list[int]:
+        found = set(filter(test, self.distinct))
+        return [row for row, cell in enumerate(self.cells) if cell in found] if found else []
+
+    @cached_property
+    def blanks(self) -> list[int]:
+        if self.role in NUMBER_ROLES:
+            return [row for row in self.non_numbers if is_blank(self.cells[row])]
+        return self.rows_where(is_blank)
+
+    @cached_property
+    def errors(self) -> list[int]:
+        return self.rows_where(lambda cell: isinstance(cell, CellError))
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self._each(to_text)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return self._each(key)
+
+    def _each(self, convert: Callable[[Cell], str]) -> list[str]:
+        return list(map({cell: convert(cell) for cell in self.distinct}.__getitem__, self.cells))
+
+    @cached_property
+    def _all_finite(self) -> bool:
+        with suppress(TypeError):
+            return math.isfinite(sum(cast("Sequence[float]", self.cells)))
+        return False
+
+    @cached_property
+    def numbers(self) -> Sequence[float]:
+        """Each cell as a finite number, or NaN. A column of -2 loglik or the like gives loglik."""
+        numbers = cast("Sequence[float]", self.cells) if self._all_finite else list(map(self.number, self.cells))
+        return numbers if self.meaning.factor == 1 else [number * self.meaning.factor for number in numbers]
+
+    @cached_property
+    def non_numbers(self) -> list[int]:
+        return [] if self._all_finite else [row for row, number in enumerate(self.numbers) if number != number]
+
+    def number(self, cell: Cell) -> float:
+        """A cell of this column as it is written, or NaN."""
+        if isinstance(cell, str):
+            cell = self._read(cell)
+        return cell if isinstance(cell, float) and math.isfinite(cell) else math.nan
+
+    def _read(self, text: str) -> float | None:
+        text = text.strip()
+        if text[-4:-3] != "." and "_" not in text:  # so not 1.234, which may be a thousand and more
+            try:
+                return float(text)
+            except ValueError:
+                pass
+        numeral = read_numeral(text)
+        mark = self._mark if numeral.ambiguous else None
+        if numeral.ambiguous and not mark:
+            if self.role in _COUNTS and not text.endswith(".000"):
+                mark = "." if "," in text else ","
+            elif "." in text and not self.notation.comma_likely:
+                mark = "."
+        return numeral.value(mark)
+
+    @cached_property
+    def _mark(self) -> str | None:
+        return self.notation.given or decimal_mark(self.cells) or self.notation.proven
+
+    def rounding(self, row: int) -> float:
+        """How far `numbers[row]` may be from the number that the cell was rounded from."""
+        factor = self.meaning.factor
+        return rounding(self.numbers[row] / factor) * abs(factor)
+
+    def sense(self, cell: Cell) -> Hashable:
+        """What a cell declares, so that two spellings of one thing are equal."""
+        if self.role == "unit":
+            return self.vocabulary.unit(cell)
+        if self.role in ("terms", "fixed_effects"):
+            return self.vocabulary.terms(cell)
+        if self.role == "criterion" and (criterion := self.vocabulary.criterion(cell)):
+            return criterion.name
+        if standard := self.vocabulary.value(self.role, cell):
+            return standard
+        number = self.number(cell)
+        return key(cell) if math.isnan(number) else float(f"{number:.12g}")
+
+    @cached_property
+    def senses(self) -> dict[Cell, Hashable]:
+        """The sense of each distinct cell that is not blank."""
+        return {cell: self.sense(cell) for cell in self.distinct if not is_blank(cell)}

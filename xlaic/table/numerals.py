@@ -1,0 +1,79 @@
+"""Numbers written as text, and how far a number may have been rounded."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from xlaic.table.cells import Cell, fold
+
+_SPELLING = str.maketrans({"−": "-", "–": "-", "‐": "-", "’": "'", **dict.fromkeys("$€£¥")})
+_FRAME = re.compile(r"'?(\(?) ?([+-]?) ?([0-9.,' ]*[0-9][.,]?)(e[+-]?[0-9]{1,4})? ?(%?) ?(\)?|-)[ *†‡]*")
+# Digits are grouped in threes, or in twos before the last three as in India.
+_DIGITS = {
+    mark: re.compile(rf"([0-9]*|[1-9][0-9]{{0,2}}([{group}' ])(?:[0-9]{{2,3}}\2)*[0-9]{{3}})(?:[{mark}]([0-9]*))?")
+    for mark, group in (".,", ",.")
+}
+
+
+class Numeral(NamedTuple):
+    """A text's value when the decimal mark is a point, and when it is a comma. None where it cannot be read so."""
+
+    point: float | None = None
+    comma: float | None = None
+
+    @property
+    def ambiguous(self) -> bool:
+        return self.point is not None and self.comma is not None and self.point != self.comma
+
+    def value(self, mark: str | None) -> float | None:
+        if self.ambiguous:
+            return {".": self.point, ",": self.comma}.get(mark or "")
+        return self.comma if self.point is None else self.point
+
+
+def read_numeral(text: str) -> Numeral:
+    frame = _FRAME.fullmatch(fold(text).translate(_SPELLING).strip()) if len(text) < 400 else None
+    if not frame:
+        return Numeral()
+    opening, sign, digits, exponent, percent, closing = frame.groups("")
+    if bool(opening) != (closing == ")") or (sign and closing):
+        return Numeral()
+    power = int(exponent[1:] or 0) - 2 * len(percent)
+
+    def value(mark: str) -> float | None:
+        parts = _DIGITS[mark].fullmatch(digits)
+        if not parts:
+            return None
+        return float(f"{'-' if closing else sign}{re.sub('[^0-9]', '', parts[1]) or 0}.{parts[3] or 0}e{power}")
+
+    return Numeral(value("."), value(","))
+
+
+def decimal_mark(cells: Iterable[Cell]) -> str | None:
+    """The mark that these cells prove: `2.5` proves a point, `1.234` nothing."""
+    for cell in cells:
+        if isinstance(cell, str) and ("." in cell or "," in cell):
+            point, comma = read_numeral(cell)
+            if (point is None) != (comma is None):
+                return "," if point is None else "."
+    return None
+
+
+def to_number(cell: Cell) -> float | None:
+    """A lone cell as a finite number, if it is one."""
+    if isinstance(cell, str):
+        cell = read_numeral(cell).value(None if "," in cell else ".")
+    return cell if isinstance(cell, float) and math.isfinite(cell) else None
+
+
+def rounding(number: float) -> float:
+    """Half a unit in the last digit that is not a trailing zero: 0.05 for 828.7, 0.5 for 820."""
+    digits, _, exponent = f"{number:.11e}".partition("e")
+    decimals = len(digits.partition(".")[2].rstrip("0")) - int(exponent)
+    return max(0.5 * 10.0 ** -max(decimals, 0), 1e-12 * abs(number))
+
+
+def show(number: float, digits: int = 10) -> str:
+    """A number for a message."""
+    return f"{number + 0.0:,.{digits}g}"

@@ -1,0 +1,129 @@
+"""What headers and values mean. The spellings themselves are data in the rules files."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from xlaic.statistics import CRITERIA, Criterion
+from xlaic.table.cells import Cell, fold, key
+from xlaic.table.units import Unit, parse_unit
+
+SCORE_ROLES = frozenset({*CRITERIA, "score"})
+RESULT_ROLES = frozenset({"delta", "weight"})
+NUMBER_ROLES = SCORE_ROLES | RESULT_ROLES | {"loglik", "quasi_loglik", "k", "n", "chat", "n_exact", "sum_ln"}
+# Columns that hold a multiple of the log-likelihood, with the factor that undoes it.
+_LOGLIK_FORMS = {"negative_loglik": -1.0, "minus_two_loglik": -0.5, "two_loglik": 0.5}
+_SIGNS = str.maketrans({"δ": "delta", "∆": "delta", "△": "delta", "ω": "w", "ĉ": "chat", "ℓ": "l", "#": "no"})
+_DASHES = ("-", "−", "–")
+_NOT_WORD = re.compile(r"[\W_]+")
+
+
+class Meaning(NamedTuple):
+    role: str  # the column's name in the rules; "other" for one that is only carried along
+    rank: int = 0  # of several headers for one role, the lowest counts
+    criterion: str | None = None  # whose delta or weight
+    factor: float = 1.0
+
+
+OTHER = Meaning("other")
+
+
+def header_key(text: str) -> str:
+    """Case, spaces and punctuation do not matter in a header, but a leading minus sign does."""
+    text = fold(text).translate(_SIGNS).lstrip("([' ")
+    return "minus" * text.startswith(_DASHES) + _NOT_WORD.sub("", text)
+
+
+class Vocabulary:
+    def __init__(self, data: Mapping[str, Any]) -> None:
+        self._meanings: dict[str, Meaning] = {}
+        self.roles = {*data["headers"]} - {*_LOGLIK_FORMS, "other"}
+        for role, spellings in data["headers"].items():
+            self._learn(role, spellings, data["criteria"])
+        self._exports = [
+            ([{*map(header_key, choice)} for choice in export["having"]], export["read"]) for export in data["export"]
+        ]
+        self._values = {
+            role: {fold(spelling): value for value, spellings in values.items() for spelling in (value, *spellings)}
+            for role, values in data["values"].items()
+        }
+        units = data["units"]
+        self._sizes = {word: float(size) for size, words in units["sizes"].items() for word in map(fold, words)}
+        self._currencies = {fold(w): code for code, words in units["currencies"].items() for w in (code, *words)}
+        self._fillers = frozenset(units["fillers"])
+        self.hints: Mapping[str, list[str]] = data["hints"]
+        self.meaning = lru_cache(maxsize=4096)(self._meaning)
+
+    def _learn(self, role: str, spellings: Sequence[str], criteria: Mapping[str, list[str]]) -> None:
+        meaning = Meaning("loglik", 100, factor=_LOGLIK_FORMS[role]) if role in _LOGLIK_FORMS else Meaning(role)
+        for rank, spelling in enumerate(spellings, meaning.rank):
+            before, slot, after = spelling.partition("{}")
+            before, after = header_key(before), header_key(after)
+            for criterion, names in criteria.items() if slot else [(None, [""])]:
+                found = Meaning(criterion or role) if role == "score" else meaning
+                for name in names:
+                    named = criterion if role in RESULT_ROLES else None
+                    self._meanings.setdefault(before + name + after, Meaning(found.role, rank, named, found.factor))
+
+    def _meaning(self, header: str) -> Meaning:
+        """A header counts whole, or else by what stands outside or inside its brackets."""
+        if len(header) > 120:
+            return OTHER
+        if found := self._meanings.get(header_key(header)):
+            return found
+        outside, _, inside = header.replace("[", "(").partition("(")
+        found = self._meanings.get(header_key(outside))
+        if found and found.role not in NUMBER_ROLES:
+            return found._replace(rank=found.rank + 1000)
+        within = self._meanings.get(header_key(inside), OTHER)
+        if found is None:
+            found = within if within.role in NUMBER_ROLES and header_key(inside) not in ("n", "k", "d", "w") else OTHER
+        return found._replace(rank=found.rank + 1000) if found.role != "other" else OTHER
+
+    def meanings(self, headers: Sequence[str]) -> list[Meaning]:
+        """The meaning of each header in a row, given which program's export the row is."""
+        meanings = [self.meaning(header) for header in headers]
+        keys = [header_key(header) for header in headers]
+        for having, read in self._exports:
+            if all(choice.intersection(keys) for choice in having):
+                roles = {header_key(header): Meaning(role) for header, role in read.items()}
+                meanings = [roles.get(name, meaning) for name, meaning in zip(keys, meanings, strict=True)]
+        return meanings
+
+    def value(self, role: str, cell: Cell) -> str | None:
+        """The standard spelling of a column's value, if it has one."""
+        return self._values.get(role, {}).get(key(cell))
+
+    def criterion(self, cell: Cell) -> Criterion | None:
+        return CRITERIA.get(self.meaning(key(cell)).role)
+
+    def unit(self, cell: Cell) -> Unit:
+        return parse_unit(cell, self._sizes, self._currencies, self._fillers)
+
+    def terms(self, cell: Cell) -> frozenset[str]:
+        """The terms of a model formula or list. `a*b` stands for a, b and a:b; the order in a:b does not matter."""
+        if self.value("terms", cell):
+            return frozenset()
+        found: set[str] = set()
+        for term in _split(key(cell).rpartition("~")[2], "+,;"):
+            products = [""]
+            for factor in _split(term, "*")[:10]:
+                products += [f"{product}:{factor}" for product in products]
+            found.update(map(term_key, products[1:]))
+        return frozenset(found - {"1", ""})
+
+
+def term_key(term: str) -> str:
+    return ":".join(sorted(_split(fold(term), ":×")))
+
+
+def _split(text: str, marks: str) -> list[str]:
+    """The parts between marks that stand outside all brackets."""
+    parts, start, depth = [], 0, 0
+    for position, character in enumerate(text):
+        depth += (character in "([") - (character in ")]")
+        if character in marks and depth <= 0:
+            parts.append(text[start:position])
+            start = position + 1
+    return [part.replace(" ", "") for part in (*parts, text[start:]) if part.strip()]

@@ -60,6 +60,8 @@ case("other trials", glm(cbind(lapses, trials - lapses) ~ 1, binomial, b), glm(c
 case("IRLS cut short", glm(claims ~ age, poisson, b), glm(claims ~ area, poisson, b, maxit = 1))
 case("survreg cut short", survreg(Surv(amount) ~ age, b), survreg(Surv(amount) ~ area, b, maxiter = 2))
 case("survreg cut short by control", survreg(Surv(amount) ~ age, b), survreg(Surv(amount) ~ area, b, control = list(iter.max = 2)))
+limited <- function(formula, steps) survreg(formula, b, maxiter = steps)
+case("survreg with a lost limit", survreg(Surv(amount) ~ age, b), limited(Surv(amount) ~ area, 2))
 case("quasi-Poisson", glm(claims ~ age, quasipoisson, b), glm(claims ~ area, quasipoisson, b))
 case("quasi", glm(amount ~ age, quasi("log", "mu^2"), b), gamma_glm(amount ~ age))
 case("moments", fitdist(b$amount, "lnorm"), fitdist(b$amount, "gamma", method = "mme"))

@@ -158,6 +158,11 @@ def test_refused(book, case):
     assert rule in refusals(from_fits(dict(zip("AB", build(book), strict=True))))
 
 
+def test_ml_beside_reml_is_refused_for_that_alone(book):
+    fits = {"A": ols("amount ~ age", book), "B": mixed("amount ~ age", book)}
+    assert refusals(from_fits(fits)) == ["reml-against-ml"]
+
+
 def test_a_shared_name_does_not_hide_other_rows(book):
     fits = {x: poisson(f"claims ~ {x}", claim_free_holes(book)) for x in ("age", "power")}
     assert "records-differ" in refusals(from_fits(fits, data="motor 2025"))

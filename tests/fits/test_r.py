@@ -115,6 +115,7 @@ REFUSED = {
     "IRLS cut short": "not-converged",
     "survreg cut short": "not-converged",
     "survreg cut short by control": "not-converged",
+    "survreg with a lost limit": "basis-partly-declared",
     "quasi-Poisson": "quasi-likelihood",
     "quasi": "quasi-likelihood",
     "moments": "not-maximum-likelihood",

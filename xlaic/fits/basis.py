@@ -115,6 +115,10 @@ def _add_fixed_effects(pairs: Sequence[tuple[Row, Fit]]) -> None:
             unexplained = np.linalg.norm(fit.values - fit.design @ estimates) / np.linalg.norm(fit.values)
             check = f"check {unexplained * np.exp(np.log(spread).mean()):.8g}"
             row["fixed_effects"] = texts.setdefault(check, f"{text}, {check}")
+    for row, fit in pairs:  # an ML fit beside them is refused for its method, and should not be for its check too
+        if fit.design is None:
+            twins = (other for other, twin in pairs if twin.design is not None and twin.terms == fit.terms)
+            row["fixed_effects"] = next(twins, row)["fixed_effects"]
 
 
 def _add_data(pairs: Sequence[tuple[Row, Fit]]) -> None:

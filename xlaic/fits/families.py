@@ -70,7 +70,7 @@ def with_amounts(fit: Fit, means: Means, power: float, deviance: float, fixed_sc
         scale = math.exp(found.x)
     if fixed_scale is not None and not math.isclose(fixed_scale, scale, rel_tol=1e-4):
         return replace(fit, loglik=loglik(fixed_scale)).noting(f"scale fixed at {fixed_scale:.6g}")
-    remarks = f"k counts the scale; loglik is at its maximum-likelihood value, {scale:.6g}"
+    remarks = f"k counts the scale, set to its maximum-likelihood value of {scale:.6g}"
     return replace(fit, loglik=loglik(scale), k=fit.k + 1).noting(remarks)
 
 

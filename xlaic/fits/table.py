@@ -85,16 +85,17 @@ class FitTable:
 
     def _repr_html_(self) -> str:
         grid, notes = self._display()
-        sides = ["right" if name in _ALWAYS_SHOWN[1:] else "left" for name in grid[0]]
+        styles = [f"padding:2px 8px;text-align:{'right' if n in _ALWAYS_SHOWN[1:] else 'left'}" for n in grid[0]]
 
         def line(tag: str, row: list[str]) -> str:
-            cells = (f'<{tag} style="text-align:{s}">{html.escape(x)}</{tag}>' for s, x in zip(sides, row, strict=True))
+            cells = (f'<{tag} style="{s}">{html.escape(x)}</{tag}>' for s, x in zip(styles, row, strict=True))
             return f"<tr>{''.join(cells)}</tr>"
 
         body = "".join(line("td", row) for row in grid[1:])
         table = f"<table><thead>{line('th', grid[0])}</thead><tbody>{body}</tbody></table>"
+        below = html.escape("\n".join(notes))
         # The classes keep a notebook from setting the text between two dollar signs as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{table}<p>{"<br>".join(map(html.escape, notes))}</p></div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}<p style="white-space:pre-wrap">{below}</p></div>'
 
     def _display(self) -> tuple[list[list[str]], list[str]]:
         """Columns in which the models differ go in the grid; what they share is said once, below it."""
@@ -105,8 +106,13 @@ class FitTable:
                 grid.append([name, *texts])
             elif texts[0] and name not in _NOT_SHOWN:
                 shared.append(f"  {name}: {texts[0]}")
-        notes = [f"{_shown(row['model'])}: {_shown(row['remarks'])}" for row in self._rows if row["remarks"]]
-        return [list(row) for row in zip(*grid, strict=True)], ["All models", *shared, *notes]
+        notes = [f"  {_shown(row['model'])}: {_shown(row['remarks'])}" for row in self._rows if row["remarks"]]
+        return [list(row) for row in zip(*grid, strict=True)], [
+            "All models",
+            *shared,
+            *["", "Remarks"] * bool(notes),
+            *notes,
+        ]
 
     def _plain_rows(self) -> list[list[Any]]:
         return [[cell.value if isinstance(cell, Logical) else cell for cell in row] for row in self]

@@ -97,7 +97,7 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
       scale <- fit$deviance / length(y)
       if (family == "Gamma" && scale > 0) scale <- optimize(loglik, scale * c(0.4, 1), maximum = TRUE, tol = scale * 1e-8)$maximum
       return(modifyList(f, list(loglik = loglik(scale), k = f$k + 1, precisions = w,
-        remarks = sprintf("k counts the scale; loglik is at its maximum-likelihood value, %.6g", scale))))
+        remarks = sprintf("k counts the scale, set to its maximum-likelihood value of %.6g", scale))))
     }
     family <- sub("^quasi", "", family)
     if (!family %in% c("poisson", "binomial", "Negative Binomial")) stop("the family ", family, " is not supported.")
@@ -135,7 +135,8 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
     given <- as.list(fit$call)
     control <- if (is.null(given$control)) given[!is.na(pmatch(names(given), c("maxiter", "iter.max")))] else given$control
     if (is.list(control)) control <- as.call(c(quote(list), control))
-    limit <- do.call(survival::survreg.control, eval(control, environment(fit$terms)))$maxiter
+    limit <- tryCatch(do.call(survival::survreg.control, as.list(eval(control, environment(fit$terms))))$maxiter,
+                      error = function(e) NA)  # given by a variable that is gone: convergence is left undeclared
     list(loglik = fit$loglik[2], k = sum(fit$df) - sum(is.na(fit$coefficients)), converged = fit$iter[1] < limit,
          lower = ifelse(status == 2, -Inf, time), upper = ifelse(status == 0, Inf, ifelse(status == 3, y[, 2], time)),
          frequencies = fit$weights, rows = rownames(y))
@@ -174,7 +175,7 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
   row <- function(f) {
     exact <- f$lower == f$upper & f$measure == "density"
     data.frame(loglik = as.double(f$loglik), k = f$k, n = sum(f$repeats), fingerprint = xlaic_fingerprint(f$values, f$repeats),
-      likelihood = "full", measure = f$measure, method = f$method, converged = if (isTRUE(f$converged)) "yes" else "no",
+      likelihood = "full", measure = f$measure, method = f$method, converged = c("no", "yes")[1 + f$converged],
       censoring = censoring(f), case_weights = NA, n_exact = sum(f$frequencies[exact]),
       sum_ln = if (any(exact) && all(f$values[exact] > 0)) sum(f$frequencies[exact] * log(f$values[exact])) else NA_real_,
       terms = f$terms, software = paste("R", getRversion()), remarks = as.character(f$remarks), stringsAsFactors = FALSE)

@@ -65,7 +65,8 @@ class Office:
 
     def _start(self, add_in, environment, settings):
         home = str(self.folder)
-        own = {"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home, "LANG": "C.UTF-8", **environment}
+        # LibreOffice's Python takes its library from the first python3 on PATH, which must not be ours.
+        own = {"PATH": os.defpath, "HOME": home, "TMPDIR": home, "LANG": "C.UTF-8", **environment}
         profile = f"-env:UserInstallation={(self.folder / 'profile').as_uri()}"
         soffice = Path(shutil.which("soffice")).resolve()
         if add_in is True:
@@ -92,7 +93,9 @@ class Office:
 
     def _configure(self, settings):
         items = "".join(
-            '<item oor:path="{}"><prop oor:name="{}"><value>{}</value></prop></item>'.format(*name.rsplit("/", 1), value)
+            '<item oor:path="{}"><prop oor:name="{}"><value>{}</value></prop></item>'.format(
+                *name.rsplit("/", 1), value
+            )
             for name, value in {
                 "/org.openoffice.Office.Calc/Formula/Syntax/SeparatorArg": ",",
                 "/org.openoffice.Office.Calc/Formula/Syntax/SeparatorArrayCol": ",",
@@ -124,10 +127,16 @@ class Office:
         return (self.folder / "log").read_text(errors="replace")
 
     def ask(self, *request):
-        driver = self.processes[1]
+        soffice, driver = self.processes
         driver.stdin.write(json.dumps(request).encode() + b"\n")
         driver.stdin.flush()
-        line = select.select([driver.stdout], [], [], SECONDS_ALLOWED)[0] and driver.stdout.readline()
+        line = b""
+        for _ in range(SECONDS_ALLOWED):
+            if select.select([driver.stdout], [], [], 1)[0]:
+                line = driver.stdout.readline()
+                break
+            if soffice.poll() is not None:
+                break
         reply = json.loads(line) if line else {"failure": f"no answer to {request}"}
         if "failure" in reply:
             raise RuntimeError(f"LibreOffice: {reply['failure']}\n{self.log}")

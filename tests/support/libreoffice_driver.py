@@ -60,6 +60,9 @@ class Session:
         self.books[book].calculateAll()
         return time.perf_counter() - start
 
+    def calculate_on_request(self, book):
+        self.books[book].enableAutomaticCalculation(False)
+
     def retype(self, book):
         for sheet in self.books[book].Sheets:
             for cell in error_cells(sheet):

@@ -1,0 +1,169 @@
+"""Building, installing and examining the extension, with LibreOffice's real unopkg where it matters."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import types
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.libreoffice import Office, ordinary_user, require_libreoffice
+from xlaic.catalogue import FUNCTIONS
+from xlaic.catalogue.definition import Function, Parameter
+from xlaic.errors import XlaicError
+from xlaic.hosts import libreoffice
+from xlaic.hosts.libreoffice import extension, installation
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="uses shell scripts")
+
+
+@pytest.fixture
+def profile(monkeypatch):
+    """An ordinary user's new LibreOffice profile."""
+    require_libreoffice()
+    run = subprocess.run
+    with tempfile.TemporaryDirectory() as home:
+        user = ordinary_user(home)
+
+        def run_as_user(command, **options):
+            if command[-1].endswith(".oxt"):
+                ordinary_user(Path(command[-1]).parent)
+                ordinary_user(command[-1])
+            return run(command, cwd=home, **options, **user)
+
+        for variable in ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
+            monkeypatch.setenv(variable, home)
+        monkeypatch.setenv("UserInstallation", Path(home, "profile").as_uri())
+        monkeypatch.setattr(installation, "_is_root", lambda: False)
+        monkeypatch.setattr(subprocess, "run", run_as_user)
+        yield Path(home, "profile")
+
+
+def change_files(monkeypatch, name, old, new):
+    files = extension._files()
+    assert old in files[name]
+    monkeypatch.setattr(extension, "_files", lambda: {**files, name: files[name].replace(old, new)})
+
+
+def add_in():
+    return libreoffice.diagnose()[-1]
+
+
+def test_install_upgrade_and_uninstall(profile, monkeypatch):
+    monkeypatch.setenv("PYTHONHOME", "/nowhere")
+    assert add_in().state == "absent"
+    assert "Installed" in libreoffice.install()
+    assert add_in().state == "ok"
+
+    change_files(monkeypatch, "pythonpath/xlaic/__init__.py", b"__version__", b"# A later build.\n__version__")
+    assert add_in().state == "problem" and "xlaic install libreoffice" in add_in().fix
+    libreoffice.install()
+    assert add_in().state == "ok"
+
+    assert "Removed" in libreoffice.uninstall()
+    assert "not installed" in libreoffice.uninstall()
+
+
+def test_an_old_python_is_named_and_nothing_is_left(profile, monkeypatch):
+    change_files(monkeypatch, "component.py", b"< (3, 11)", b"< (9, 0)")
+    with pytest.raises(XlaicError, match=r"runs Python 3\.\d+\.\d+, and the add-in needs 3\.11"):
+        libreoffice.install()
+    assert add_in().state == "absent"
+
+
+def test_a_locked_profile_is_named(profile):
+    libreoffice.diagnose()
+    (profile / ".lock").write_text("[Lockdata]\nUser=someone\nHost=elsewhere\n")
+    with pytest.raises(XlaicError, match="Close all its windows") as raised:
+        libreoffice.install()
+    assert str(raised.value).endswith(f"delete {profile / '.lock'}")
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("printed", "advice"),
+    [
+        ("The service com.sun.star.loader.Python cannot be instantiated", "python3-uno"),
+        ("ERROR: disk full", "disk full"),
+    ],
+)
+def test_other_failures_of_unopkg(tmp_path, monkeypatch, printed, advice):
+    for name in ("soffice", "unopkg"):
+        (tmp_path / name).write_text(f"#!/bin/sh\necho '{printed}' >&2\nexit 1\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(installation, "_is_root", lambda: False)
+    with pytest.raises(XlaicError, match=advice):
+        libreoffice.install()
+    assert add_in().state == "problem"
+
+
+def test_root_is_told_what_to_do(monkeypatch):
+    monkeypatch.setattr(installation, "find_unopkg", lambda: Path("unopkg"))
+    monkeypatch.setattr(installation, "_is_root", lambda: True)
+    with pytest.raises(XlaicError, match="without sudo"):
+        libreoffice.install()
+
+
+def test_without_libreoffice(monkeypatch):
+    monkeypatch.setattr(installation, "_program_folders", lambda: iter(()))
+    assert [finding.state for finding in libreoffice.diagnose()] == ["absent"]
+    with pytest.raises(XlaicError, match=r"not found.*--output"):
+        libreoffice.install()
+
+
+@pytest.mark.parametrize(
+    ("platform", "place"),
+    [
+        ("win32", "Registered/unopkg.com"),
+        ("win32", "LibreOffice/program/unopkg.com"),
+        ("darwin", "Applications/LibreOffice.app/Contents/MacOS/unopkg"),
+    ],
+)
+@posix_only
+def test_libreoffice_is_found_off_the_path(tmp_path, monkeypatch, platform, place):
+    def query(hive, _key):
+        if hive == "user":
+            raise FileNotFoundError
+        return str(tmp_path / "Registered")
+
+    (tmp_path / place).parent.mkdir(parents=True)
+    (tmp_path / place).touch()
+    registry = types.SimpleNamespace(HKEY_CURRENT_USER="user", HKEY_LOCAL_MACHINE="machine", QueryValue=query)
+    monkeypatch.setitem(sys.modules, "winreg", registry)
+    monkeypatch.setattr(shutil, "which", lambda _: None)
+    monkeypatch.setattr(installation, "sys", types.SimpleNamespace(platform=platform))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PROGRAMFILES", str(tmp_path))
+    assert installation.find_unopkg() == tmp_path / place
+
+
+def test_building_is_repeatable_and_replaces_nothing_unasked(tmp_path):
+    output = tmp_path / "xlaic.oxt"
+    libreoffice.build(output)
+    first = output.read_bytes()
+    with pytest.raises(XlaicError, match="already exists"):
+        libreoffice.build(output)
+    libreoffice.build(output, overwrite=True)
+    assert output.read_bytes() == first
+
+
+def test_a_new_function_needs_only_its_definition(tmp_path, monkeypatch):
+    require_libreoffice()
+    parameters = (Parameter("x", "A number."), Parameter("by", "1 if omitted.", optional=True))
+    added = Function("AICTIMES", 'x & "by" <multiplied>.', parameters, "", False, None)
+    definition = f"\nFUNCTIONS['AICTIMES'] = {added!r}._replace(compute=lambda *given: 42.0)\n"
+    monkeypatch.setitem(FUNCTIONS, added.name, added)
+    libreoffice.build(tmp_path / "built.oxt")
+    with zipfile.ZipFile(tmp_path / "built.oxt") as built, zipfile.ZipFile(tmp_path / "new.oxt", "w") as new:
+        for name in built.namelist():
+            extra = "\nfrom xlaic.catalogue.definition import *" + definition
+            new.writestr(name, built.read(name) + extra.encode() * name.endswith("catalogue/__init__.py"))
+    with Office([tmp_path / "new.oxt"]) as office, office.open() as book:
+        book.enter("Sheet1", "A1", "=AICTIMES(6,7)")
+        assert book.sheet() == {"A1": 42.0}
+        assert office.ask("describe", "AICTIMES")[0] == added.help

@@ -1,0 +1,84 @@
+"""Calc's calls, translated to the catalogue's cells and back."""
+
+import re
+import struct
+from collections.abc import Callable
+from typing import Any
+
+from xlaic.catalogue import call
+from xlaic.catalogue.definition import Argument, Block, Function, Result
+from xlaic.hosts.libreoffice.interface import Passing, passing, takes_document
+from xlaic.hosts.libreoffice.ranges import ERRORS, read_range
+from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical, to_text
+
+# Calc takes a NaN for the error whose code is in its low bits.
+ERROR_VALUES = {
+    CellError(name): struct.unpack("<d", struct.pack("<Q", 0x7FF8_0000_0000_0000 | code))[0]
+    for code, name in ERRORS.items()
+}
+# A number as Calc writes it: no grouping, no leading or trailing zeros, and the locale's decimal mark.
+WRITTEN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:([^0-9E])[0-9]*[1-9])?(?:E[+-][0-9]{2,3})?")
+
+
+def method(function: Function, decimal_mark: Callable[[], str]) -> Callable[..., Any]:
+    """The add-in's method for a function of the catalogue."""
+    ways = [passing(parameter) for parameter in function.parameters]
+    skipped = takes_document(function)
+    table_at = ways.index(Passing.REFERENCE) if skipped else None
+
+    def run(_add_in: object, *given: Any) -> Any:
+        values = given[skipped:]
+        table = () if table_at is None or values[table_at] is None else read_range(values[table_at], given[0])
+        arguments: list[Argument] = []
+        for way, value in zip(ways, values, strict=True):
+            if value is None:
+                arguments.append(None)
+            elif way is Passing.REFERENCE:
+                arguments.append(table)
+            elif way is Passing.TEXT:
+                arguments.append(from_text(value, table, decimal_mark))
+            elif way is Passing.TEXTS:
+                arguments.append(tuple(tuple(from_text(text, table, decimal_mark) for text in row) for row in value))
+            else:
+                arguments.append(from_any(value))
+        return to_calc(call(function.name, arguments), function.returns_array)
+
+    return run
+
+
+def from_text(text: str, table: Block, decimal_mark: Callable[[], str]) -> Cell:
+    """The cell that Calc turned into `text`."""
+    written = WRITTEN_NUMBER.fullmatch(text)
+    if written is None:
+        return text or None
+    mark = written[1] or "."
+    if mark != "." and mark != decimal_mark():
+        return text
+    number = float(text.replace(mark, "."))
+    # A label such as "1,2" may be text that only looks like a number, and then the table holds that text.
+    return text if to_text(number) != text and any(text in row for row in table) else number
+
+
+def from_any(value: float | str | Block) -> Argument:
+    if not isinstance(value, tuple):
+        return value or None  # a blank cell arrives as 0, and must not pass for it
+    end, blank = len(value), ("",) * len(value[0])
+    while end > 2 and value[end - 1] == blank:  # a whole column
+        end -= 1
+    return value[:end]
+
+
+def to_calc(result: Result, as_array: bool) -> Any:
+    if as_array and result == VALUE_ERROR:
+        return ()  # Calc makes a plain #VALUE! of this, and ERROR.TYPE does not look inside an array
+    block: Any = result if type(result) is tuple else ((result,),)
+    rows = tuple([tuple(map(_to_value, row)) for row in block])
+    return rows if as_array else rows[0][0]
+
+
+def _to_value(cell: Cell) -> float | str | bool:
+    if isinstance(cell, CellError):
+        return ERROR_VALUES.get(cell, ERROR_VALUES[VALUE_ERROR])
+    if isinstance(cell, Logical):
+        return cell is Logical.TRUE
+    return "" if cell is None else cell

@@ -53,6 +53,15 @@ class RuleBook:
             rule = Rule(entry["name"], entry["kind"], entry["severity"], entry.get("waivable", False), check, entry)
             self.rules[rule.name] = rule
             (self._events.setdefault(entry["event"], []) if rule.kind == "event" else self.checks).append(rule)
+        self.added_names = {entry["name"] for entry in data["rule"][data["shipped_count"] :]}
+        self.order = {name: place for place, name in enumerate(self.rules)}
+
+    @property
+    def version(self) -> str:
+        """A digest of the shipped rules, by which a report names them."""
+        from hashlib import sha256
+
+        return sha256(b"".join(source.content.replace(b"\r\n", b"\n") for source in self.shipped)).hexdigest()[:12]
 
     def report(
         self, event: str, /, sheet: str | None = None, cell: str | None = None, **fields: object
@@ -67,7 +76,7 @@ class RuleBook:
 
 def load_rules(extra_paths: Iterable[str | os.PathLike[str]] = ()) -> RuleBook:
     """A changed rules file is noticed within a second, also by a spreadsheet that stays open."""
-    return _current(tuple(map(os.fspath, extra_paths)), int(time.monotonic()))
+    return _current(tuple([os.fspath(path) for path in extra_paths]), int(time.monotonic()))
 
 
 @lru_cache(maxsize=4)
@@ -91,6 +100,7 @@ def _compile(added: tuple[Source, ...]) -> RuleBook:
     data: dict[str, Any] = {}
     for source in shipped:
         _merge(data, tomllib.loads(source.content.decode()))
+    data["shipped_count"] = len(data["rule"])
     for source in added:
         from xlaic.engine.validation import parse_rules_file  # the shipped files are validated by the tests
 

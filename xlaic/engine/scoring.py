@@ -93,7 +93,9 @@ def groups(table: Table, named: Criterion | None) -> Iterator[tuple[Sequence[int
     for index, (start, stop) in enumerate(table.spans()):
         if start < stop:
             blank = tuple(role for rows, role in partial if rows.issuperset(range(start, stop))) if partial else ()
-            alike.setdefault((blank, criteria and next(filter(None, criteria[start:stop]), "")), []).append(index)
+            alike.setdefault((blank, next(filter(None, criteria[start:stop]), "") if criteria else ""), []).append(
+                index
+            )
     for sets in alike.values():
         part = table
         if len(sets) < len(table.names):

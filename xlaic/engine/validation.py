@@ -14,6 +14,7 @@ from xlaic.statistics import CRITERIA
 from xlaic.table.vocabulary import header_key
 
 FORMAT = 1
+_TEXTS: OptionType = [str]
 _REQUIRED: dict[str, OptionType] = {
     "name": str,
     "kind": tuple(kind for kind in KINDS if kind != "event"),
@@ -96,7 +97,7 @@ class _Validator:
         for role, values in data.get("values", {}).items():
             self.role(role)
             self.value(role, values, dict)
-            self.table(values, dict.fromkeys(values, [str]))
+            self.table(values, dict.fromkeys(values, _TEXTS))
         starts = [match.start() for match in re.finditer(r"(?m)^[ \t]*\[\[ *rule *\]\]", self.text)]
         for index, entry in enumerate(data.get("rule", ())):
             self.start = starts[index] if index < len(starts) else 0
@@ -122,7 +123,7 @@ class _Validator:
             for role in roles.split("|") if entry["kind"] == "declared" else [roles]:
                 self.role(role)
         for condition in (entry.get("when", {}), entry.get("unless", {})):
-            self.table(condition, dict.fromkeys(condition, [str]))
+            self.table(condition, dict.fromkeys(condition, _TEXTS))
             for role in condition:
                 self.role(role)
         if entry["kind"] in ("number", "values") and not any(name in entry for name in list(kind.options)[1:]):

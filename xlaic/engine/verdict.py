@@ -42,7 +42,8 @@ class Verdict(NamedTuple):
 class _Found:
     """The findings of each set, and which sets they refuse."""
 
-    def __init__(self) -> None:
+    def __init__(self, rules: RuleBook) -> None:
+        self.rules = rules
         self.findings: dict[int, list[Finding]] = defaultdict(list)
         self.refused: set[int] = set()
         self.not_checked: dict[int, Sequence[str]] = {}
@@ -52,34 +53,41 @@ class _Found:
         if refuses and finding.severity == "error":
             self.refused.add(index)
 
-    def add_events(self, sets: Sequence[int], events: Sequence[Event], rules: RuleBook) -> None:
+    def add_events(self, sets: Sequence[int], events: Sequence[Event]) -> None:
         for event in events:
-            for finding in rules.report(event.name, None, event.cell, **event.fields):
-                for index in sets:
+            for finding in self.rules.report(event.name, None, event.cell, **event.fields):
+                for index in sets if event.set is None else [event.set]:
                     self.add(index, finding)
 
     def of(self, index: int) -> Sequence[Finding]:
         found = self.findings.get(index, ())
-        return sorted(found, key=lambda finding: (SEVERITIES.index(finding.severity), not finding.waived))
+        return sorted(
+            found,
+            key=lambda finding: (
+                SEVERITIES.index(finding.severity),
+                not finding.waived,
+                self.rules.order[finding.rule],
+            ),
+        )
 
 
 def judge(table: Table, rules: RuleBook, criterion: Criterion | None = None) -> list[Verdict]:
     """One verdict for each set of the table, in its order."""
-    found = _Found()
+    found = _Found(rules)
     everything = range(len(table.names))
-    found.add_events(everything, table.events, rules)
+    found.add_events(everything, table.events)
     if table.excluded:
         for sets, group in groups(table.excluded, criterion):
             _run(group, sets, rules, found, "excluded")
-            _report_exclusions(group.table, sets, rules, found)
+            _report_exclusions(group.table, sets, found)
     verdicts: dict[int, Verdict] = {}
     for sets, group in groups(table, criterion):
-        found.add_events(sets, group.events, rules)
+        found.add_events(sets, group.events)
         _run(group, sets, rules, found, "used")
         verdicts.update(zip(sets, _verdicts(group, sets, rules, found), strict=True))
     for index in everything if len(verdicts) < len(everything) else ():
         if index not in verdicts:
-            found.add_events([index], [Event("no-models", None, {})], rules)
+            found.add_events([index], [Event("no-models", None, {})])
             verdicts[index] = Verdict(table.names[index], "refused", None, found.of(index), (), (), (), (), (), ())
     if table.excluded:
         return [verdicts[index]._replace(exclusions=_exclusions(table, table.excluded, index)) for index in everything]
@@ -164,7 +172,7 @@ def _verdicts(group: Group, sets: Sequence[int], rules: RuleBook, found: _Found)
         status: Status = "unverified" if not_checked else "consistent"
         if suspect and index not in found.refused and not all(map(math.isfinite, values)):
             row = next(row for row in range(start, stop) if not math.isfinite(scores[row]))
-            found.add_events([index], [Event("no-finite-score", None, {"model": name(table, row)})], rules)
+            found.add_events([index], [Event("no-finite-score", None, {"model": name(table, row)})])
         findings = found.of(index) if index in found.findings else ()
         deltas: Sequence[float] = ()
         weights: Sequence[float] = ()
@@ -180,12 +188,12 @@ def _verdicts(group: Group, sets: Sequence[int], rules: RuleBook, found: _Found)
         )
 
 
-def _report_exclusions(table: Table, sets: Sequence[int], rules: RuleBook, found: _Found) -> None:
+def _report_exclusions(table: Table, sets: Sequence[int], found: _Found) -> None:
     for row, reason in enumerate(table.columns["reason"].texts if "reason" in table.columns else ()):
         if reason:
             fields = {"model": name(table, row), "reason": quoted(reason)}
             event = Event("exclusion", table.address(row, table.columns["use"]), fields)
-            found.add_events([sets[table.set_of(row)]], [event], rules)
+            found.add_events([sets[table.set_of(row)]], [event])
 
 
 def _exclusions(table: Table, excluded: Table, index: int) -> list[Exclusion]:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, chain, groupby, pairwise
 from typing import NamedTuple
 
-from xlaic.table.addresses import address
+from xlaic.table.addresses import address, column_letters
 from xlaic.table.cells import Cell, Grid, is_blank, to_text
 from xlaic.table.column import Column, Notation
-from xlaic.table.numerals import read_numeral
-from xlaic.table.vocabulary import NUMBER_ROLES, OTHER, RESULT_ROLES, Meaning, Vocabulary
+from xlaic.table.numerals import is_numeral
+from xlaic.table.vocabulary import NUMBER_ROLES, OTHER, RESULT_ROLES, Meaning, Vocabulary, header_key
 
 
 class Event(NamedTuple):
@@ -18,6 +18,7 @@ class Event(NamedTuple):
     name: str
     cell: str | None
     fields: Mapping[str, str]
+    set: int | None = None  # if it concerns one set only
 
 
 class Table:
@@ -75,7 +76,15 @@ class Table:
         return table
 
 
-def read_table(grid: Grid, vocabulary: Vocabulary, top: int = 0, left: int = 0) -> Table:
+def read_table(
+    grid: Grid,
+    vocabulary: Vocabulary,
+    top: int = 0,
+    left: int = 0,
+    notation: Notation | None = None,
+    overrides: Mapping[str, Meaning] = {},
+    transposed: bool = False,
+) -> Table:
     """A range exactly as it is given: a header row and then models, or two bare columns of label and score."""
     start = next((index for index, row in enumerate(grid) if not all(map(is_blank, row))), len(grid))
     first = grid[start] if start < len(grid) else ()
@@ -84,18 +93,31 @@ def read_table(grid: Grid, vocabulary: Vocabulary, top: int = 0, left: int = 0) 
     else:
         headers = [to_text(cell) for cell in first]
         start += 1
-    meanings = vocabulary.meanings(headers)
+    meanings = overridden(vocabulary.meanings(headers), headers, range(left, left + len(headers)), overrides)
     if meanings and meanings[0].role == "other" and all(meaning.role != "model" for meaning in meanings):
         meanings[0] = Meaning("model")
     cells = list(zip(*grid[start:], strict=True)) or [()] * len(headers)
-    columns = make_columns(headers, meanings, range(left, left + len(headers)), cells, vocabulary, Notation())
-    return build_table(columns, range(top + start, top + max(start, len(grid))))
+    columns = make_columns(
+        headers, meanings, range(left, left + len(headers)), cells, vocabulary, notation or Notation()
+    )
+    return build_table(columns, range(top + start, top + max(start, len(grid))), transposed)
+
+
+def overridden(
+    meanings: list[Meaning], headers: Sequence[str], positions: Sequence[int], overrides: Mapping[str, Meaning]
+) -> list[Meaning]:
+    """The user may name a column by its header or, where no header is so spelled, by its letter."""
+    keys = list(map(header_key, headers)) if overrides else []
+    for name, meaning in overrides.items():
+        names = keys if name in keys else [column_letters(position).lower() for position in positions]
+        meanings = [meaning if each == name else old for each, old in zip(names, meanings, strict=True)]
+    return meanings
 
 
 def _is_bare(row: Sequence[Cell], vocabulary: Vocabulary) -> bool:
     if len(row) != 2 or is_blank(row[0]) or vocabulary.meaning(to_text(row[0])).role == "model":
         return False
-    return isinstance(row[1], float) or (isinstance(row[1], str) and read_numeral(row[1]) != (None, None))
+    return is_numeral(row[1])
 
 
 def make_columns(
@@ -134,7 +156,7 @@ def _one_for_each_role(columns: Sequence[Column]) -> tuple[list[Column], list[Ev
             rivals = rival.meaning.rank == column.meaning.rank and column.role != "model"
             if rivals and list(rival.cells) != list(column.cells):
                 events.append(Event("repeated-column", None, {"first": rival.header, "second": column.header}))
-            column = Column(column.header, OTHER, column.position, column.cells, column.vocabulary, column.notation)
+            column = column.with_meaning(OTHER)
         kept.append(column)
     return sorted(kept, key=lambda column: column.position), events
 

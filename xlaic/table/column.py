@@ -46,8 +46,11 @@ class Column:
         self.notation = notation
 
     def take(self, rows: Sequence[int]) -> "Column":
-        cells = list(map(self.cells.__getitem__, rows))
-        return Column(self.header, self.meaning, self.position, cells, self.vocabulary, self.notation)
+        return self.with_meaning(self.meaning, list(map(self.cells.__getitem__, rows)))
+
+    def with_meaning(self, meaning: Meaning, cells: Sequence[Cell] | None = None) -> "Column":
+        cells = self.cells if cells is None else cells
+        return Column(self.header, meaning, self.position, cells, self.vocabulary, self.notation)
 
     @cached_property
     def distinct(self) -> set[Cell]:

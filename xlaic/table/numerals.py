@@ -50,6 +50,16 @@ def read_numeral(text: str) -> Numeral:
     return Numeral(value("."), value(","))
 
 
+def is_numeral(cell: Cell) -> bool:
+    """Whether a cell holds a finite number, under either decimal mark."""
+    if not isinstance(cell, str):
+        return isinstance(cell, float)
+    try:
+        return math.isfinite(float(cell))
+    except ValueError:
+        return bool(cell) and not cell[-1].isalpha() and read_numeral(cell) != (None, None)
+
+
 def decimal_mark(cells: Iterable[Cell]) -> str | None:
     """The mark that these cells prove: `2.5` proves a point, `1.234` nothing."""
     for cell in cells:

@@ -27,6 +27,7 @@ class Meaning(NamedTuple):
 
 
 OTHER = Meaning("other")
+FORCED = -1  # the rank of a meaning that the user gave
 
 
 def header_key(text: str) -> str:
@@ -35,10 +36,14 @@ def header_key(text: str) -> str:
     return "minus" * text.startswith(_DASHES) + _NOT_WORD.sub("", text)
 
 
+def _role(name: str) -> Meaning:
+    return Meaning("loglik", 100, factor=_LOGLIK_FORMS[name]) if name in _LOGLIK_FORMS else Meaning(name)
+
+
 class Vocabulary:
     def __init__(self, data: Mapping[str, Any]) -> None:
         self._meanings: dict[str, Meaning] = {}
-        self.roles = {*data["headers"]} - {*_LOGLIK_FORMS, "other"}
+        self.roles = {name: _role(name) for name in data["headers"]}
         for role, spellings in data["headers"].items():
             self._learn(role, spellings, data["criteria"])
         self._exports = [
@@ -52,11 +57,11 @@ class Vocabulary:
         self._sizes = {word: float(size) for size, words in units["sizes"].items() for word in map(fold, words)}
         self._currencies = {fold(w): code for code, words in units["currencies"].items() for w in (code, *words)}
         self._fillers = frozenset(units["fillers"])
-        self.hints: Mapping[str, list[str]] = data["hints"]
+        self._hints = {name: {header_key(word) or word for word in words} for name, words in data["hints"].items()}
         self.meaning = lru_cache(maxsize=4096)(self._meaning)
 
     def _learn(self, role: str, spellings: Sequence[str], criteria: Mapping[str, list[str]]) -> None:
-        meaning = Meaning("loglik", 100, factor=_LOGLIK_FORMS[role]) if role in _LOGLIK_FORMS else Meaning(role)
+        meaning = _role(role)
         for rank, spelling in enumerate(spellings, meaning.rank):
             before, slot, after = spelling.partition("{}")
             before, after = header_key(before), header_key(after)
@@ -70,7 +75,7 @@ class Vocabulary:
         """A header counts whole, or else by what stands outside or inside its brackets."""
         if len(header) > 120:
             return OTHER
-        if found := self._meanings.get(header_key(header)):
+        if found := self.exact(header):
             return found
         outside, _, inside = header.replace("[", "(").partition("(")
         found = self._meanings.get(header_key(outside))
@@ -90,6 +95,13 @@ class Vocabulary:
                 roles = {header_key(header): Meaning(role) for header, role in read.items()}
                 meanings = [roles.get(name, meaning) for name, meaning in zip(keys, meanings, strict=True)]
         return meanings
+
+    def exact(self, header: str) -> Meaning | None:
+        return self._meanings.get(header_key(header))
+
+    def hints(self, name: str, text: str) -> bool:
+        """Whether the text is in one of the lists that help to find tables."""
+        return (header_key(text) or text.strip()) in self._hints[name]
 
     def value(self, role: str, cell: Cell) -> str | None:
         """The standard spelling of a column's value, if it has one."""

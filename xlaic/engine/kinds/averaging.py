@@ -16,11 +16,12 @@ def balance(options: Options) -> Check:
             terms = {cell: column.vocabulary.terms(cell) for cell in column.distinct}
             for start, stop in group.table.spans():
                 counts = Counter(term for cell in column.cells[start:stop] for term in terms[cell])
-                if len(set(counts.values())) > 1 or any(abs(2 * n - (stop - start)) > 1 for n in counts.values()):
+                size, times = stop - start, set(counts.values())
+                if len(times) > 1 or any(abs(2 * count - size) > 1 for count in times - {size}):
                     listed = sorted(counts, key=lambda term: (-counts[term], term))
                     ends = listed if len(listed) <= 6 else listed[:3] + listed[-3:]
                     shares = ", ".join(f"{quoted(term)} is in {counts[term]}" for term in ends)
-                    yield Hit(start, column, {"shares": shares, "total": str(stop - start)}, whole_set=True)
+                    yield Hit(start, column, {"shares": shares, "total": str(size)}, whole_set=True)
 
     return check
 

@@ -1,0 +1,160 @@
+"""Checking one file: read it, find its tables, judge them."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from xlaic.batch.finding import Found, find_tables, read_range
+from xlaic.batch.outcome import FileReport, Request, TableReport
+from xlaic.engine.findings import Finding
+from xlaic.engine.kinds.hit import names
+from xlaic.engine.rules import RuleBook, load_rules
+from xlaic.engine.verdict import judge
+from xlaic.errors import UnreadableFile
+from xlaic.statistics import CRITERIA, Criterion
+from xlaic.table.addresses import column_letters
+from xlaic.table.candidates import Event, Table
+from xlaic.table.cells import Cell
+from xlaic.workbook.limits import MAX_UNPACKED_BYTES
+from xlaic.workbook.sheet import Sheet
+
+if TYPE_CHECKING:
+    from xlaic.batch.review import Review
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xltx", ".xltm", ".xlsb", ".xls", ".ods")
+TEXTS = (".csv", ".tsv")
+
+
+def check_file(path: str, request: Request) -> FileReport:
+    """Never raises for the file's sake: one bad file must not stop the rest."""
+    rules, digest = load_rules(request.rules_files), None
+    try:
+        data = _contents(path)
+        digest = hashlib.sha256(data).hexdigest()
+        return FileReport(path, digest, None, *_check(path, data, request, rules))
+    except UnreadableFile as error:
+        cause = str(error)
+    except OSError as error:
+        cause = f"The file cannot be read: {error.strerror or error}."
+    except MemoryError:
+        cause = "There is not enough memory to read the file."
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a compiled reader is no Exception
+        cause = f"The file could not be checked ({type(error).__name__}: {error})."
+    return FileReport(path, digest, cause)
+
+
+def _contents(path: str) -> bytes:
+    about = os.stat(path)
+    if not stat.S_ISREG(about.st_mode):
+        raise UnreadableFile("This is not an ordinary file.")
+    if about.st_size > MAX_UNPACKED_BYTES:
+        raise UnreadableFile(f"The file has {about.st_size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}.")
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _sheets(path: str, data: bytes, request: Request, rules: RuleBook) -> list[Sheet]:
+    if path.lower().endswith(WORKBOOKS):
+        from xlaic.workbook.reading import read_workbook
+
+        return read_workbook(data)
+    from xlaic.workbook.delimited import read_delimited
+
+    return [read_delimited(data, "", rules.vocabulary, request.encoding)]
+
+
+def _check(path: str, data: bytes, request: Request, rules: RuleBook) -> tuple[Sequence[Finding], list[TableReport]]:
+    sheets = _sheets(path, data, request, rules)
+    for name, _ in request.ranges:
+        if name is not None and name.casefold() not in (sheet.name.casefold() for sheet in sheets):
+            raise UnreadableFile(f'The file has no sheet named "{name}".')
+    found = {sheet.name: _tables(sheet, sheet is sheets[0], request, rules) for sheet in sheets}
+    formulas = None
+    if any(sheet.has_formulas for sheet in sheets):
+        from xlaic.batch.review import review
+
+        formulas = review(data, rules, {name: [each.area for each in tables] for name, tables in found.items()})
+    reports: list[TableReport] = []
+    for sheet in sheets:
+        if formulas and formulas.values.get(sheet.name):
+            _overlay(sheet.rows, formulas.values[sheet.name])
+            found[sheet.name] = _tables(sheet, sheet is sheets[0], request, rules)
+        asked = [(each, CRITERIA.get(request.criterion or "")) for each in found[sheet.name]]
+        if formulas and not request.ranges:
+            asked = sorted(_with_formulas(sheet, asked, formulas, request, rules), key=lambda pair: pair[0].area[:2])
+        reports += [_report(sheet, each, criterion, rules) for each, criterion in asked]
+    return formulas.findings if formulas else (), reports
+
+
+def _tables(sheet: Sheet, is_first: bool, request: Request, rules: RuleBook) -> list[Found]:
+    if not request.ranges:
+        return find_tables(sheet, rules.vocabulary, request.columns, request.decimal)
+    areas = [
+        area
+        for name, area in request.ranges
+        if (is_first if name is None else name.casefold() == sheet.name.casefold())
+    ]
+    return [
+        read_range(sheet, area, rules.vocabulary, request.columns, request.decimal, may_turn=True) for area in areas
+    ]
+
+
+def _overlay(rows: list[list[Cell]], values: dict[tuple[int, int], Cell]) -> None:
+    height, width = (max(place[side] for place in values) + 1 for side in (0, 1))
+    width = max(width, len(rows[0]) if rows else 0)
+    rows += [[] for _ in range(height - len(rows))]
+    for row in rows:
+        row += [None] * (width - len(row))
+    for (line, column), value in values.items():
+        rows[line][column] = value
+
+
+def _with_formulas(
+    sheet: Sheet, found: list[tuple[Found, Criterion | None]], formulas: "Review", request: Request, rules: RuleBook
+) -> Iterator[tuple[Found, Criterion | None]]:
+    """A table that xlaic formulas point at is read as they read it. Its inputs and displays are not judged again."""
+    pointed = dict.fromkeys(
+        (table.area, rules.vocabulary.criterion(table.criterion or request.criterion))
+        for table in formulas.tables
+        if table.sheet == sheet.name
+    )
+    judged: set[str] = set()
+    for area, criterion in pointed:
+        each = read_range(sheet, area, rules.vocabulary, decimal=request.decimal)
+        each.remarks.append("xlaic formulas point at this range.")
+        judged.update(each.table.address(0, column) for column in each.table.columns.values() if len(each.table))
+        yield each, criterion
+    for each, criterion in found:
+        inputs = {each.table.address(0, column) for column in each.table.columns.values() if len(each.table)}
+        if inputs & judged:
+            if not inputs <= judged:  # the formulas leave out columns that may show a conflict
+                yield each, criterion
+        elif not formulas.involved(sheet.name, each.area):
+            yield each, criterion
+
+
+def _report(sheet: Sheet, found: Found, criterion: Criterion | None, rules: RuleBook) -> TableReport:
+    table = found.table
+    hidden = sheet.hidden_columns if table.transposed else sheet.hidden_rows
+    for index in range(len(table.names)) if hidden and "model" in table.columns else ():
+        if rows := [row for row in table.rows(index) if table.lines[row] in hidden]:
+            cell = table.address(rows[0], table.columns["model"])
+            table.events.append(Event("hidden-rows", cell, {"models": names(table, rows)}, index))
+    reading = [_columns_read(table), *found.remarks, *["The sheet is hidden."] * sheet.hidden]
+    return TableReport(sheet.name, str(found.area), reading, judge(table, rules, criterion))
+
+
+def _columns_read(table: Table) -> str:
+    def place(position: int) -> str:
+        return str(position + 1) if table.transposed else column_letters(position)
+
+    used = [
+        f"{c.role} {place(c.position)}"
+        for c in table.all_columns
+        if c.role != "other" and (c.header or c.role != "set")
+    ]
+    return f"{'Models run across. Rows' if table.transposed else 'Columns'}: {', '.join(used) or 'none known'}."

@@ -1,0 +1,70 @@
+"""Checking many files: finding them, and sharing them among the processor's cores in a fixed order."""
+
+import os
+import signal
+from collections.abc import Iterable, Iterator, Sequence
+
+from xlaic.batch.check import TEXTS, WORKBOOKS, check_file
+from xlaic.batch.outcome import FileReport, Request
+
+_LOCK_FILES = ("~$", ".~lock.", "._")  # left by Excel, LibreOffice and macOS
+_WORTH_SHARING = 24, 1_000_000  # files, or bytes, that repay starting more processes
+
+Job = str | FileReport  # a file to check, or the report on a folder that could not be listed
+
+
+def list_files(paths: Iterable[str]) -> list[Job]:
+    jobs: list[Job] = []
+
+    def unlisted(error: OSError) -> None:
+        jobs.append(FileReport(error.filename, error=f"The folder cannot be read: {error.strerror}."))
+
+    for path in paths:
+        if os.path.isdir(path):
+            for folder, folders, files in os.walk(path, onerror=unlisted):
+                folders[:] = sorted(name for name in folders if not name.startswith("."))
+                names = (name for name in sorted(files) if name.lower().endswith(WORKBOOKS + TEXTS))
+                jobs += (os.path.join(folder, name) for name in names if not name.startswith(_LOCK_FILES))
+        elif not os.path.basename(path).startswith(_LOCK_FILES):  # a shell's *.xlsx brings them along
+            jobs.append(path)
+    return list(dict.fromkeys(jobs))
+
+
+def check_files(jobs: Sequence[Job], request: Request) -> Iterator[FileReport]:
+    size = sum(
+        os.path.getsize(job) for job in jobs[: _WORTH_SHARING[0]] if isinstance(job, str) and os.path.isfile(job)
+    )
+    if len(jobs) < 2 or (len(jobs) < _WORTH_SHARING[0] and size < _WORTH_SHARING[1]):
+        return (_check(job, request) for job in jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _in_workers(jobs, request, min(cores, len(jobs), 32))
+
+
+def _check(job: Job, request: Request) -> FileReport:
+    return check_file(job, request) if isinstance(job, str) else job
+
+
+def _in_workers(jobs: Sequence[Job], request: Request, workers: int) -> Iterator[FileReport]:
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    done, alone = 0, 0  # after a worker has died, the files that it may have had are tried one at a time
+    while done < len(jobs):
+        batch = jobs[done : done + alone] if alone else jobs[done:]
+        share = 1 if alone else max(1, min(16, len(batch) // (4 * workers)))
+        pool = ProcessPoolExecutor(
+            1 if alone else workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
+        )
+        try:
+            for report in pool.map(_check, batch, [request] * len(batch), chunksize=share):
+                done, alone = done + 1, max(alone - 1, 0)
+                yield report
+        except BrokenProcessPool:
+            if alone:
+                job = jobs[done]
+                cause = "The process that was checking the file died, perhaps for want of memory."
+                yield FileReport(job, error=cause) if isinstance(job, str) else job
+                done, alone = done + 1, alone - 1
+            else:
+                alone = share * workers
+        finally:
+            pool.shutdown(cancel_futures=True)

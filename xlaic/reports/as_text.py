@@ -1,0 +1,27 @@
+"""The report for a terminal."""
+
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+from xlaic.batch.outcome import FileReport
+from xlaic.engine import wording
+from xlaic.reports import Run
+
+
+def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
+    for report in reports:
+        output.writelines(f"{wording.printable(line)}\n" for line in _lines(report))
+    output.write(f"{run.summary()}\n")
+
+
+def _lines(report: FileReport) -> Iterator[str]:
+    yield f"{report.path}: {report.outcome}" + (f". {report.error}" if report.error else "")
+    yield from (f"  {wording.finding_line(finding)}" for finding in report.findings)
+    for table in report.tables:
+        yield ""
+        yield f"  {table.sheet + '!' if table.sheet else ''}{table.range}. {' '.join(table.reading)}"
+        for verdict in table.verdicts:
+            yield ""
+            yield f"  {wording.heading(verdict)}"
+            yield from (f"  {line}" for line in wording.text_body(verdict))
+    yield ""

@@ -1,0 +1,53 @@
+"""What calamine does not tell of an .xlsx sheet, found by searching its XML."""
+
+import re
+import zipfile
+from typing import NamedTuple
+
+from xlaic.table.addresses import Area, parse_area
+from xlaic.workbook.package import part_chunks
+
+_FORMULA = re.compile(rb"f(?<=[<:]f)[ >/]")
+_HIDDEN = re.compile(rb"<(?:\w+:)?(row|col) [^<>]*?hidden=[\"'](?:1|true)[^<>]*>")
+_MERGED = re.compile(rb"mergeCell ref=[\"']([A-Z0-9:]+)")
+_DIMENSION = re.compile(rb"dimension ref=[\"']([A-Z0-9:]+)")
+_FILLED = re.compile(rb"<(?:\w+:)?c r=[\"']([A-Z]+[0-9]+)[^<>/]*><(?!/)")
+
+
+class Markup(NamedTuple):
+    merged: list[Area]
+    hidden_rows: set[int]
+    hidden_columns: set[int]
+    has_formulas: bool
+
+
+def scan(package: zipfile.ZipFile, part: str) -> Markup:
+    merged: list[Area] = []
+    rows: set[int] = set()
+    columns: set[int] = set()
+    has_formulas = False
+    for chunk in part_chunks(package, part):
+        has_formulas = has_formulas or bool(_FORMULA.search(chunk))
+        merged += filter(None, (parse_area(text.decode()) for text in _MERGED.findall(chunk)))
+        for match in _HIDDEN.finditer(chunk) if b"hidden=" in chunk else ():
+            numbers = {name: int(value) for name, value in re.findall(rb" (r|min|max)=[\"']([0-9]{1,7})", match[0])}
+            if match[1] == b"row":
+                rows.add(numbers.get(b"r", 0) - 1)
+            else:
+                columns.update(range(numbers.get(b"min", 1) - 1, min(numbers.get(b"max", 0), 16_384)))
+    return Markup(merged, rows, columns, has_formulas)
+
+
+def claimed_extent(package: zipfile.ZipFile, part: str) -> Area | None:
+    """What the sheet says that it covers, formatted empty cells included."""
+    found = _DIMENSION.search(next(part_chunks(package, part, 4096), b""))
+    return parse_area(found[1].decode()) if found else None
+
+
+def last_filled(package: zipfile.ZipFile, part: str) -> tuple[int, int]:
+    """The last row and the last column that hold a value."""
+    row = column = 0
+    for chunk in part_chunks(package, part):
+        for cell in filter(None, (parse_area(text.decode()) for text in _FILLED.findall(chunk))):
+            row, column = max(row, cell.top), max(column, cell.left)
+    return row, column

@@ -1,0 +1,30 @@
+"""A sheet's values, whatever kind of file they came from."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from xlaic.errors import UnreadableFile
+from xlaic.table.addresses import Area, address
+from xlaic.table.cells import Cell
+from xlaic.workbook.limits import MAX_CELLS
+
+
+class Sheet(NamedTuple):
+    name: str
+    rows: list[list[Cell]]  # a rectangle that starts at A1
+    merged: Sequence[Area] = ()
+    hidden_rows: Collection[int] = ()
+    hidden_columns: Collection[int] = ()
+    hidden: bool = False
+    has_formulas: bool = False
+    separator: str | None = None  # of a text file
+
+
+def check_extent(name: str, last_row: int, last_column: int) -> None:
+    cells = (last_row + 1) * (last_column + 1)
+    if cells > MAX_CELLS:
+        sheet = f'Sheet "{name}"' if name else "The file"
+        raise UnreadableFile(
+            f"{sheet} reaches to {address(last_row, last_column)}, which makes {cells:,} cells; the limit is "
+            f"{MAX_CELLS:,}. If that is a stray cell, delete its row and column."
+        )

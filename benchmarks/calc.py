@@ -1,0 +1,109 @@
+"""Times `xlaic calc` as a whole process. From the checkout: python benchmarks/calc.py [libreoffice] [growth] [templates]
+
+Each figure is the best of three runs. The workbooks are synthetic.
+"""
+
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path[0] = str(Path(__file__).resolve().parents[1])
+
+from tests.support.formula_books import make_book, stored_values
+from tests.support.libreoffice import Office
+from xlaic.batch.calc.relinking import relink
+
+SET_SIZE = 10
+ALWAYS_RECALCULATE = {"/org.openoffice.Office.Calc/Formula/Load/OOXMLRecalcMode": 0}
+
+
+def weights_book(cells, set_size=SET_SIZE):
+    """One AICWEIGHT and one score formula for each model, in tables of `set_size`."""
+    generator, rows = random.Random(cells), []
+    for _ in range(cells // set_size):
+        top = len(rows) + 1
+        rows.append(["model", "loglik", "k", "AIC", "weight"])
+        for row in range(top + 1, top + set_size + 1):
+            weight = f"=AICWEIGHT(A{row},$A${top}:$D${top + set_size})"
+            rows.append([f"M{row}", generator.uniform(-510, -500), row % 4 + 1, f"=-2*B{row}+2*C{row}", weight])
+    return relink(make_book({"Models": {"A1": rows}}), "libreoffice").data
+
+
+def claims_book(claims):
+    """What is worked out for each claim, lookups and ranks over the whole column included."""
+    generator, span = random.Random(claims), f"$A$1:$A${claims}"
+    rows = [
+        [
+            round(generator.lognormvariate(7, 1), 2),
+            f'=IF(ISNUMBER(A{row}),LN(GAMMA.DIST(A{row},1.2,AVERAGE({span})/1.2,FALSE)),"")',
+            f"=SMALL({span},ROW())",
+            f'=COUNTIF({span},"<="&A{row})/COUNT({span})',
+            f"=INDEX($B$1:$B${claims},MATCH(C{row},{span},0))",
+        ]
+        for row in range(1, claims + 1)
+    ]
+    return make_book({"Claims": {"A1": rows}})
+
+
+def best_time(command, **options):
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True, **options)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def time_calc(folder, data):
+    (folder / "book.xlsx").write_bytes(data)
+    return best_time(
+        [sys.executable, "-m", "xlaic", "calc", folder / "book.xlsx", "-o", folder / "out.xlsx", "--force"]
+    )
+
+
+def against_libreoffice(folder):
+    ours = time_calc(folder, weights_book(10_000))
+    with Office(settings=ALWAYS_RECALCULATE) as office:
+        office.recalculate(folder / "book.xlsx")  # so that the profile is complete before it is timed
+        shutil.copytree(office.folder / "profile", folder / "profile", ignore=shutil.ignore_patterns(".lock"))
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = [
+        "soffice",
+        profile,
+        "--headless",
+        "--convert-to",
+        "xlsx",
+        "--outdir",
+        folder / "theirs",
+        folder / "book.xlsx",
+    ]
+    path = os.pathsep.join([str(Path(shutil.which("soffice")).parent), os.defpath])
+    theirs = best_time(command, env={"PATH": path, "HOME": str(folder)})
+    a, b = (stored_values(file.read_bytes())["Models"] for file in (folder / "out.xlsx", folder / "theirs/book.xlsx"))
+    assert all(abs(value - b[cell]) < 1e-9 for cell, value in a.items() if isinstance(value, float))
+    print(f"10,000 weights over 10,000 formulas: calc {ours:.2f} s, LibreOffice {theirs:.2f} s")
+    print(f"  {theirs / ours:.1f} times as fast (target: 2)")
+
+
+def report_growth(title, folder, make, size):
+    small, large = (time_calc(folder, make(n)) for n in (size, 10 * size))
+    print(f"{title}: {size:,} in {small:.2f} s, {10 * size:,} in {large:.2f} s, {large / small:.1f} times (target: 12)")
+
+
+def growth(folder):
+    report_growth("Weights in sets of ten", folder, weights_book, 10_000)
+    report_growth("Weights in one set", folder, lambda cells: weights_book(cells, cells), 10_000)
+    report_growth("Claims with lookups and ranks", folder, claims_book, 2_000)
+
+
+JOBS = {"libreoffice": against_libreoffice, "growth": growth}
+
+if __name__ == "__main__":
+    for job in sys.argv[1:] or JOBS:
+        with tempfile.TemporaryDirectory() as scratch:
+            JOBS[job](Path(scratch))

@@ -1,0 +1,274 @@
+"""Formulas as closures. Here a reference becomes cells, and a range becomes one value or an array."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from xlaic.batch.calc import engine
+from xlaic.batch.calc.calls import xlaic_name
+from xlaic.batch.calc.engine import Node
+from xlaic.batch.calc.forms import FORMS, xlaic_call
+from xlaic.batch.calc.functions import ORDINARY
+from xlaic.batch.calc.functions.registry import RANGE_KINDS, broadcast
+from xlaic.batch.calc.functions.scalars import DATE_FUNCTIONS
+from xlaic.batch.calc.grid import Grid, Memo, Ref, Task, Value, whole
+from xlaic.batch.calc.modes import Mode, single
+from xlaic.batch.calc.references import Evaluator, area_reference, pattern_of, split_sheet, table_reference
+from xlaic.batch.calc.values import REF_ERROR, Array, NotComputed, disputed
+from xlaic.engine.rules import RuleBook
+from xlaic.table.cells import Cell
+from xlaic.workbook.structure import Book
+
+_NEWER_FUNCTION = re.compile(r"(?:_XLFN\.|_XLWS\.)*")
+_VOLATILE = {"RAND", "RANDBETWEEN", "RANDARRAY", "NOW", "TODAY"}
+_SINGLE_VALUED = {
+    "INDEX",
+    "OFFSET",
+    "N",
+    "T",
+    "EDATE",
+    "EOMONTH",
+    "ISEVEN",
+    "ISODD",
+    "ERF",
+    "ERFC",
+    "ISLOGICAL",
+    "TEXTJOIN",
+}
+_REFERENCE_OPERATORS = {":", ",", " "}
+_BLOCKS = frozenset({Array, Ref})
+_pattern = lru_cache(maxsize=1024)(pattern_of)  # the cells of a shared formula all have its first cell's text
+
+
+@dataclass
+class Program:
+    """A compiled formula, with what can be told of it without running it."""
+
+    run: Evaluator = lambda _: None
+    references: set[Evaluator] = field(default_factory=set)
+    calls_xlaic: bool = False
+
+
+def _failing(problem: NotComputed, arguments: Sequence[Evaluator] = ()) -> Evaluator:
+    """A part of a formula that cannot be computed matters only if it is reached."""
+    reason = str(problem)
+
+    def fail(task: Task) -> Value:
+        for argument in arguments:  # for the xlaic calls among them
+            with suppress(NotComputed):
+                argument(task)
+        raise NotComputed(reason)
+
+    return fail
+
+
+class Compiler:
+    def __init__(self, book: Book, grids: Mapping[str, Grid], memo: Memo, rules: RuleBook) -> None:
+        self.book, self.grids, self.memo, self.rules = book, grids, memo, rules
+        self._programs: dict[object, Program] = {}
+        self._callers: dict[tuple[str, int], Callable[..., Value]] = {}
+
+    def formula(self, task: Task) -> Program:
+        text, written_at, kind, _ = task.formula
+        mode = Mode.PLAIN if kind == "normal" else Mode.ARRAY
+        key = (task.grid, mode, _pattern(text, *written_at))
+        return self._programs.get(key) or self._compile(key, text, task.grid, written_at, mode)
+
+    def name(self, scope: str | None, name: str, grid: Grid, mode: Mode) -> Program:
+        key = (grid, mode, scope, name)
+        return self._programs.get(key) or self._compile(key, self.book.names[scope, name], grid, (0, 0), mode)
+
+    def _compile(self, key: object, text: str, grid: Grid, origin: tuple[int, int], mode: Mode) -> Program:
+        program = self._programs[key] = Program()
+        try:
+            program.run = Scope(self, program, grid, origin, mode).value(engine.parse(text))
+        except NotComputed as problem:
+            program.run = _failing(problem)
+        except RecursionError:  # of names within names
+            program.run = _failing(NotComputed(engine.TOO_DEEP))
+        return program
+
+    def caller(self, name: str, kinds: str) -> Callable[..., Value]:
+        """An ordinary function, ready for single values, arrays and ranges."""
+        if found := self._callers.get((name, len(kinds))):
+            return found
+        run, memo = ORDINARY[name].bind(kinds), self.memo
+        lifted = [index for index, kind in enumerate(kinds) if kind not in RANGE_KINDS]
+
+        def call(*arguments: Value) -> Value:
+            if _BLOCKS.isdisjoint(map(type, arguments)):
+                return run(*arguments)
+            key = (name, arguments)
+            result: Value = memo.get(key, memo)
+            if result is memo:  # type: ignore[comparison-overlap]
+                if not any(type(arguments[index]) is Array for index in lifted):
+                    result = run(*arguments)
+                elif name in _SINGLE_VALUED:
+                    raise disputed(f"gives {name} an array where it expects one value")
+                else:
+                    result = broadcast(run, arguments, lifted)
+                    memo.work += result.varied * result.width
+                memo.keep(key, result, sum(len(x.cells) for x in (result, *arguments) if type(x) is Array))
+            return result
+
+        self._callers[name, len(kinds)] = call
+        return call
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where in a formula a part stands."""
+
+    compiler: Compiler
+    program: Program
+    grid: Grid
+    origin: tuple[int, int]
+    mode: Mode
+    variables: Mapping[str, object] = field(default_factory=dict)  # of LET, each with its key in `Task.names`
+
+    def within(self, mode: Mode) -> "Scope":
+        """An array formula stays one throughout, and so does the inside of SUMPRODUCT."""
+        return self if self.mode.over_ranges else replace(self, mode=mode)
+
+    def operand(self, node: Node) -> Callable[[Task], Cell | Array]:
+        """A part that stands where single values are expected."""
+        run, mode = self.value(node), self.mode
+        return lambda task: single(value, task, mode) if type(value := run(task)) is Ref else value  # type: ignore[return-value]
+
+    def value(self, node: Node) -> Evaluator:
+        try:
+            return self._value(node)
+        except NotComputed as problem:
+            return _failing(problem)
+
+    def _value(self, node: Node) -> Evaluator:
+        match node["node_type"], node.get("operator", ""):
+            case "Literal", _:
+                constant = engine.literal(node)
+                return lambda _: constant
+            case "Omitted", _:
+                return lambda _: None
+            case "Reference", _:
+                return self.reference(node["reference"])
+            case "Array", _:
+                return self._array(node["rows"])
+            case "Function", _:
+                return self._function(node["name"], node["args"])
+            case "UnaryOp", "+":
+                return self.value(node["operand"])
+            case "UnaryOp", sign:
+                return self._function({"@": "SINGLE", "#": "ANCHORARRAY"}.get(sign, f"unary{sign}"), [node["operand"]])
+            case "BinaryOp", ":":
+                return self._ordinary(":", [node["left"], node["right"]])
+            case "BinaryOp", sign if sign not in _REFERENCE_OPERATORS:
+                return self._operators(node)
+            case "BinaryOp", _:
+                problem = NotComputed("it takes the union or intersection of ranges")
+                return _failing(problem, [self.value(node["left"]), self.value(node["right"])])
+        raise NotComputed("its formula cannot be read")
+
+    def _array(self, rows: list[list[Node]]) -> Evaluator:
+        if not rows or len(set(map(len, rows))) > 1 or not rows[0]:
+            raise NotComputed("its formula cannot be read")
+        items = [self.operand(node) for row in rows for node in row]
+        array: list[Array] = []
+
+        def build(task: Task) -> Array:
+            array[:] = array or [Array([whole(item(task)).cells[0] for item in items], len(rows), len(rows[0]))]
+            return array[0]
+
+        if any(node.get("operand", node)["node_type"] != "Literal" for row in rows for node in row):
+            raise NotComputed("it has something other than constants between braces")
+        return build
+
+    def _operators(self, node: Node) -> Evaluator:
+        """A run such as a + b - c, in a loop: it can be longer than Python's stack is deep."""
+        steps = []
+        while node["node_type"] == "BinaryOp" and (sign := node["operator"]) not in _REFERENCE_OPERATORS:
+            if sign not in ORDINARY:
+                raise NotComputed("its formula cannot be read")
+            steps.append((self.compiler.caller(sign, ORDINARY[sign].required), self.operand(node["right"])))
+            node = node["left"]
+        first = self.operand(node)
+        steps.reverse()
+
+        def run(task: Task) -> Value:
+            value: Value = first(task)
+            for call, operand in steps:
+                value = call(value, operand(task))
+            return value
+
+        return run
+
+    def _function(self, saved: str, nodes: list[Node]) -> Evaluator:
+        book = self.compiler.book
+        name = saved if saved.startswith("unary") else _NEWER_FUNCTION.sub("", saved.upper(), count=1)
+        own_lambda = "LAMBDA(" in book.names.get((None, saved.lower()), "").upper()
+        if (ours := xlaic_name(saved)) and not own_lambda:
+            self.program.calls_xlaic = True
+            return xlaic_call(self, ours, nodes)
+        if name in FORMS:
+            least, most, compile_form = FORMS[name]
+            if least <= len(nodes) <= most:
+                return compile_form(self, nodes)
+        if name in DATE_FUNCTIONS | {"TEXT"} and book.dates_from_1904:
+            reason = f"it uses {name} in a workbook whose dates count from 1904"
+        elif name in ORDINARY and ORDINARY[name].kinds(len(nodes)) is not None:
+            return self._ordinary(name, nodes)
+        elif name in ORDINARY or name in FORMS:
+            reason = f"it gives {name} the wrong number of arguments"
+        elif name in _VOLATILE:
+            reason = f"it uses {name}, whose result changes at every calculation"
+        else:
+            reason = f"it uses the function {name}, which xlaic does not compute"
+        return _failing(NotComputed(reason), [self.value(node) for node in nodes])
+
+    def _ordinary(self, name: str, nodes: list[Node]) -> Evaluator:
+        kinds = ORDINARY[name].kinds(len(nodes)) or ""
+        # MAX(Claims - 500, 0) means one claim a row, but SUM(LN(Claims)) can only have meant them all.
+        by_row = ORDINARY[name].repeated == "r" and kinds.count("r") > 1
+        scopes = {"a": self.within(Mode.FORCED), "r": self if by_row else self.within(Mode.MEANT_WHOLE)}
+        arguments = [
+            scopes[kind].value(node) if kind in scopes else self.operand(node)
+            for kind, node in zip(kinds, nodes, strict=True)
+        ]
+        if any(kind in scopes and node["node_type"] == "Omitted" for kind, node in zip(kinds, nodes, strict=True)):
+            return _failing(disputed(f"leaves an argument of {name} empty"), arguments)
+        if name == "TRANSPOSE" and self.mode is not Mode.ARRAY:
+            return _failing(disputed("uses TRANSPOSE outside an array formula"), arguments)
+        call = self.compiler.caller(name, kinds)
+        return lambda task: call(*[argument(task) for argument in arguments])
+
+    def reference(self, text: str) -> Evaluator:
+        if key := self.variables.get(text.lower()):
+            return lambda task: task.names[key]
+        book, grids = self.compiler.book, self.compiler.grids
+        sheet, rest = split_sheet(text)
+        if "#REF" in (sheet, rest.removesuffix("!")):
+            return lambda _: REF_ERROR
+        grid = self.grid if sheet is None else grids.get(sheet.lower())
+        if grid is None:
+            raise NotComputed(f"it refers to a sheet that the workbook does not have ({text})")
+        if found := area_reference(rest, grid, self.origin) or table_reference(rest, book.tables, grids):
+            self.program.references.add(found)
+            return found
+        for scope in (grid.name, None):
+            if (scope, rest.lower()) in book.names:
+                return self._name(
+                    self.compiler.name(scope, rest.lower(), self.grid, self.within(Mode.MEANT_WHOLE).mode)
+                )
+        raise NotComputed(f"it uses the name {text}, which the workbook does not define")
+
+    def _name(self, program: Program) -> Evaluator:
+        self.program.references |= program.references
+        self.program.calls_xlaic |= program.calls_xlaic
+        key = id(program)
+
+        def run(task: Task) -> Value:
+            if key not in task.names:  # once a formula, or names that each use the next twice would never end
+                task.names[key] = program.run(task)
+            return task.names[key]
+
+        return run

@@ -1,0 +1,165 @@
+"""One sheet's XML: its cells, its formulas, and the byte at which each stands, so that it can be patched in place."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+from xml.parsers import expat
+
+from xlaic.errors import UnreadableFile
+from xlaic.table.addresses import Area, column_index, parse_area
+from xlaic.table.cells import Cell, CellError, Logical
+from xlaic.workbook.limits import MAX_CELLS
+
+LAST_ROW, LAST_COLUMN = 1_048_575, 16_383
+_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
+
+
+class Formula(NamedTuple):
+    text: str  # without the equals sign
+    written_at: tuple[int, int]  # the cell whose references the text shows: a shared formula's first cell
+    kind: str  # normal, array, dynamic (an array that spills) or dataTable
+    area: Area  # the cells that it fills
+
+
+@dataclass(slots=True)
+class RowPlace:
+    """Byte offsets of a row's start tag, of each cell by column, and of its end tag."""
+
+    start: int
+    cells: dict[int, int]
+    end: int = 0
+
+
+@dataclass
+class Worksheet:
+    xml: bytes
+    columns: dict[int, dict[int, Cell]] = field(default_factory=lambda: defaultdict(dict))  # stored values
+    formulas: list[Formula] = field(default_factory=list)
+    hidden_rows: set[int] = field(default_factory=set)
+    rows: dict[int, RowPlace] = field(default_factory=dict)
+    end: int = 0  # offset of the end tag of the sheet's data
+
+    def stored(self, row: int, column: int) -> Cell:
+        return self.columns[column].get(row) if column in self.columns else None
+
+
+def unescape(text: str) -> str:
+    """Control characters are saved as _x000D_ and the like."""
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text) if "_x" in text else text
+
+
+@cache
+def _column(letters: str) -> int:
+    if not (letters.isascii() and letters.isalpha() and column_index(letters) <= LAST_COLUMN):
+        raise ValueError(f"there is no column {letters}")
+    return column_index(letters)
+
+
+def _value(kind: str, text: str, strings: Sequence[str]) -> Cell:
+    if kind in ("str", "inlineStr"):
+        return unescape(text)
+    if not text:
+        return None
+    if kind == "n":
+        number = float(text)
+        return number if math.isfinite(number) else CellError("#NUM!")
+    if kind == "s":
+        return strings[int(text)]
+    if kind == "b":
+        return Logical(text.strip() in ("1", "true"))
+    if kind == "d":
+        from openpyxl.utils.datetime import from_ISO8601, to_excel
+
+        return float(to_excel(from_ISO8601(text)))  # type: ignore[no-untyped-call]
+    return CellError(text)
+
+
+def read_worksheet(xml: bytes, strings: Sequence[str]) -> Worksheet:
+    """Raises ValueError, LookupError or ExpatError for a damaged sheet."""
+    sheet = Worksheet(xml)
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    tags: dict[str, str] = {}
+    shared: dict[str, Formula] = {}
+    row = column = -1
+    filled = 0
+    place = RowPlace(0, {})
+    cell: dict[str, str] = {}
+    formula: dict[str, str] = {}
+    pieces: list[str] = []
+    inline = ""
+
+    def start_outside(name: str, _: dict[str, str]) -> None:
+        prefix, colon, tag = name.rpartition(":")
+        if tag == "sheetData":
+            tags.update({prefix + colon + t: t for t in ("row", "c", "f", "v", "t", "is", "rPh", "sheetData")})
+            parser.StartElementHandler, parser.EndElementHandler = start, end
+            parser.CharacterDataHandler = pieces.append
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        nonlocal row, column, place, cell, formula, inline
+        pieces.clear()
+        tag = tags.get(name)
+        if tag == "c":
+            cell, inline = attributes, ""
+            column = _column(cell["r"].rstrip("0123456789")) if "r" in cell else column + 1
+            place.cells[column] = parser.CurrentByteIndex
+        elif tag == "f":
+            formula = attributes
+        elif tag == "row":
+            row, column = int(attributes.get("r", row + 2)) - 1, -1
+            if not 0 <= row <= LAST_ROW:
+                raise ValueError(f"there is no row {row + 1}")
+            place = sheet.rows[row] = RowPlace(parser.CurrentByteIndex, {})
+            if attributes.get("hidden") in ("1", "true"):
+                sheet.hidden_rows.add(row)
+        elif tag == "rPh":  # pronunciation guides follow the text and are no part of it
+            sheet.columns[column].setdefault(row, unescape(inline))
+
+    def end(name: str) -> None:
+        nonlocal inline, filled
+        tag = tags.get(name)
+        if tag == "v":
+            value = _value(cell.get("t", "n"), "".join(pieces), strings)
+            if value is not None:
+                sheet.columns[column][row] = value
+        elif tag == "f":
+            add_formula(unescape("".join(pieces)).removeprefix("="))
+        elif tag == "t":
+            inline += "".join(pieces)
+        elif tag == "is":
+            sheet.columns[column].setdefault(row, unescape(inline))
+        elif tag == "row":
+            place.end = parser.CurrentByteIndex
+            filled += len(place.cells)
+            if filled > MAX_CELLS:
+                raise UnreadableFile(f"A sheet holds more than {MAX_CELLS:,} cells, which is the limit.")
+        elif tag == "sheetData":
+            sheet.end = parser.CurrentByteIndex
+            parser.StartElementHandler = parser.EndElementHandler = parser.CharacterDataHandler = None
+
+    def add_formula(text: str) -> None:
+        nonlocal filled
+        kind, written_at, area = formula.get("t", "normal"), (row, column), Area(row, column, row, column)
+        if kind == "shared":
+            kind = "normal"
+            if text:
+                shared[formula["si"]] = Formula(text, written_at, kind, area)
+            else:
+                text, written_at, *_ = shared[formula["si"]]
+        elif kind != "normal":
+            given = parse_area(formula.get("ref", "")) or area
+            if given[:2] != written_at or given.bottom > LAST_ROW or given.right > LAST_COLUMN:
+                raise ValueError(f"an array formula does not start in the corner of its range {given}")
+            area, kind = given, "dynamic" if kind == "array" and "cm" in cell else kind
+            filled += (area.bottom - row + 1) * (area.right - column + 1)
+        if text or kind == "dataTable":
+            sheet.formulas.append(Formula(text, written_at, kind, area))
+
+    parser.StartElementHandler = start_outside
+    parser.Parse(xml, True)
+    return sheet

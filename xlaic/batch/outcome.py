@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from xlaic.engine.findings import Finding
 from xlaic.engine.verdict import Verdict
@@ -10,8 +10,8 @@ from xlaic.table.addresses import Area
 from xlaic.table.vocabulary import Meaning
 
 # Worst first.
-Outcome = Literal["unreadable", "failed", "warnings", "no table found", "unverified", "passed"]
-OUTCOMES: tuple[Outcome, ...] = ("unreadable", "failed", "warnings", "no table found", "unverified", "passed")
+Outcome = Literal["unreadable", "failed", "warnings", "no table found", "unverified", "waived", "passed"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
 class Request(NamedTuple):
@@ -52,7 +52,9 @@ class FileReport(NamedTuple):
             return "warnings"
         if not self.tables:
             return "no table found"
-        return "unverified" if any(verdict.not_checked for _, verdict in self.sets()) else "passed"
+        if any(verdict.not_checked for _, verdict in self.sets()):
+            return "unverified"
+        return "waived" if any(verdict.status == "waived" for _, verdict in self.sets()) else "passed"
 
 
 class Tally:

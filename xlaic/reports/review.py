@@ -1,0 +1,56 @@
+"""What the two reports for a reviewer share: their order, and their wording."""
+
+from collections.abc import Iterable
+from datetime import date
+
+from xlaic.batch.outcome import OUTCOMES, FileReport, TableReport
+from xlaic.engine.findings import SEVERITIES
+from xlaic.engine.verdict import Verdict
+from xlaic.reports import STATUSES, Run
+
+TITLE = "Review of model comparisons"
+MEANINGS = {
+    "refused": "The scores cannot be compared, or a label or score is bad. No weights are given.",
+    "waived": "A rule of judgement fired, and the author waived it with a reason.",
+    "unverified": "Nothing conflicts, but the table does not declare its whole basis.",
+    "consistent": "The criterion and the whole basis are declared, and nothing conflicts.",
+}
+CAUTION = (
+    "A weight is a share of the support within the stated set. It is not the probability that a model is true, and "
+    "the best of a poor set is still poor. The checks rest on what the tables declare."
+)
+
+
+def files_worst_first(reports: Iterable[FileReport]) -> list[FileReport]:
+    return sorted(reports, key=lambda report: OUTCOMES.index(report.outcome))
+
+
+def sets_worst_first(report: FileReport) -> list[tuple[TableReport, Verdict]]:
+    def gravity(pair: tuple[TableReport, Verdict]) -> tuple[int, int]:
+        worst = pair[1].findings[0].severity if pair[1].findings else "note"
+        return SEVERITIES.index(worst), STATUSES.index(pair[1].status)
+
+    return sorted(report.sets(), key=gravity)
+
+
+def place(table: TableReport) -> str:
+    return f"{table.sheet}!{table.range}" if table.sheet else table.range
+
+
+def provenance(run: Run) -> list[tuple[str, str]]:
+    return [("Checked on", date.today().isoformat()), *run.versions()]
+
+
+def particulars(table: TableReport, verdict: Verdict) -> dict[str, str]:
+    """Each is stated even when there is none, so that a reviewer need not wonder."""
+    exclusions = [f"{each.label}: {each.reason or 'no reason given'}" for each in verdict.exclusions]
+    waivers = dict.fromkeys(finding.rule for finding in verdict.findings if finding.waived)
+    optional = [role for role in verdict.undeclared if role not in verdict.not_checked]
+    unchecked = [f"{', '.join(verdict.not_checked)}."] if verdict.not_checked else []
+    unchecked += [f"Optional, and not declared: {', '.join(optional)}."] if optional else []
+    return {
+        "Exclusions": "; ".join(exclusions) or "None.",
+        "Waivers": ", ".join(waivers) or "None.",
+        "Not checked": " ".join(unchecked) or "Nothing.",
+        "Read as": " ".join(table.reading),
+    }

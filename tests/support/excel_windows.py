@@ -75,6 +75,7 @@ class Registry:
 def pretend():
     for name in STANDARD_LIBRARY.split():
         importlib.import_module(name)
+    sys.modules["asyncio"].new_event_loop = sys.modules["asyncio"].SelectorEventLoop
     sys.modules["platform"].uname()
     importlib.import_module("sysconfig").get_config_vars()
     for name in PYWIN32.split():

@@ -31,8 +31,8 @@ def compare(
 def _grid(table: Any) -> Grid:
     if isinstance(table, str | bytes | os.PathLike):
         raise TypeError("compare takes rows or a DataFrame. To judge a file, run `xlaic check FILE`.")
-    if hasattr(table, "itertuples"):
-        rows = _frame_rows(table)
+    if hasattr(table, "reset_index"):
+        rows = _frame_rows(table if hasattr(table, "columns") else table.to_frame(table.name or "score"))
     elif isinstance(table, Mapping):
         by_column = all(isinstance(value, Iterable) and not isinstance(value, str) for value in table.values())
         rows = [table, *zip_longest(*table.values())] if by_column else list(table.items())

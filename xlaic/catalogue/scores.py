@@ -10,6 +10,7 @@ from xlaic.engine.kinds.hit import described
 from xlaic.engine.rules import RuleBook
 from xlaic.table.cells import Cell, is_blank
 from xlaic.table.fingerprint import LOG_BASES, fingerprint
+from xlaic.table.numerals import is_numeral
 from xlaic.table.units import Unit
 
 _ABOVE_ZERO = math.ulp(0.0)
@@ -66,10 +67,9 @@ def aicrescale(
 
 def _unit(rules: RuleBook, name: str, cell: Cell) -> Unit:
     unit = rules.vocabulary.unit(cell)
-    readable = (
-        isinstance(cell, str) and not is_blank(cell) and rules.vocabulary.value("transform", cell) not in LOG_BASES
-    )
-    if not (readable or (isinstance(cell, float) and not unit.base)) or not 0 < unit.size < math.inf:
+    in_words = isinstance(cell, str) and not is_blank(cell) and not is_numeral(cell)
+    is_log = rules.vocabulary.value("transform", cell) in LOG_BASES
+    if is_log or not (in_words or (is_numeral(cell) and not unit.base)) or not 0 < unit.size < math.inf:
         raise bad_argument(rules, name, cell, "a size above 0, or a unit in words")
     return unit
 

@@ -63,7 +63,9 @@ def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
                 if drawn and drawn % 4 == 0:
                     charts.sheet.row_breaks.append(Break(id=1 + 8 * drawn))
                 drawn += 1
-    charts.add([f"Weights of the first {wording.counted(drawn, 'ranked set')}, best {CHARTED_MODELS} models at most"], "title")
+    charts.add(
+        [f"Weights of the first {wording.counted(drawn, 'ranked set')}, best {CHARTED_MODELS} models at most"], "title"
+    )
     bars = DataBarRule("num", 0, "num", 1, color="7FA8D1", minLength=0, maxLength=100)
     rankings.sheet.conditional_formatting.add(f"J2:J{rankings.rows + 1}", bars)
     for sheet in (sets, findings, rankings):
@@ -130,7 +132,11 @@ class _Sheet:
 
 
 def _storable(text: str) -> str:
-    return ILLEGAL_CHARACTERS_RE.sub(" ", text.encode(errors="replace").decode()).replace("\ufffe", "").replace("\uffff", "")
+    return (
+        ILLEGAL_CHARACTERS_RE.sub(" ", text.encode(errors="replace").decode())
+        .replace("\ufffe", "")
+        .replace("\uffff", "")
+    )
 
 
 def _summary(sheet: _Sheet, files: Sequence[FileReport], run: Run) -> None:
@@ -159,7 +165,10 @@ def _ranking(sheet: _Sheet, place: Sequence[str | None], verdict: Verdict) -> No
         order = statistics.ranking(verdict.scores)
         rows = [(each.rank, *ranked[each.model][:4], "yes" if each.in_confidence_set else "no") for each in order]
     for row in rows:
-        sheet.add([verdict.status, *place, verdict.criterion, *row], formats={5: "figure", 7: "score", 8: "score", 9: "weight"})
+        sheet.add(
+            [verdict.status, *place, verdict.criterion, *row],
+            formats={5: "figure", 7: "score", 8: "score", 9: "weight"},
+        )
 
 
 def _chart(rankings: Any, first: int, verdict: Verdict, title: str) -> BarChart:

@@ -12,7 +12,7 @@ from xlaic.table.fingerprint import LOG_BASES, Fingerprint, parse_fingerprint
 from xlaic.table.numerals import show
 from xlaic.table.units import Unit
 
-RELATIONS = ("unreadable", "other-records", "other-scale", "logs", "rescaled-wrongly")
+RELATIONS = ("unreadable", "other-records", "other-scale", "logs", "wrong-mark")
 
 
 def declared(options: Options) -> Check:
@@ -121,7 +121,7 @@ def _against_reference(group: Group, camps: list[_Camp], size: int) -> Iterator[
         elif camp.rescaled != "no":
             if reference.rescaled != "no" or _as_marked(camp.rescaled, change):
                 continue
-            relation = "rescaled-wrongly"
+            relation = "wrong-mark"
             fields |= {"model": name(group.table, camp.rows[0]), "needed": change.mark}
             fields["marked"] = shown(group.columns["rescaled"], camp.rows[0])
         elif factor == 1:

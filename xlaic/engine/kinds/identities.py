@@ -117,6 +117,7 @@ def _audit(group: Group) -> tuple[list[tuple[str, Hit]], list[_Unexplained]]:
     unexplained: list[_Unexplained] = []
     for quasi in (False, True):
         criteria = [criterion for criterion in group.stated if criterion.quasi == quasi]
+        criteria.sort(key=lambda criterion: criterion.corrected)  # k can be recovered from the others
         deviances = _deviances(group, quasi) if criteria else None
         for start, stop in group.table.spans() if len(criteria) + bool(deviances) > 1 else ():
             _audit_set(group, range(start, stop), criteria, deviances, found, unexplained)

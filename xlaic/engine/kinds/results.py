@@ -128,9 +128,12 @@ class _Sources:
 
 def _readings(column: Column, rows: range, choices: list[_Scores]) -> Iterator[_Reading]:
     """Weights may be in percent, and deltas may be best less model."""
-    for scale in (1.0, 0.01) if column.role == "weight" else (1.0, -1.0):
-        if scale < 0 and any(column.numbers[row] > 0 for row in rows):
-            return
+    numbers = [number for number in column.numbers[rows.start : rows.stop] if number == number]
+    if column.role == "weight":
+        scales = [1.0, 0.01] if sum(numbers) > 1.5 else [1.0]
+    else:
+        scales = [1.0] if any(number > 0 for number in numbers) else [1.0, -1.0]
+    for scale in scales:
         if stated := _stated_results(column, rows, scale):
             for scores in choices:
                 yield (_read_weights if column.role == "weight" else _read_deltas)(stated, scores, scale)

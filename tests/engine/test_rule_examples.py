@@ -1,0 +1,85 @@
+"""Each shipped rule against its own examples. Those about a workbook's formulas run in tests/batch/test_review.py."""
+
+import ast
+import re
+import tomllib
+
+import pytest
+
+from tests.support.formula_books import make_book
+from tests.support.tables import ROOT, block
+from xlaic.batch.check import check_file
+from xlaic.batch.outcome import Request
+from xlaic.catalogue import evaluate
+from xlaic.engine.examples import example_findings, example_grid
+from xlaic.engine.findings import Refused
+from xlaic.engine.rules import load_rules
+from xlaic.engine.validation import parse_rules_file
+
+RULES = load_rules()
+FILES = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in (ROOT / "rules").glob("*.toml")}
+ENTRIES = [entry for name, data in FILES.items() if name != "formulas" for entry in data.get("rule", ())]
+
+
+def findings_of_call(text):
+    table, _, formula = text.strip().rpartition("\n")
+    call = ast.parse(formula[1:], mode="eval").body
+    given = [tuple(example_grid(table)) if isinstance(a, ast.Name) else block([a.value])[0][0] for a in call.args]
+    try:
+        evaluate(call.func.id, given)
+    except Refused as refusal:
+        return refusal.findings
+    return []
+
+
+def findings_of_workbook(text, folder):
+    rows = [list(row) for row in example_grid(text.replace("(hidden)", ""))]
+    hidden = [index for index, line in enumerate(text.strip().splitlines()) if line.startswith("(hidden)")]
+
+    def hide(book):
+        for row in hidden:
+            book.worksheets()[0].set_row(row, options={"hidden": True})
+
+    (folder / "book.xlsx").write_bytes(make_book({"Sheet": {"A1": rows}}, prepare=hide))
+    report = check_file(str(folder / "book.xlsx"), Request())
+    return [finding for _, verdict in report.sets() for finding in verdict.findings]
+
+
+@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["name"])
+@pytest.mark.parametrize("side", ["passing", "failing"])
+def test_example(entry, side, tmp_path):
+    text = entry[side]
+    if re.search(r"(?m)^=", text):
+        findings = findings_of_call(text)
+    elif ",=" in text or "(hidden)" in text:
+        findings = findings_of_workbook(text, tmp_path)
+    else:
+        findings = example_findings(RULES.rules[entry["name"]], RULES, side)
+    own = [finding for finding in findings if finding.rule == entry["name"]]
+    assert bool(own) == (side == "failing")
+    assert not any("?" in finding.message for finding in own)  # the mark of a field that the check does not give
+
+
+def test_every_rules_file_is_loaded():
+    assert {entry["name"] for data in FILES.values() for entry in data.get("rule", ())} == set(RULES.rules)
+
+
+@pytest.mark.parametrize("name", ["table", "basis", "scores", "audit", "averaging"])
+def test_the_shipped_rules_would_pass_as_a_firms_own(name):
+    parts = (ROOT / "rules" / f"{name}.toml").read_text(encoding="utf-8").split("[[rule]]")
+    checks = [part for part in parts[1:] if 'kind = "event"' not in part]
+    data = parse_rules_file(name, "[[rule]]".join(["", *checks]).encode(), {**FILES["headers"], "rule": []})
+    assert len(data["rule"]) == len(checks)
+
+
+def test_no_rule_is_named_in_the_engine():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "xlaic" / "engine").rglob("*.py"))
+    assert [name for name in RULES.rules if f'"{name}"' in source] == []
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["sample-size-differs", "records-differ", "fingerprint-differs", "response-differs", "unit-differs", "criteria-mixed"],
+)
+def test_differences_of_records_response_unit_or_criterion_cannot_be_waived(name):
+    assert not RULES.rules[name].waivable

@@ -1,0 +1,142 @@
+import math
+import re
+
+import pytest
+from scipy import stats
+
+import xlaic
+from tests.support.tables import block, compared, loud, rules_of
+from xlaic.catalogue import call
+
+BASIS = "n,data,response,observation,unit,likelihood"
+SAME = "40,motor,amount,claim,USD,full"
+
+
+@pytest.mark.parametrize(
+    ("table", "named", "criterion", "score"),
+    [
+        ("model,BIC / A,7", None, "BIC", 7),
+        ("model,BIC,AIC / A,7,5", None, "AIC", 5),
+        ("model,BIC,AIC / A,7,5", "bic", "BIC", 7),
+        ("model,BIC,AIC / A,7,", None, "BIC", 7),
+        ("model,loglik,k / A,-3,1", None, "AIC", 8),
+        ("model,-2LL,k / A,6,1", None, "AIC", 8),
+        ("model,loglik,k,n,AIC / A,-3,1,10,8", "BIC", "BIC", 6 + math.log(10)),
+        ("model,loglik,k,n,criterion / A,-3,1,10,AICc", None, "AICc", 8.5),
+        ("model,loglik,k,chat / A,-3,1,2", "QAIC", "QAIC", 7),
+        ("model,score,criterion / A,7,SBC", None, "BIC", 7),
+        ("A,7", None, None, 7),
+        ("A,7", "BIC", "BIC", 7),
+    ],
+)
+def test_which_criterion_ranks(table, named, criterion, score):
+    result = compared(table, named)
+    assert (result.status, result.criterion, result.verdict.scores[0]) == (
+        "unverified",
+        criterion,
+        pytest.approx(score),
+    )
+
+
+@pytest.mark.parametrize("table", ["model,AIC / A,7", "model,score,criterion / A,7,AIC", "model,loglik,k / A,-3,1"])
+def test_one_criterion_never_stands_in_for_another(table):
+    assert loud(compared(table, "BIC").findings) == [("scores-missing", None)]
+
+
+def test_what_is_not_declared_is_listed():
+    assert compared(f"model,AIC,{BASIS} / A,1,{SAME} / B,2,{SAME}").status == "consistent"
+    assert compared(f"model,score,{BASIS} / A,1,{SAME} / B,2,{SAME}").not_checked == ["criterion"]
+    assert compared(f"model,AIC,{BASIS} / A,1,{SAME} / B,2,{SAME}".replace("USD", "")).not_checked == ["unit"]
+    prints = f"model,AIC,{BASIS} / A,1,{SAME}".replace("data", "fingerprint").replace("motor", "n=1 sum=1 sumsq=1")
+    assert compared(prints).status == "consistent"
+
+
+def test_sets_may_be_interleaved_and_declare_different_columns():
+    table = "model,set,AIC,BIC,unit / A,x,0,,USD / A,y,,0, / B,X ,2,,USD / ,,,, / B,y,,4,"
+    assert compared(table, set="x").weights["A"] == pytest.approx(1 / (1 + math.exp(-1)))
+    assert compared(table, set="y").weights["A"] == pytest.approx(1 / (1 + math.exp(-2)))
+    assert compared(table, set="y").criterion == "BIC"
+
+
+def test_a_model_with_no_set_refuses_the_sets_it_might_belong_to():
+    assert compared("model,set,AIC / A,x,0 / B,x,1 / C,,2 / D,y,3", set="x").status == "refused"
+
+
+def test_an_excluded_model_is_not_judged():
+    result = compared("model,AIC,n,use,reason / A,1,40,, / B,#NUM!,39,FALSE,no fit / C,1,40,yes,")
+    assert dict(result.weights) == {"A": 0.5, "C": 0.5}
+    assert result.verdict.exclusions == [("B", "no fit", 1)]
+
+
+def test_a_waiver_covers_its_own_model_only():
+    table = "model,AIC,converged,waive,reason / A,1,yes,, / B,2,no,not-converged,flat ridge"
+    assert compared(table).status == "waived"
+    assert 'Waived because "flat ridge"' in compared(table).findings[0].message
+    assert loud(compared(f"{table} / C,3,no,,").findings) == [("not-converged", "C4")]
+
+
+@pytest.mark.parametrize(
+    ("column", "a", "b"),
+    [
+        ("truncation", "1000", '"1,000"'),
+        ("truncation", "none", "0"),
+        ("transform", "log", "ln"),
+        ("observation", "claim", "Per claim"),
+        ("method", "ML", "maximum likelihood"),
+        ("n", "1110", '"1,110"'),
+        ("fingerprint", "n=2 sum=3 sumsq=5 sumln=0.69314718056", "N=2 sum=3.0 sumsq=5e0 sumln=0.6931471805599"),
+        ("fingerprint", "n=2 sum=1e-16 sumsq=2", "n=2 sum=-3e-17 sumsq=2"),
+        ("chat", "1.5", "2.5"),
+    ],
+)
+def test_no_false_alarm(column, a, b):
+    assert loud(compared(f"model,AIC,{column} / A,1,{a} / B,2,{b}").findings) == []
+
+
+AMOUNTS = [1200.0, 560.0, 8900.0, 2300.0, 410.0, 15000.0]
+
+
+def lognormal(amounts):
+    return float(stats.lognorm.logpdf(amounts, *stats.lognorm.fit(amounts, floc=0)).sum())
+
+
+def normal(values):
+    return float(stats.norm.logpdf(values, *stats.norm.fit(values)).sum())
+
+
+@pytest.mark.parametrize(
+    ("fit", "change"),
+    [
+        (lognormal, lambda y: y / 1000),
+        (lognormal, lambda y: y * 0.92),
+        (normal, math.log),
+        (normal, math.log10),
+        (normal, lambda y: math.log(y / 1000)),
+    ],
+)
+@pytest.mark.parametrize("first", [True, False])
+def test_following_the_remedy_makes_one_model_tie_with_itself(fit, change, first):
+    changed = [change(y) for y in AMOUNTS]
+    rows = {
+        label: [label, loglik, 2, call("AICFINGERPRINT", [block(values)]), None]
+        for label, loglik, values in (("raw", lognormal(AMOUNTS), AMOUNTS), ("changed", fit(changed), changed))
+    }
+    table = [["model", "loglik", "k", "fingerprint", "rescaled"], *list(rows.values())[:: 1 if first else -1]]
+    message = xlaic.compare(table).findings[0].message
+    given, label, mark = re.search(r'=AICRESCALE\((.*)\) as the loglik of "(\w+)". Put (\S+) in', message).groups()
+    rows[label][1], rows[label][4] = call("AICRESCALE", [part.strip(' "') for part in given.split(",")]), mark
+    assert xlaic.compare(table).weights["raw"] == pytest.approx(0.5)
+
+
+def test_a_rescaling_does_not_excuse_other_records():
+    table = "model,AIC,fingerprint,rescaled / A,1,n=2 sum=3 sumsq=5, / B,2,n=2 sum=4 sumsq=8,yes"
+    assert "fingerprint-differs" in rules_of(compared(table))
+
+
+@pytest.mark.parametrize(
+    ("columns", "values", "n_exact"),
+    [("censoring", "none", "40"), ("censoring", "50000", "n_exact"), ("censoring,n_exact", "50000,37", "37")],
+)
+def test_the_remedy_counts_only_exact_amounts(columns, values, n_exact):
+    table = f"model,AIC,n,unit,{columns} / A,28,40,$000,{values} / B,66,40,USD,{values}"
+    assert f"=AICRESCALE(28, {n_exact}, 1000, 1)" in compared(table).findings[0].message

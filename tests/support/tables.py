@@ -1,0 +1,51 @@
+"""Short ways to write a table and to run the command line."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import xlaic
+from xlaic.cli import main
+from xlaic.engine.examples import example_grid
+from xlaic.table.cells import to_cell
+
+ROOT = Path(__file__).parents[2]
+DATA = ROOT / "tests" / "data"
+
+
+def block(*rows):
+    """Rows of Python values as a range."""
+    return tuple(tuple(map(to_cell, row)) for row in rows)
+
+
+def grid(text):
+    """CSV text as a range; ` / ` parts the rows too."""
+    return tuple(example_grid(text.replace(" / ", "\n")))
+
+
+def compared(text, *arguments, **options):
+    return xlaic.compare(grid(text), *arguments, **options)
+
+
+def loud(findings):
+    """The rule and cell of each error or warning."""
+    return [(finding.rule, finding.cell) for finding in findings if finding.severity != "note"]
+
+
+def rules_of(comparison):
+    return {finding.rule for finding in comparison.findings}
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def files(self):
+        return json.loads(self.out)["files"]
+
+
+def command(capsys, *arguments):
+    status = main(list(map(str, arguments)))
+    return Ran(status, *capsys.readouterr())

@@ -121,8 +121,35 @@ def test_computed_arrays(book):
     assert result(book, "=AICFINGERPRINT(1/(B2:B3-100))", True) == CellError("#DIV/0!")
 
 
-def test_an_array_for_the_table_is_an_error(book):
-    assert result(book, '=AICWEIGHT("A",{"A",100;"B",102})') == CellError("Err:504")
+def test_numbers_in_a_computed_array_of_labels(book):
+    fill(book, [["model"], [123456789012.345], [0.0000123456789]])
+    assert result(book, "=SUM(AICWEIGHT(A2:A3*1,A1:B3))", True) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("formula", "error"),
+    [
+        ('=AICWEIGHT("A",{"A",100;"B",102})', "Err:504"),
+        ("=AICWEIGHT(D1:D2,A1:B3)", "Err:504"),
+        ("=AICFINGERPRINT(D1:D2)", "Err:504"),
+        ("=AICCHECK(A1:B3,D1)", "#DIV/0!"),
+        ("=AICSCORE(D1,2)", "#DIV/0!"),
+    ],
+)
+def test_what_calc_does_not_pass_on_is_an_error(book, formula, error):
+    book.enter(SHEET, "D1", "=1/0")
+    assert result(book, formula) == CellError(error)
+
+
+def test_hidden_rows_and_a_table_away_from_the_corner(office, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for row, cells in enumerate([["model", "AIC", "use", "reason"], ["C", 1, False, "odd"], *TWO_MODELS[1:]], 5):
+            sheet.write_row(row, 3, cells)
+        sheet.set_row(8, options={"hidden": True})
+        sheet.write_column("A1", [f'={QUALIFIED}AICWEIGHT("A",{table})' for table in ("D6:G9", "D6:G5000", "D:H")])
+    cells = office.recalculate(tmp_path / "book.xlsx")[SHEET]
+    assert [cells["A1"], cells["A2"], cells["A3"]] == pytest.approx([WEIGHT_OF_A] * 3)
 
 
 @pytest.mark.parametrize("table", ["A1:C4", "A:C"])
@@ -181,9 +208,15 @@ def test_a_table_of_long_chains_and_other_calls(office, tmp_path):
     assert office.recalculate(tmp_path / "book.xlsx")["Sheet"]["A1"] == pytest.approx(WEIGHT_OF_A)
 
 
-def test_a_call_inside_its_own_table_is_circular(book):
-    book.enter(SHEET, "C2", "=AICWEIGHT(A2,A1:C3)")
-    assert book.sheet()["C2"] == CellError("Err:522")
+@pytest.mark.parametrize(("models", "table"), [(1, "A:C"), (3, "A1:C4"), (500, "A1:C501"), (500, "A{row}:C501")])
+def test_calls_inside_their_own_table_are_circular(office, tmp_path, models, table):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, ["model", "AIC", "weight"])
+        for row in range(2, models + 2):
+            sheet.write_row(row - 1, 0, [f"m{row}", row, f"={QUALIFIED}AICWEIGHT(A{row},{table.format(row=row)})"])
+    cells = office.recalculate(tmp_path / "book.xlsx")[SHEET]
+    assert {cells[f"C{row}"] for row in range(2, models + 2)} == {CellError("Err:522")}
 
 
 def test_numbers_keep_their_digits_whatever_their_format(office, tmp_path):

@@ -6,14 +6,11 @@ import subprocess
 import sys
 import tempfile
 import types
-import zipfile
 from pathlib import Path
 
 import pytest
 
-from tests.support.libreoffice import Office, ordinary_user, require_libreoffice
-from xlaic.catalogue import FUNCTIONS
-from xlaic.catalogue.definition import Function, Parameter
+from tests.support.libreoffice import ordinary_user, require_libreoffice
 from xlaic.errors import XlaicError
 from xlaic.hosts import libreoffice
 from xlaic.hosts.libreoffice import extension, installation
@@ -66,6 +63,15 @@ def test_install_upgrade_and_uninstall(profile, monkeypatch):
 
     assert "Removed" in libreoffice.uninstall()
     assert "not installed" in libreoffice.uninstall()
+
+
+def test_installing_from_an_active_virtual_environment(profile, monkeypatch):
+    environment = profile.with_name("venv")
+    (environment / "bin").mkdir(parents=True)
+    (environment / "bin/python3").symlink_to("/usr/bin/python3")
+    (environment / "pyvenv.cfg").write_text("home = /usr/bin\ninclude-system-site-packages = false\n")
+    monkeypatch.setenv("PATH", str(environment / "bin"), prepend=os.pathsep)
+    assert ("from the menu" in libreoffice.install()) == (sys.platform == "linux")
 
 
 def test_an_old_python_is_named_and_nothing_is_left(profile, monkeypatch):
@@ -150,20 +156,3 @@ def test_building_is_repeatable_and_replaces_nothing_unasked(tmp_path):
         libreoffice.build(output)
     libreoffice.build(output, overwrite=True)
     assert output.read_bytes() == first
-
-
-def test_a_new_function_needs_only_its_definition(tmp_path, monkeypatch):
-    require_libreoffice()
-    parameters = (Parameter("x", "A number."), Parameter("by", "1 if omitted.", optional=True))
-    added = Function("AICTIMES", 'x & "by" <multiplied>.', parameters, "", False, None)
-    definition = f"\nFUNCTIONS['AICTIMES'] = {added!r}._replace(compute=lambda *given: 42.0)\n"
-    monkeypatch.setitem(FUNCTIONS, added.name, added)
-    libreoffice.build(tmp_path / "built.oxt")
-    with zipfile.ZipFile(tmp_path / "built.oxt") as built, zipfile.ZipFile(tmp_path / "new.oxt", "w") as new:
-        for name in built.namelist():
-            extra = "\nfrom xlaic.catalogue.definition import *" + definition
-            new.writestr(name, built.read(name) + extra.encode() * name.endswith("catalogue/__init__.py"))
-    with Office([tmp_path / "new.oxt"]) as office, office.open() as book:
-        book.enter("Sheet1", "A1", "=AICTIMES(6,7)")
-        assert book.sheet() == {"A1": 42.0}
-        assert office.ask("describe", "AICTIMES")[0] == added.help

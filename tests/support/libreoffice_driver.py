@@ -22,11 +22,12 @@ def properties(**values):
 def connect(pipe):
     local = uno.getComponentContext()
     resolver = local.ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
-    while True:  # the harness keeps the time limit
+    for _ in range(1200):
         try:
             return resolver.resolve(f"uno:pipe,name={pipe};urp;StarOffice.ComponentContext")
         except NoConnectException:
             time.sleep(0.1)
+    sys.exit("LibreOffice did not start")
 
 
 def error_cells(area):
@@ -145,6 +146,7 @@ def main():
         except Exception:
             reply = {"failure": traceback.format_exc()}
         print(json.dumps(reply), flush=True)
+    session.desktop.terminate()  # the tests were killed
 
 
 if __name__ == "__main__":

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from xlaic.catalogue import call
-from xlaic.catalogue.definition import Argument, Block, Function, Result
+from xlaic.catalogue.definition import Argument, Block, Function, Result, as_block
 from xlaic.hosts.libreoffice.interface import Passing, passing, takes_document
-from xlaic.hosts.libreoffice.ranges import ERRORS, read_range
+from xlaic.hosts.libreoffice.ranges import CIRCULAR, ERRORS, CircularReference, read_range
 from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical, to_text
 
 # Calc takes a NaN for the error whose code is in its low bits.
-ERROR_VALUES = {
+ERROR_VALUES: dict[CellError, float] = {
     CellError(name): struct.unpack("<d", struct.pack("<Q", 0x7FF8_0000_0000_0000 | code))[0]
     for code, name in ERRORS.items()
 }
@@ -28,7 +28,10 @@ def method(function: Function, decimal_mark: Callable[[], str]) -> Callable[...,
 
     def run(_add_in: object, *given: Any) -> Any:
         values = given[skipped:]
-        table = () if table_at is None or values[table_at] is None else read_range(values[table_at], given[0])
+        try:
+            table = () if table_at is None or values[table_at] is None else read_range(values[table_at], given[0])
+        except CircularReference:
+            return to_calc(CellError(ERRORS[CIRCULAR]), function.returns_array)
         arguments: list[Argument] = []
         for way, value in zip(ways, values, strict=True):
             if value is None:
@@ -71,14 +74,13 @@ def from_any(value: float | str | Block) -> Argument:
 def to_calc(result: Result, as_array: bool) -> Any:
     if as_array and result == VALUE_ERROR:
         return ()  # Calc makes a plain #VALUE! of this, and ERROR.TYPE does not look inside an array
-    block: Any = result if type(result) is tuple else ((result,),)
-    rows = tuple([tuple(map(_to_value, row)) for row in block])
+    rows = tuple([tuple(map(_to_value, row)) for row in as_block(result)])
     return rows if as_array else rows[0][0]
 
 
-def _to_value(cell: Cell) -> float | str | bool:
+def _to_value(cell: Cell) -> float | str:
     if isinstance(cell, CellError):
         return ERROR_VALUES.get(cell, ERROR_VALUES[VALUE_ERROR])
     if isinstance(cell, Logical):
-        return cell is Logical.TRUE
+        return float(cell.value)  # given a bool in an array, Calc repeats the number before it
     return "" if cell is None else cell

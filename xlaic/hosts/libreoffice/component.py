@@ -1,9 +1,9 @@
-"""The script that LibreOffice loads, from the top of the extension. It must parse on any Python 3."""
+"""The script that LibreOffice loads, from the top of the extension. It must parse on old Pythons too."""
 
 import os
 import sys
 
-if sys.version_info[:2] < (3, 11):
+if sys.version_info[:2] < (3, 11):  # noqa: UP036  (this is not the Python that installed xlaic)
     raise RuntimeError(f"xlaic needs Python 3.11, and LibreOffice has {sys.version.split()[0]}")
 
 # First, or another xlaic installed for the same Python could answer for this one.

@@ -64,7 +64,7 @@ def install() -> str:
                 if DISABLED.search(_listing(unopkg) or ""):
                     _run(unopkg, "remove", IDENTIFIER)
             raise
-    return f"Installed xlaic {__version__} in LibreOffice. If LibreOffice is open, restart it."
+    return f"Installed xlaic {__version__} in LibreOffice. If LibreOffice is open, restart it.{_shell_warning()}"
 
 
 def uninstall() -> str:
@@ -99,7 +99,14 @@ def _diagnose_add_in(unopkg: Path) -> Diagnosis:
             "so Calc and the command line may disagree."
         )
         return Diagnosis(subject, "problem", detail, INSTALL)
-    return Diagnosis(subject, "ok", f"Version {__version__} is installed.")
+    return Diagnosis(subject, "ok", f"Version {__version__} is installed.{_shell_warning()}")
+
+
+def _shell_warning() -> str:
+    """A distribution's LibreOffice takes its Python library from the first python3 on PATH, and fails on another's."""
+    if sys.platform != "linux" or shutil.which("python3") in ("/usr/bin/python3", "/bin/python3", None):
+        return ""
+    return " Start LibreOffice from the menu: this shell's Python environment can break LibreOffice's own."
 
 
 def find_unopkg() -> Path | None:

@@ -1,7 +1,8 @@
 """The arithmetic of information criteria. Nothing here rounds, and nothing here decides what may be compared."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 
@@ -47,8 +48,12 @@ def penalty(criterion: Criterion, k: float, n: float) -> float:
     return 2 * k + 2 * k * (k + 1) / (n - k - 1) if criterion.corrected else 2 * k
 
 
-def score(criterion: Criterion, loglik: float, k: float, n: float = 1.0, chat: float = 1.0) -> float:
-    return -2 * loglik / (chat if criterion.quasi else 1) + penalty(criterion, k, n)
+def scores(
+    criterion: Criterion, logliks: Iterable[float], ks: Iterable[float], ns: Iterable[float], chats: Iterable[float]
+) -> list[float]:
+    """The score of each model. `chats` are 1 but for a quasi criterion."""
+    penalties = map(cache(partial(penalty, criterion)), ks, ns)
+    return [-2 * loglik / chat + charge for loglik, chat, charge in zip(logliks, chats, penalties, strict=True)]
 
 
 def deltas(scores: Sequence[float]) -> list[float]:

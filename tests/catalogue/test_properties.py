@@ -55,7 +55,11 @@ def test_rescaling_there_and_back_returns(value, n, source, target, loglik):
     assert call("AICRESCALE", [there, float(n), target, source, kind]) == pytest.approx(value, abs=1e-8)
 
 
-HEADERS = ["AIC", "AICc", "BIC", "QAIC", "QAICc", "loglik", "k", "n", "chat", "delta", "weight", "loglik", "k", "n", "-2LL", "Quasi.LL", "set", "use", "reason", "score", "criterion", "unit", "transform", "fingerprint", "rescaled", "method", "waive", "terms", "dBIC", "x", "n_exact", "sum_ln", "censoring", "converged"]
+HEADERS = [
+    *("AIC", "AICc", "BIC", "QAIC", "QAICc", "loglik", "k", "n", "chat", "delta", "weight", "-2LL", "Quasi.LL", "dBIC"),
+    *("set", "use", "reason", "score", "criterion", "unit", "transform", "fingerprint", "rescaled", "method", "waive"),
+    *("terms", "x", "n_exact", "sum_ln", "censoring", "converged", "loglik", "k", "n", "AIC"),
+]
 WORDS = [
     *("A", "B", "x", "", " ", "no", "AICc", "QAIC", "REML", "ln", "none", "$000", "USD", "1,234", "<0.01", "status"),
     *(

@@ -79,7 +79,14 @@ def test_no_rule_is_named_in_the_engine():
 
 @pytest.mark.parametrize(
     "name",
-    ["sample-size-differs", "records-differ", "fingerprint-differs", "response-differs", "unit-differs", "criteria-mixed"],
+    [
+        "sample-size-differs",
+        "records-differ",
+        "fingerprint-differs",
+        "response-differs",
+        "unit-differs",
+        "criteria-mixed",
+    ],
 )
 def test_differences_of_records_response_unit_or_criterion_cannot_be_waived(name):
     assert not RULES.rules[name].waivable

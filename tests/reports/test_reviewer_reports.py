@@ -29,7 +29,13 @@ def folder(tmp_path):
 def test_the_page_in_a_browser(folder, tmp_path, capsys):
     browser = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("Chromium is not installed")
     assert command(capsys, "check", folder, "-o", tmp_path / "report.html").status == 1
-    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update"]
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     page = subprocess.run(
         [browser, *flags, f"--user-data-dir={tmp_path}/profile", "--dump-dom", (tmp_path / "report.html").as_uri()],

@@ -32,7 +32,7 @@ def aicscore(rules: RuleBook, loglik: Cell, k: Cell, criterion: Cell, n: Cell, c
     factor = number(rules, "chat", chat, "above 0", least=_ABOVE_ZERO) if chosen.quasi else 1.0
     if not statistics.is_defined(chosen, count, size):
         raise bad_argument(rules, "n", n, f"more than k + {1 + chosen.quasi} for {chosen.name}")
-    return statistics.score(chosen, number(rules, "loglik", loglik), count, size, factor)
+    return statistics.scores(chosen, [number(rules, "loglik", loglik)], [count], [size], [factor])[0]
 
 
 @function(

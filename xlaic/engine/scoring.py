@@ -59,13 +59,13 @@ class Group:
 
     def computed(self, criterion: Criterion) -> list[float]:
         """The scores that loglik and k give; NaN where an input is bad."""
-        ones = [1.0] * len(self.table)
-        sizes = self.numbers("n") if criterion.needs_n else ones
-        chats = self.numbers("chat") if criterion.quasi else ones
-        return [
-            statistics.score(criterion, loglik, k, n, chat) if n > 0 and chat > 0 else math.nan
-            for loglik, k, n, chat in zip(self.numbers("loglik"), self.numbers("k"), sizes, chats, strict=True)
-        ]
+        sizes, chats = (
+            [value if value > 0 else math.nan for value in self.numbers(role)]
+            if role in criterion.inputs
+            else [1.0] * len(self.table)
+            for role in ("n", "chat")
+        )
+        return statistics.scores(criterion, self.numbers("loglik"), self.numbers("k"), sizes, chats)
 
     @cached_property
     def scores(self) -> Sequence[float]:

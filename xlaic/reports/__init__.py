@@ -1,15 +1,17 @@
 """The report formats. Each is a module with `write(reports, run, output)`, imported only when asked for."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from hashlib import sha256
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from xlaic import __version__
 from xlaic.batch.outcome import OUTCOMES, Tally
 from xlaic.engine.rules import RuleBook
-from xlaic.engine.verdict import Verdict
+from xlaic.engine.verdict import Exclusion, Verdict
 from xlaic.engine.wording import counted
 
+Row = TypeVar("Row")
 FORMATS = {"text": "as_text", "json": "as_json", "csv": "as_csv", "html": "as_html", "xlsx": "as_xlsx"}
 STATUSES = ("refused", "waived", "unverified", "consistent")  # worst first
 
@@ -32,21 +34,14 @@ class Run(NamedTuple):
         return [("xlaic", __version__), ("Shipped rules", self.rules.version), *added]
 
 
-class Model(NamedTuple):
-    label: str
-    score: float | None
-    delta: float | None
-    weight: float | None
-    excluded: str | None = None  # the reason
-
-
-def models(verdict: Verdict) -> Iterator[Model]:
-    """In the table's order, the excluded ones too. A figure that is missing or not finite is None."""
-    blank = [None] * len(verdict.labels)
-    scores, deltas = (
-        [x if x - x == 0 else None for x in figures] or blank for figures in (verdict.scores, verdict.deltas)
-    )
-    rows = list(map(Model, verdict.labels, scores, deltas, verdict.weights or blank))
+def with_exclusions(verdict: Verdict, rows: list[Row], excluded: Callable[[Exclusion], Row]) -> list[Row]:
+    """Put the excluded models back among the rows of the others, in the table's order."""
     for exclusion in reversed(verdict.exclusions):
-        rows.insert(exclusion.place, Model(exclusion.label, None, None, None, exclusion.reason))
-    return iter(rows)
+        rows.insert(exclusion.place, excluded(exclusion))
+    return rows
+
+
+def figures(verdict: Verdict) -> Iterator[tuple[float, float, float]]:
+    """Each model's score, delta and weight; NaN where it has none."""
+    missing = [math.nan] * len(verdict.scores)
+    return zip(verdict.scores, verdict.deltas or missing, verdict.weights or missing, strict=True)

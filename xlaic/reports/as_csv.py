@@ -5,12 +5,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TextIO
 
+import orjson
+
 from xlaic.batch.outcome import FileReport
 from xlaic.engine import wording
-from xlaic.reports import Run, models
+from xlaic.engine.verdict import Verdict
+from xlaic.reports import Run, figures, with_exclusions
 from xlaic.table.cells import csv_safe
 
 HEADER = "file,sheet,range,set,criterion,findings,model,status,score,delta,weight\n"
+_QUOTED = frozenset('",\r\n;\t')  # a spreadsheet in another locale splits at the last two
 
 
 def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
@@ -19,21 +23,24 @@ def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
         aside = [report.error or report.outcome] if not report.tables else []
         for line in aside + [wording.finding_line(finding) for finding in report.findings]:
             print(wording.printable(f"{report.path}: {line}"), file=sys.stderr)
-        for table, verdict in report.sets():
-            rules = " ".join(dict.fromkeys(finding.rule for finding in verdict.findings)) if verdict.findings else ""
-            texts = report.path, table.sheet, table.range, verdict.name or "", verdict.criterion or "", rules
-            start = ",".join(map(_field, texts))
-            rows = [
-                f"{start},{_field(label)},{verdict.status if excluded is None else 'excluded'},"
-                f"{'' if score is None else score},{'' if delta is None else delta},"
-                f"{'' if weight is None else weight}\n"
-                for label, score, delta, weight, excluded in models(verdict)
-            ]
-            output.write("".join(rows))
+        for table in report.tables:
+            place = ",".join(map(_field, (report.path, table.sheet, table.range)))
+            output.write("".join([_rows(place, verdict) for verdict in table.verdicts]))
+
+
+def _rows(place: str, verdict: Verdict) -> str:
+    rules = " ".join(dict.fromkeys(finding.rule for finding in verdict.findings)) if verdict.findings else ""
+    start, status = f"{place},{_field(verdict.name or '')},{verdict.criterion or ''},{rules}", verdict.status
+    # orjson writes numbers in full several times as fast as repr, and null for what is not finite.
+    numbers = orjson.dumps(list(figures(verdict))).decode()[2:-2].replace("null", "").split("],[")
+    rows = [
+        f"{start},{label},{status},{text}\n" for label, text in zip(map(_field, verdict.labels), numbers, strict=False)
+    ]
+    return "".join(with_exclusions(verdict, rows, lambda model: f"{start},{_field(model.label)},excluded,,,\n"))
 
 
 @lru_cache(maxsize=4096)
 def _field(text: str) -> str:
     """The csv module would look at every field of every row; most of ours repeat, or are numbers."""
     text = csv_safe(text)
-    return '"{}"'.format(text.replace('"', '""')) if any(mark in text for mark in '",\r\n;\t') else text
+    return '"{}"'.format(text.replace('"', '""')) if not _QUOTED.isdisjoint(text) else text

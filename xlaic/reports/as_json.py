@@ -1,26 +1,35 @@
 """The report for programs: one line for each set, so that a large one can be searched and compared."""
 
-import json
 from collections.abc import Iterable
 from typing import TextIO
+
+import orjson
 
 from xlaic import __version__
 from xlaic.batch.outcome import FileReport, TableReport
 from xlaic.engine.findings import Finding
 from xlaic.engine.verdict import Verdict
-from xlaic.reports import Run, models
+from xlaic.engine.wording import printable
+from xlaic.reports import Run, figures, with_exclusions
 
-_encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+
+def _encode(value: object) -> str:
+    return orjson.dumps(value).decode()  # a number that is not finite becomes null
 
 
 def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
     head = {"version": 1, "xlaic": __version__, "rules": {"shipped": run.rules.version, "added": run.added_rules()}}
     output.write(_opened(head, "files"))
     for count, report in enumerate(reports):
-        about = {"path": report.path, "sha256": report.sha256, "outcome": report.outcome, "error": report.error}
+        about = {
+            "path": printable(report.path),
+            "sha256": report.sha256,
+            "outcome": report.outcome,
+            "error": report.error,
+        }
         about_file = {**about, "findings": [_finding(finding, None) for finding in report.findings]}
         output.write(f"{',' * bool(count)}\n{_opened(about_file, 'sets')}")
-        output.writelines(f"{',' * bool(place)}\n {_encode(_set(*pair))}" for place, pair in enumerate(report.sets()))
+        output.write(",".join([f"\n {_encode(_set(*pair))}" for pair in report.sets()]))
         output.write("]}")
     output.write(f'],\n"summary": {_encode({"files": run.tally.files, "sets": run.tally.sets})}}}\n')
 
@@ -34,7 +43,18 @@ def _finding(finding: Finding, sheet: str | None) -> dict[str, object]:
     return {**finding._asdict(), "sheet": finding.sheet or sheet}
 
 
+def _model(
+    label: str,
+    score: float | None = None,
+    delta: float | None = None,
+    weight: float | None = None,
+    excluded: str | None = None,
+) -> dict[str, object]:
+    return {"label": label, "score": score, "delta": delta, "weight": weight, "excluded": excluded}
+
+
 def _set(table: TableReport, verdict: Verdict) -> dict[str, object]:
+    models = [_model(label, *numbers) for label, numbers in zip(verdict.labels, figures(verdict), strict=True)]
     return {
         "sheet": table.sheet,
         "range": table.range,
@@ -42,10 +62,7 @@ def _set(table: TableReport, verdict: Verdict) -> dict[str, object]:
         "criterion": verdict.criterion,
         "status": verdict.status,
         "reading": table.reading,
-        "models": [
-            {"label": label, "score": score, "delta": delta, "weight": weight, "excluded": excluded}
-            for label, score, delta, weight, excluded in models(verdict)
-        ],
+        "models": with_exclusions(verdict, models, lambda model: _model(model.label, excluded=model.reason)),
         "not_checked": verdict.not_checked,
         "findings": [_finding(finding, table.sheet) for finding in verdict.findings],
     }

@@ -10,7 +10,7 @@ from xlaic.reports import Run
 
 def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
     for report in reports:
-        output.writelines(f"{wording.printable(line)}\n" for line in _lines(report))
+        output.write("\n".join(map(wording.printable, _lines(report))) + "\n")
     output.write(f"{run.summary()}\n")
 
 

@@ -1,6 +1,7 @@
 """A workbook of values alone: a summary, then the sets, the findings, the rankings and their charts."""
 
 import io
+import math
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
@@ -18,7 +19,7 @@ from xlaic.engine import wording
 from xlaic.engine.findings import Finding
 from xlaic.engine.verdict import Verdict
 from xlaic.errors import XlaicError
-from xlaic.reports import Run, models, review
+from xlaic.reports import Run, figures, review
 from xlaic.table.addresses import column_letters
 
 MAX_ROWS = 1_048_576
@@ -44,8 +45,8 @@ def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
     details = {"Leading ratio": 44, "Exclusions": 22, "Waivers": 18, "Not checked": 36, "Read as": 36}
     sets = _Sheet(book, "Sets", {"Status": 12, **where, "Criterion": 11, **details})
     findings = _Sheet(book, "Findings", {"Severity": 11, **where, "Cell": 12, "Rule": 26, "Finding": 80})
-    figures = {"Rank": 8, "Model": 28, "Score": 14, "Delta": 12, "Weight": 26, "95% set": 11}
-    rankings = _Sheet(book, "Rankings", {"Status": 12, **where, "Criterion": 11, **figures})
+    numbers = {"Rank": 8, "Model": 28, "Score": 14, "Delta": 12, "Weight": 26, "95% set": 11}
+    rankings = _Sheet(book, "Rankings", {"Status": 12, **where, "Criterion": 11, **numbers})
     charts = _Sheet(book, "Charts", {"": 78, " ": 78})
     drawn = 0
     for report in files:
@@ -108,8 +109,8 @@ class _Sheet:
             self.sheet.sheet_view.showGridLines = False
         else:
             self.sheet.freeze_panes, self.sheet.print_title_rows = "A2", "1:1"
-            figures = {column: "figure header" for column, title in enumerate(widths) if title in _FIGURES}
-            self.add(list(widths), "header", figures)
+            styles = {column: "figure header" for column, title in enumerate(widths) if title in _FIGURES}
+            self.add(list(widths), "header", styles)
 
     def add(self, values: Sequence[object], style: str = "text", formats: Mapping[int, str] = {}) -> None:
         """The first cell takes the colour of the status that it names."""
@@ -159,11 +160,14 @@ def _findings(sheet: _Sheet, place: Sequence[str | None], findings: Sequence[Fin
 
 
 def _ranking(sheet: _Sheet, place: Sequence[str | None], verdict: Verdict) -> None:
-    ranked = [model for model in models(verdict) if model.excluded is None]
-    rows: list[Sequence[object]] = [(None, *model[:4]) for model in ranked]
+    ranked = [
+        (label, *(x if math.isfinite(x) else None for x in numbers))
+        for label, numbers in zip(verdict.labels, figures(verdict), strict=True)
+    ]
+    rows: list[Sequence[object]] = [(None, *model) for model in ranked]
     if verdict.weights:
         order = statistics.ranking(verdict.scores)
-        rows = [(each.rank, *ranked[each.model][:4], "yes" if each.in_confidence_set else "no") for each in order]
+        rows = [(each.rank, *ranked[each.model], "yes" if each.in_confidence_set else "no") for each in order]
     for row in rows:
         sheet.add(
             [verdict.status, *place, verdict.criterion, *row],

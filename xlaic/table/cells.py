@@ -53,7 +53,7 @@ def to_cell(value: Any) -> Cell:
 
 
 def is_blank(cell: Cell) -> bool:
-    return cell is None or (isinstance(cell, str) and not fold(cell))
+    return cell is None or (isinstance(cell, str) and not (cell.strip() if cell.isascii() else fold(cell)))
 
 
 def to_text(cell: Cell) -> str:

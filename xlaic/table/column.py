@@ -68,6 +68,8 @@ class Column:
 
     @cached_property
     def errors(self) -> list[int]:
+        if self._all_finite or CellError not in map(type, self.distinct):
+            return []
         return self.rows_where(lambda cell: isinstance(cell, CellError))
 
     @cached_property

@@ -1,6 +1,6 @@
-"""Times `xlaic calc` as a whole process. From the checkout: python benchmarks/calc.py [libreoffice] [growth] [templates]
+"""Times `xlaic calc`. From the checkout: python benchmarks/calc.py [libreoffice] [growth] [templates]
 
-Each figure is the best of three runs. The workbooks are synthetic.
+Whole processes are timed. Each figure is the best of three runs. The workbooks are synthetic.
 """
 
 import os
@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).resolve().parents[1])
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.support.formula_books import make_book, stored_values
 from tests.support.libreoffice import Office

@@ -218,6 +218,17 @@ def test_an_applications_own_value_is_kept_only_while_its_inputs_stand():
     assert {finding.cell for finding in findings if finding.severity == "warning"} == {"D1", "D2"}
 
 
+@pytest.mark.parametrize(("stored", "kept"), [(101, 5), (55, None)])
+@pytest.mark.parametrize("formula", ['=INDIRECT("E1")', "=SUM(S:S!E1)", "=EXOTIC(OFFSET(A1,0,4))"])
+def test_a_value_that_may_come_from_anywhere_is_kept_only_if_nothing_changed(formula, stored, kept):
+    cells = {"A1": TABLE, "D1": Stored(formula, 5), "E1": Stored("=B2+1", stored)}
+    assert run_file(as_calculated(make_book({"S": cells})))[0].get("D1") == kept
+
+
+def test_a_table_may_be_put_together_in_the_formula():
+    assert run({"D1": Spill("=AICWEIGHT(A2,HSTACK(A2:A3,B2:B3+5))")})[0]["D1"] == BEST
+
+
 def test_a_refusal_is_an_error_value_and_its_reason_points_into_the_table():
     table = [["model", "AIC", "n"], ["Gamma", 100, 48], ["Weibull", 102, 48], ["Pareto", 99, 60]]
     values, (finding,) = run({"E5": table, "I6": [[f"=AICWEIGHT(E{row},$E$5:$G$8)"] for row in (6, 7, 8)]})

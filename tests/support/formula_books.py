@@ -12,7 +12,7 @@ from xlaic.table.cells import CellError, Logical
 
 # Functions newer than Excel 2007 are saved with a prefix.
 _NEWER = re.compile(
-    r"(?<![\w.])((?!ORG\.)[A-Z]+\.[A-Z0-9.]+|GAMMA|IFS|IFNA|SWITCH|XOR|MINIFS|MAXIFS|CONCAT|TEXTJOIN|XLOOKUP|LET)\("
+    r"(?<![\w.])((?!ORG\.)[A-Z]+\.[A-Z0-9.]+|GAMMA|IFS|IFNA|SWITCH|XOR|MINIFS|MAXIFS|CONCAT|TEXTJOIN|XLOOKUP|LET|[HV]STACK|SEQUENCE)\("
 )
 
 

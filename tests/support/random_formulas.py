@@ -58,6 +58,7 @@ SHAPES = {
     "PV FV PMT": ["C/9,I,D", "C/9,H,D,D,1", "0,I,D"],
     "NPV": ["C,d", "C,f,I"],
     "ROUND ROUNDUP ROUNDDOWN": ["D,I", "A,2", "D,-1", "H/10,0", "H/1000,2", "C,3"],
+    "FLOOR CEILING": ["A,0.25", "H,I", "B/10,0.1", "D,I"],
     "TRUNC": ["D", "A,2"],
     "DATE": ["2000+B,I*3,H", "2020,B,B"],
     "YEAR MONTH DAY": ["J", "J+C"],
@@ -96,7 +97,7 @@ SHAPES = {
     "SUBTOTAL": ["B+2,a", "100+I,f"],
     "COUNTIF SUMIF": ["*,@", "f,@", "e,@", "b,B", 'a,">="&A', "F:F,@", "k,TRUE"],
     "SUMIF AVERAGEIF": ["f,@,a", "e,E,f"],
-    "COUNTIFS": ['f,@,b,">2"', "e,@,f,@"],
+    "COUNTIFS": ['b,">2",f,@', "e,@,f,@"],  # LibreOffice 7.4 overlooks empty cells at the ends of the first range
     "SUMIFS AVERAGEIFS MINIFS MAXIFS": ["d,f,@", 'a,e,@,b,"<7"'],
     "ROWS COLUMNS ROW COLUMN": ["*", "?", "A1:D3"],
     ":": ["A,INDEX(c,I)"],
@@ -127,9 +128,7 @@ SHAPES = {
 
 
 def data_rows(generator):
-    rows = [[make(generator, row) for make in COLUMNS.values()] for row in range(ROWS)]
-    # LibreOffice 7.4's COUNTIFS overlooks empty cells at the end of its first range.
-    return [*rows[:-1], [2 if cell is None else cell for cell in rows[-1]]]
+    return [[make(generator, row) for make in COLUMNS.values()] for row in range(ROWS)]
 
 
 def shapes():

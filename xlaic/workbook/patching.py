@@ -8,6 +8,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from html import escape
+from operator import itemgetter
 
 from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import Area, address, parse_area
@@ -45,7 +46,7 @@ def require_patchable(xml: bytes) -> None:
 
 def splice(xml: bytes, edits: Iterable[Edit]) -> bytes:
     pieces, done = [], 0
-    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+    for start, end, new in sorted(edits, key=itemgetter(0, 1)):
         pieces += [xml[done:start], new]
         done = end
     return b"".join([*pieces, xml[done:]])

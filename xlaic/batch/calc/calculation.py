@@ -1,6 +1,7 @@
 """Computing a workbook's formulas, each after those that it turns out to need."""
 
 import math
+import re
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -34,6 +35,7 @@ from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
 
 Spills = Mapping[tuple[str, int, int], Area | str]  # by sheet and first cell: the range, or why there can be none
 
+_SEPARATORS = re.compile(r"(?<=[0-9])[.,'’\s](?=[0-9])")  # a number in a text is written the author's regional way
 _MAX_ROUNDS = 20  # of spills whose sizes depend on each other
 # Cells gone over before `check` stops verifying ordinary formulas that an application has calculated already.
 _MAX_VERIFYING_WORK = 20_000_000
@@ -46,6 +48,8 @@ def _agree(stored: Cell, fresh: Cell, noise: float = 0.0) -> bool:
     a, b = (float(cell.value) if isinstance(cell, Logical) else cell for cell in (stored, fresh))
     if isinstance(a, float) and isinstance(b, float):
         return math.isclose(a, b, rel_tol=1e-9, abs_tol=noise)
+    if isinstance(a, str) and isinstance(b, str):
+        return _SEPARATORS.sub(".", a) == _SEPARATORS.sub(".", b)
     return a == b or {a, b} == {None, ""}
 
 
@@ -56,8 +60,9 @@ def _magnitude(array: Array) -> float:
 class Calculation:
     """One pass over a workbook. With `trust`, a stored value that nothing speaks against stands in for a result."""
 
-    def __init__(self, book: Book, rules: RuleBook, trust: bool, spills: Spills) -> None:
+    def __init__(self, book: Book, rules: RuleBook, trust: bool, spills: Spills, any_change: bool = False) -> None:
         self.book, self.trust, self.spills, self.memo = book, trust, dict(spills), Memo()
+        self.any_change = any_change  # whether an earlier pass found a stored value out of date
         self.grids = {name.lower(): Grid(name, sheet, self.memo) for name, sheet in book.sheets.items()}
         self.compiler = Compiler(book, self.grids, self.memo, rules)
         # By sheet and column, the rows whose stored value is out of date. A placeholder was never in date.
@@ -193,6 +198,7 @@ class Calculation:
             and stored is not None
             and (task.grid.name, task.row, task.column) not in self.spills
             and not (task.calls_xlaic and (stored == NAME_ERROR or not self.trust))
+            and not (self.any_change and self.compiler.formula(task).opaque)
             and (blocker is None or blocker.trusted)
             and not any(self._has_changed(task, reference) for reference in self.references(task))
         )
@@ -229,4 +235,8 @@ def compute(book: Book, rules: RuleBook, trust: bool, wanted: Callable[[Task], b
     else:
         raise UnreadableFile("The sizes of the workbook's spilled results depend on each other and do not settle.")
     calculation.run(filter(wanted, calculation.tasks))
+    changed = any(calculation.changed.values())
+    if changed and any(task.trusted and calculation.compiler.formula(task).opaque for task in calculation.tasks):
+        calculation = Calculation(book, rules, trust, spills, any_change=True)
+        calculation.run(filter(wanted, calculation.tasks))
     return calculation

@@ -15,7 +15,14 @@ from xlaic.batch.calc.functions.registry import RANGE_KINDS, broadcast
 from xlaic.batch.calc.functions.scalars import DATE_FUNCTIONS
 from xlaic.batch.calc.grid import Grid, Memo, Ref, Task, Value, whole
 from xlaic.batch.calc.modes import Mode, single
-from xlaic.batch.calc.references import Evaluator, area_reference, pattern_of, split_sheet, table_reference
+from xlaic.batch.calc.references import (
+    Evaluator,
+    ExternalLink,
+    area_reference,
+    pattern_of,
+    split_sheet,
+    table_reference,
+)
 from xlaic.batch.calc.values import REF_ERROR, Array, NotComputed, disputed
 from xlaic.engine.rules import RuleBook
 from xlaic.table.cells import Cell
@@ -23,20 +30,9 @@ from xlaic.workbook.structure import Book
 
 _NEWER_FUNCTION = re.compile(r"(?:_XLFN\.|_XLWS\.)*")
 _VOLATILE = {"RAND", "RANDBETWEEN", "RANDARRAY", "NOW", "TODAY"}
-_SINGLE_VALUED = {
-    "INDEX",
-    "OFFSET",
-    "N",
-    "T",
-    "EDATE",
-    "EOMONTH",
-    "ISEVEN",
-    "ISODD",
-    "ERF",
-    "ERFC",
-    "ISLOGICAL",
-    "TEXTJOIN",
-}
+# Applications differ on what these do with an array, and on what the second lot does with a range.
+_SINGLE_VALUED = {"INDEX", "OFFSET", "ISLOGICAL", "TEXTJOIN", "SORT", "SEQUENCE"}
+_FUSSY = {"N", "T", "EDATE", "EOMONTH", "ISEVEN", "ISODD", "ERF", "ERFC"}
 _REFERENCE_OPERATORS = {":", ",", " "}
 _BLOCKS = frozenset({Array, Ref})
 _pattern = lru_cache(maxsize=1024)(pattern_of)  # the cells of a shared formula all have its first cell's text
@@ -49,6 +45,7 @@ class Program:
     run: Evaluator = lambda _: None
     references: set[Evaluator] = field(default_factory=set)
     calls_xlaic: bool = False
+    opaque: bool = False  # it may read cells that `references` does not tell
 
 
 def _failing(problem: NotComputed, arguments: Sequence[Evaluator] = ()) -> Evaluator:
@@ -85,9 +82,9 @@ class Compiler:
         try:
             program.run = Scope(self, program, grid, origin, mode).value(engine.parse(text))
         except NotComputed as problem:
-            program.run = _failing(problem)
+            program.run, program.opaque = _failing(problem), True
         except RecursionError:  # of names within names
-            program.run = _failing(NotComputed(engine.TOO_DEEP))
+            program.run, program.opaque = _failing(NotComputed(engine.TOO_DEEP)), True
         return program
 
     def caller(self, name: str, kinds: str) -> Callable[..., Value]:
@@ -105,7 +102,7 @@ class Compiler:
             if result is memo:  # type: ignore[comparison-overlap]
                 if not any(type(arguments[index]) is Array for index in lifted):
                     result = run(*arguments)
-                elif name in _SINGLE_VALUED:
+                elif name in _SINGLE_VALUED | _FUSSY:
                     raise disputed(f"gives {name} an array where it expects one value")
                 else:
                     result = broadcast(run, arguments, lifted)
@@ -141,6 +138,7 @@ class Scope:
         try:
             return self._value(node)
         except NotComputed as problem:
+            self.program.opaque |= not isinstance(problem, ExternalLink)
             return _failing(problem)
 
     def _value(self, node: Node) -> Evaluator:
@@ -205,6 +203,7 @@ class Scope:
     def _function(self, saved: str, nodes: list[Node]) -> Evaluator:
         book = self.compiler.book
         name = saved if saved.startswith("unary") else _NEWER_FUNCTION.sub("", saved.upper(), count=1)
+        self.program.opaque |= name in ("INDIRECT", "OFFSET", "ANCHORARRAY") or (None, saved.lower()) in book.names
         own_lambda = "LAMBDA(" in book.names.get((None, saved.lower()), "").upper()
         if (ours := xlaic_name(saved)) and not own_lambda:
             self.program.calls_xlaic = True
@@ -230,12 +229,14 @@ class Scope:
         # MAX(Claims - 500, 0) means one claim a row, but SUM(LN(Claims)) can only have meant them all.
         by_row = ORDINARY[name].repeated == "r" and kinds.count("r") > 1
         scopes = {"a": self.within(Mode.FORCED), "r": self if by_row else self.within(Mode.MEANT_WHOLE)}
+        others = self.within(Mode.MEANT_WHOLE) if name in _FUSSY else self
         arguments = [
-            scopes[kind].value(node) if kind in scopes else self.operand(node)
+            scopes[kind].value(node) if kind in scopes else others.operand(node)
             for kind, node in zip(kinds, nodes, strict=True)
         ]
-        if any(kind in scopes and node["node_type"] == "Omitted" for kind, node in zip(kinds, nodes, strict=True)):
-            return _failing(disputed(f"leaves an argument of {name} empty"), arguments)
+        omitted = [kind for kind, node in zip(kinds, nodes, strict=True) if node["node_type"] == "Omitted"]
+        if any(kind in scopes or name == "SEQUENCE" for kind in omitted):
+            return _failing(NotComputed(f"it leaves an argument of {name} empty"), arguments)
         if name == "TRANSPOSE" and self.mode is not Mode.ARRAY:
             return _failing(disputed("uses TRANSPOSE outside an array formula"), arguments)
         call = self.compiler.caller(name, kinds)
@@ -264,6 +265,7 @@ class Scope:
     def _name(self, program: Program) -> Evaluator:
         self.program.references |= program.references
         self.program.calls_xlaic |= program.calls_xlaic
+        self.program.opaque |= program.opaque
         key = id(program)
 
         def run(task: Task) -> Value:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import lru_cache
 
 from xlaic.batch.calc.engine import QUOTED
 from xlaic.batch.calc.grid import Grid, Ref, Task, Value
@@ -23,30 +23,35 @@ _MOVABLE = re.compile(
 _SHEET = re.compile(r"(?:'((?:[^']|'')*+)'|(\[[^\]]*\][^!\[]*|[^'!\[]+))!(.*)", re.DOTALL)
 _TABLE_ITEM = re.compile(r"\[((?:'.|[^\[\]'])*+)\]", re.DOTALL)
 
-_column_index = cache(column_index)
+
+class ExternalLink(NotComputed):
+    pass
 
 
+@lru_cache(maxsize=1 << 15)
 def _line(text: str, origin: int) -> Line | None:
     name = text.removeprefix("$")
-    index, last = (int(name) - 1, LAST_ROW) if name[0] <= "9" else (_column_index(name), LAST_COLUMN)
+    index, last = (int(name) - 1, LAST_ROW) if name[0] <= "9" else (column_index(name), LAST_COLUMN)
     if index > last:
         return None
     return (1, index - origin) if len(name) == len(text) else (0, index)
+
+
+@lru_cache(maxsize=1 << 12)
+def _spelled(kind: int | None, first: Line, second: Line) -> str:
+    return f"\0{kind}{first}{second}"
 
 
 def pattern_of(text: str, row: int, column: int) -> str:
     """A key that is the same for formulas that are copies of each other, so that they are compiled once."""
 
     def relative(match: re.Match[str]) -> str:
-        if match[1]:
-            lines = _line(match[1], column), _line(match[2], row)
-        elif match[3]:
-            lines = _line(match[3], column), _line(match[4], column)
-        elif match[5]:
-            lines = _line(match[5], row), _line(match[6], row)
-        else:
+        kind = match.lastindex
+        if kind is None:
             return match[0]
-        return match[0] if None in lines else f"\0{match.lastindex}{lines}"
+        first = _line(match[kind - 1], row if kind == 6 else column)
+        second = _line(match[kind], column if kind == 4 else row)
+        return _spelled(kind, first, second) if first and second else match[0]
 
     return _MOVABLE.sub(relative, text)
 
@@ -59,7 +64,7 @@ def split_sheet(text: str) -> tuple[str | None, str]:
     if "[" in sheet or "\\" in sheet or "/" in sheet:
         if sheet == "[0]":  # this workbook
             return None, match[3]
-        raise NotComputed(f"it has an external link to another workbook ({text})")
+        raise ExternalLink(f"it has an external link to another workbook ({text})")
     if ":" in sheet:
         raise NotComputed(f"it refers to several sheets at once ({text})")
     return sheet, match[3]

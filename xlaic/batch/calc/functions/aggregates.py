@@ -112,6 +112,8 @@ def _sum_product(*values: Value) -> float:
     if len(set(map(size_of, values))) > 1:
         raise Failed(VALUE_ERROR)
     arrays = aligned(*values)
+    if size_of(values[0]) == (1, 1) and not all(isinstance(array.cells[0], float | CellError) for array in arrays):
+        raise disputed("gives SUMPRODUCT a single cell that is not a number")
     for array in arrays:
         numbers_in(array)
     if len(arrays) == 1:

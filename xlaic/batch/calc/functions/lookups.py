@@ -3,12 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import partial
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any
 
 from xlaic.batch.calc.functions.matching import Index
 from xlaic.batch.calc.functions.registry import define
-from xlaic.batch.calc.grid import Ref, Value, filled, part, shape, size_of, whole
+from xlaic.batch.calc.grid import Ref, Value, filled, part, shape, size_of
 from xlaic.batch.calc.values import REF_ERROR, Array, Failed, NotComputed, disputed, sort_key, to_value, to_whole
 from xlaic.table.addresses import Area
 from xlaic.table.cells import NA_ERROR, VALUE_ERROR, Cell, CellError, Logical
@@ -55,19 +55,13 @@ def _offset(start: Value, down: int, across: int, *size: Cell) -> Ref:
         raise Failed(VALUE_ERROR)
     given = zip((*size, None, None), shape(start.area), strict=False)
     height, width = (usual if length is None else to_whole(length) for length, usual in given)
-    if height < 0 or width < 0:
-        raise disputed("gives OFFSET a negative size")
+    if height < 1 or width < 1:
+        raise disputed("gives OFFSET a size below 1")
     top, left = start.area.top + down, start.area.left + across
     area = Area(top, left, top + height - 1, left + width - 1)
     if not (0 <= top <= area.bottom <= LAST_ROW and 0 <= left <= area.right <= LAST_COLUMN):
         raise Failed(REF_ERROR)
     return Ref(start.grid, area)
-
-
-@define("TRANSPOSE", "r")
-def _transpose(value: Value) -> Array:
-    array = whole(value)
-    return Array(list(chain.from_iterable(zip(*array.rows(), strict=True))), array.width, array.height)
 
 
 def _sequence(kind: type, step: int) -> Callable[[Array], tuple[list[Any], list[int], bool]]:

@@ -20,6 +20,8 @@ def wildcards(text: str, whole: bool = True) -> re.Pattern[str]:
     for escaped, wild, plain in _WILDCARD.findall(text):
         if wild == "*":
             pieces.append("")
+        elif plain == "~":
+            raise disputed("searches for a ~ that escapes nothing")
         else:
             pieces[-1] += "." if wild else re.escape(escaped or plain)
     pieces[-1] += r"\Z" if whole else ""

@@ -7,7 +7,7 @@ from functools import partial
 
 from xlaic.batch.calc import engine
 from xlaic.batch.calc.functions.registry import define, delegate, require
-from xlaic.batch.calc.values import NotComputed, compare, disputed, nearly_equal
+from xlaic.batch.calc.values import NotComputed, compare, disputed, nearly_equal, to_number, to_whole
 from xlaic.table.cells import NA_ERROR, Cell, CellError, Logical
 
 DATE_FUNCTIONS = {"DATE", "YEAR", "MONTH", "DAY", "EDATE", "EOMONTH"}
@@ -68,10 +68,22 @@ define("EXP", "n")(math.exp)
 define("LN", "n")(math.log)
 define("LOG10", "n")(math.log10)
 define("LOG", "n", "n")(lambda x, base=10.0: math.log10(x) / math.log10(base))
-delegate("SIGN SIN COS TAN ATAN TANH ERF ERFC", "n")
+delegate("SIGN SIN COS TAN ATAN TANH", "n")
 delegate("FACT", "w")
 delegate("COMBIN", "ww")
-delegate("ISEVEN ISODD", "w")
+
+
+def _plain(cell: Cell) -> float:
+    if isinstance(cell, Logical):
+        raise disputed("takes TRUE or FALSE as a number here")
+    return to_number(cell)
+
+
+define("VALUE", "v")(_plain)
+define("ERF", "v")(lambda cell: math.erf(_plain(cell)))
+define("ERFC", "v")(lambda cell: math.erfc(_plain(cell)))
+define("ISEVEN", "v")(lambda cell: to_whole(_plain(cell)) % 2 == 0)
+define("ISODD", "v")(lambda cell: to_whole(_plain(cell)) % 2 == 1)
 
 
 def _annuity(name: str, rate: float, periods: float, amount: float, end: float = 0.0, due: float = 0.0) -> float:
@@ -103,9 +115,20 @@ def _whole_part(number: float) -> int:
 define("INT", "n")(_whole_part)
 
 
+def _to_multiple(direction: int, number: float, step: float) -> float:
+    if number < 0 or step <= 0:
+        raise NotComputed("CEILING and FLOOR are computed for positive numbers")
+    steps = number / step
+    return step * (round(steps) if nearly_equal(steps, round(steps)) else direction * math.floor(direction * steps))
+
+
+define("FLOOR", "nn")(partial(_to_multiple, 1))
+define("CEILING", "nn")(partial(_to_multiple, -1))
+
+
 @define("MOD", "nn")
 def _mod(number: float, divisor: float) -> float:
-    if abs(number / divisor) > 1e12:
+    if abs(number / divisor) > (1e12 if number.is_integer() and divisor.is_integer() else 1e9):
         raise disputed("takes the remainder of a very large quotient")
     return _add(number, -divisor * _whole_part(number / divisor))
 
@@ -137,7 +160,8 @@ def _of_date(name: str) -> Callable[..., float]:
 
 
 def _months_on(name: str) -> Callable[..., float]:
-    def shift(serial: float, months: int) -> float:
+    def shift(start: Cell, count: Cell) -> float:
+        serial, months = _plain(start), to_whole(_plain(count))
         _day(serial + 32 * months)
         return _day(engine.apply(name, _day(serial) // 1, float(months)))
 
@@ -147,4 +171,4 @@ def _months_on(name: str) -> Callable[..., float]:
 for _name in ("YEAR", "MONTH", "DAY"):
     define(_name, "n")(_of_date(_name))
 for _name in ("EDATE", "EOMONTH"):
-    define(_name, "nw")(_months_on(_name))
+    define(_name, "vv")(_months_on(_name))

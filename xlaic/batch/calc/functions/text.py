@@ -10,7 +10,7 @@ from xlaic.batch.calc import engine
 from xlaic.batch.calc.functions.matching import wildcards
 from xlaic.batch.calc.functions.registry import define, delegate, require_length
 from xlaic.batch.calc.grid import Value, filled, whole
-from xlaic.batch.calc.values import Failed, NotComputed, disputed, parse_number, shown, to_number, to_string
+from xlaic.batch.calc.values import Failed, NotComputed, disputed, parse_number, shown, to_string
 from xlaic.table.cells import VALUE_ERROR, Cell, Logical
 
 _LITERAL = r'(?:"[^"]*"|\\.|[-+$£€() :])*'
@@ -97,13 +97,6 @@ def _join(separator: str, skip_empty: bool, *values: Value) -> str:
 
 
 define("CONCAT", "r", repeated="r")(partial(_join, "", True))
-
-
-@define("VALUE", "v")
-def _value(cell: Cell) -> float:
-    if isinstance(cell, Logical):
-        raise disputed("takes the VALUE of TRUE or FALSE")
-    return to_number(cell)
 
 
 @define("TEXT", "vt")

@@ -3,6 +3,7 @@
 Whole processes are timed. Each figure is the best of three runs. The workbooks are synthetic.
 """
 
+import io
 import os
 import random
 import shutil
@@ -10,12 +11,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.support.formula_books import make_book, stored_values
 from tests.support.libreoffice import Office
+from tests.templates.workbooks import NAMES, Filling
 from xlaic.batch.calc.relinking import relink
 
 SET_SIZE = 10
@@ -48,6 +51,29 @@ def claims_book(claims):
         for row in range(1, claims + 1)
     ]
     return make_book({"Claims": {"A1": rows}})
+
+
+def template_book(name, rows):
+    """A template filled to its last row, with the sample's rows over and over, or with random records."""
+    generator, filling = random.Random(rows), Filling(name, rows)
+    if name == "compare":
+        ids = list(range(1, rows + 1))
+        filling.clear("record_inputs")
+        for n in (1, 2):
+            filling.set(**{f"record_id_{n}": ids, f"record_loglik_{n}": [generator.uniform(-9, -7) for _ in ids]})
+    else:
+        inputs = {"severity": "claim_inputs", "frequency": "count_inputs", "segments": "run_inputs"}[name]
+        sheet, left, top, right, _ = filling.cells(inputs)
+        sample = [row for row in sheet.iter_rows(top, top + rows - 1, left, right, values_only=True) if row[0]]
+        for row in range(len(sample), rows):
+            values = list(sample[row % len(sample)])
+            values[name == "segments"] = f"Record {row}"  # the id, or the run's label
+            if name == "severity":
+                values[1] = round(values[1] * generator.uniform(0.99, 1), 2)
+            for column, value in enumerate(values, left):
+                sheet.cell(top + row, column).value = value
+    filling.workbook.save(file := io.BytesIO())
+    return file.getvalue()
 
 
 def best_time(command, **options):
@@ -101,7 +127,12 @@ def growth(folder):
     report_growth("Claims with lookups and ranks", folder, claims_book, 2_000)
 
 
-JOBS = {"libreoffice": against_libreoffice, "growth": growth}
+def templates(folder):
+    for name in NAMES:
+        report_growth(f"Template {name}", folder, partial(template_book, name), 1_000)
+
+
+JOBS = {"libreoffice": against_libreoffice, "growth": growth, "templates": templates}
 
 if __name__ == "__main__":
     for job in sys.argv[1:] or JOBS:

@@ -34,7 +34,8 @@ def test_each_file_checks_to_the_same_weights_and_replaces_nothing_unasked(fits,
     assert path.read_text() == "mine"
     getattr(table, writer)(path, overwrite=True)
     command = [sys.executable, "-m", "xlaic", "check", path, "--format", "json"]
-    [judged] = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["files"][0]["sets"]
+    sets = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["files"][0]["sets"]
+    [judged] = [found for found in sets if found["criterion"] == "AIC"]  # the template ranks by BIC as well
     assert {m["label"]: m["weight"] for m in judged["models"]} == pytest.approx(dict(xlaic.compare(table).weights))
 
 

@@ -1,0 +1,87 @@
+from pathlib import Path
+
+import pytest
+
+from tests.templates.workbooks import NAMES, Stored, shipped
+from xlaic.cli import main
+from xlaic.cli.new import CHOICES
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_template_is_copied(name):
+    assert main(["new", name]) == 0
+    assert Path(f"{name}.xlsx").read_bytes() == shipped(name).data
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "start"),
+    [("selfcheck", "selfcheck.xlsx", b"PK"), ("R", "xlaic.R", b"#"), ("example", "example.csv", b"")],
+)
+def test_the_other_names(name, file, start):
+    assert main(["new", name]) == 0
+    assert Path(file).read_bytes().startswith(start)
+    assert Path(file).stat().st_size > 100
+
+
+def test_nothing_is_overwritten_unasked(capsys):
+    Path("mine.xlsx").write_text("my work")
+    assert main(["new", "compare", "mine.xlsx"]) == 2
+    assert main(["new", "compare", "mine"]) == 2
+    assert "--force" in capsys.readouterr().err
+    assert Path("mine.xlsx").read_text() == "my work"
+    assert main(["new", "compare", "mine.xlsx", "--force"]) == 0
+    assert Path("mine.xlsx").read_bytes() == shipped("compare").data
+
+
+def test_out_may_be_a_folder():
+    Path("work.2027").mkdir()
+    assert main(["new", "segments", "work.2027"]) == 0
+    assert Path("work.2027/segments.xlsx").exists()
+
+
+@pytest.mark.parametrize("arguments", [[], ["severty"]])
+def test_a_wrong_or_missing_name_lists_the_names(arguments, capsys):
+    assert main(["new", *arguments]) == 2
+    message = capsys.readouterr().err
+    assert all(f"\n  {name} " in message for name in CHOICES)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["compare", "out.ods"], "must end in .xlsx"),
+        (["compare", "missing/out.xlsx"], "could not be written"),
+        (["severity", "--rows", "0"], "--rows must be from 1"),
+        (["severity", "--rows", "9999999"], "--rows must be from 1"),
+        (["example", "--rows", "5"], "apply only to"),
+        (["r", "--for", "libreoffice"], "applies to workbooks"),
+    ],
+)
+def test_a_wrong_call_writes_nothing(arguments, message, capsys):
+    assert main(["new", *arguments]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_more_room_gives_the_same_results(name):
+    assert main(["new", name, "big.xlsx", "--rows", "1100", "--models", "25"]) == 0
+    book, prefix = Stored(Path("big.xlsx").read_bytes()), "split_" * (name == "segments")
+    assert book.flags == shipped(name).flags
+    assert book.weights(prefix) == pytest.approx(shipped(name).weights(prefix))
+    assert max(map(len, book.sheets.values())) > 1100
+
+
+def test_for_libreoffice_an_edit_recalculates(office):
+    assert main(["new", "frequency", "--for", "libreoffice"]) == 0
+    sheet, cells = shipped("frequency").places["model_unit"]
+    with office.open("frequency.xlsx") as book:
+        book.write(sheet, cells.split(":")[0], "accidents")
+        assert "accidents" in book.sheet("Results")["B4"]
+        book.write(sheet, cells.split(":")[0], None)
+        assert book.sheet("Results")["B3"] == "ALL CHECKS PASS"

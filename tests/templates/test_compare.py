@@ -1,0 +1,118 @@
+import math
+import random
+
+import numpy as np
+import pandas
+import pytest
+from scipy import optimize, stats
+
+from tests.templates.workbooks import Filling, akaike, shipped
+from xlaic.templates.build import samples
+
+
+def test_rescaled_sample_equals_fits_made_in_dollars():
+    claims, book = pandas.DataFrame(samples.motor_claims()), shipped("compare")
+    size, factors = claims["size"].to_numpy(), np.column_stack([np.ones(150), claims["power"], claims["age"]])
+    laws = {
+        "Gamma": lambda level, shape: stats.gamma.logpdf(size, shape, scale=np.exp(level) / shape),
+        "Lognormal": lambda level, sdlog: stats.lognorm.logpdf(size, sdlog, scale=np.exp(level)),
+    }
+    aic, bic = {}, {}
+    for label, k in zip(book["fit_model"], map(int, book["fit_k"]), strict=True):
+        law = laws[label.split(",")[0]]
+
+        def loss(p, law=law, k=k):
+            return -law(factors[:, : k - 1] @ p[1:], np.exp(p[0])).sum()
+
+        least = optimize.minimize(loss, [0, 7.6, 0, 0][:k]).fun
+        aic[label], bic[label] = 2 * least + 2 * k, 2 * least + k * math.log(150)
+    assert book["rescale_aic_after"] == pytest.approx(list(aic.values()), abs=1e-3)
+    assert book["rescale_aic_shift"][2] == pytest.approx(2 * 150 * math.log(1000))
+    assert book.weights() == pytest.approx(akaike(aic), abs=1e-4)
+    assert book["order_bic_weight"] == pytest.approx([akaike(bic)[label] for label in book["order_model"]], abs=1e-4)
+
+
+def test_sample_shows_the_reversal_as_provisional():
+    book = shipped("compare")
+    assert book["seeming_score"] == pytest.approx([364, 280])
+    assert book["common_order_model"] == ["A", "B"]
+    assert book["common_order_score"] == pytest.approx([264, 280])
+    assert '"B" seems 84 better' in book["common_reversal"]
+    assert '"A" is 16 better' in book["common_reversal"]
+    assert book["left_out_id_1"] == [f"M{number:03}" for number in range(3, 61, 5)]
+    assert book["common_headline"].startswith("PROVISIONAL")
+    assert "PROVISIONAL" in book.text("Sign-off")
+
+
+def test_common_records_in_any_order_and_a_picked_pair():
+    dice = random.Random(3)
+    everyone = ["a*", "a?", "~a", "ab", *range(100, 300)]
+    lists = {n: {record: -dice.uniform(1, 3) for record in dice.sample(everyone, 190)} for n in (2, 3, 4)}
+    filling = Filling("compare", 200).clear("record_inputs").set(record_label_1=None)
+    for n, logliks in lists.items():
+        ids = [f" {record} ".upper() if n == 3 else record for record in logliks]
+        facts = {"label": f"M{n}", "k": n, "unit": "USD", "refitted": "yes", "id": ids, "loglik": [*logliks.values()]}
+        filling.set(**{f"record_{key}_{n}": value for key, value in facts.items()})
+    book = filling.set(pick_first="Gamma, power", pick_second="Gamma, power + age").calc()
+    common = set.intersection(*map(set, lists.values()))
+    assert book.flags == {"ALL CHECKS PASS"}
+    assert book.weights("common_") == pytest.approx(
+        akaike({f"M{n}": 2 * n - 2 * sum(map(lists[n].get, common)) for n in lists})
+    )
+    assert book["left_out_id_4"] == [record for record in lists[4] if record not in common]
+    assert "PROVISIONAL" not in book.text("Common records")
+    gain = book["rescale_aic_after"][2] - book["rescale_aic_after"][1]
+    assert f'"Gamma, power" to "Gamma, power + age" is {math.exp(gain / 2):.4g}' in book["headline"]
+
+
+def test_either_half_can_be_left_empty():
+    records_only = Filling("compare").clear("fit_inputs").set(selected_model="A").calc()
+    assert records_only.passes
+    assert records_only["selected_rank"] == 1
+    fits_only = Filling("compare").clear("record_inputs").set(record_label_1=None, record_label_2=None).calc()
+    assert fits_only.flags == {"ALL CHECKS PASS"}
+    assert (records_only.check("--strict"), fits_only.check("--strict")) == (0, 0)
+
+
+def test_rounded_stated_scores_survive_rescaling():
+    book = shipped("compare")
+    stated = [round(2 * k - 2 * loglik, 1) for k, loglik in zip(book["fit_k"], book["fit_loglik"], strict=True)]
+    both = Filling("compare").set(fit_stated_aic=stated).calc()
+    alone = Filling("compare").set(fit_stated_aic=stated, fit_loglik=[], fit_k=[]).calc()
+    assert both.weights() == pytest.approx(book.weights())
+    assert alone.weights() == pytest.approx(book.weights(), abs=0.02)
+    assert alone.passes
+    assert alone["order_bic"] == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ({"fit_n": {1: 140}}, "140"),
+        ({"fit_rescale": {2: None}}, "USD thousands"),
+        ({"fit_model": {1: "gamma, no factors"}}, "duplicate"),
+        ({"fit_loglik": {1: None}}, "Gamma, power"),
+        ({"fit_n_exact": {2: None}}, "cannot be rescaled"),
+        ({"fit_unit": {2: "EUR thousands"}}, "cannot be rescaled"),
+        ({"sum_of_logs": None}, "cannot be rescaled from ln"),
+        ({"fit_model": {20: "One more"}}, "--models"),
+    ],
+)
+def test_fault_on_fits_stops_the_ranking(fault, reason):
+    Filling("compare").set(**fault).calc().assert_stopped(reason, "Ranking")
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ({"record_id_2": {5: "M001"}}, "is repeated"),
+        ({"record_loglik_2": {5: None}}, "has no number"),
+        ({"record_loglik_1": {2: "#N/A"}}, "An error value"),
+        ({"record_unit_2": "USD"}, "USD thousands"),
+        ({"record_id_1": {60: "M999"}}, "--rows"),
+    ],
+)
+def test_fault_on_records_stops_only_that_ranking(fault, reason):
+    book = Filling("compare").set(**fault).calc()
+    book.assert_stopped(reason, "Common records", "common_")
+    assert book.weights() == shipped("compare").weights()

@@ -1,0 +1,126 @@
+"""What holds for every shipped file."""
+
+import io
+import re
+import subprocess
+import sys
+import zipfile
+
+import openpyxl
+import pytest
+from openpyxl.utils import get_column_letter
+
+from tests.templates.workbooks import NAMES, Filling, Stored, shipped, shipped_path
+from xlaic.batch.calc.relinking import relink
+from xlaic.templates.build import computed, draft, fitting, samples
+
+every_template = pytest.mark.parametrize("name", NAMES)
+# All are in Excel 2016 and LibreOffice 7.4.
+FUNCTIONS = """ABS AND BETA.DIST CHOOSE COLUMNS COUNT COUNTA COUNTIF EXP GAMMA.DIST GAMMA.INV GAMMALN IF IFERROR INDEX
+INT ISBLANK ISERROR ISNUMBER LEFT LEN LN LOG10 MATCH MAX MID MIN N NA NORM.S.DIST NORM.S.INV NOT OR PI POISSON.DIST
+ROUND ROW ROWS SMALL SQRT SUBSTITUTE SUM SUMIF SUMPRODUCT TEXT TRIM"""
+
+
+def by_address(rows):
+    cells = ((row, column, value) for row, line in enumerate(rows, 1) for column, value in enumerate(line, 1))
+    return {f"{get_column_letter(column)}{row}": value for row, column, value in cells if value != ""}
+
+
+def assert_same_values(found, book):
+    for sheet, rows in book.sheets.items():
+        filled = {address: value for address, value in found[sheet].items() if value != ""}
+        assert filled == pytest.approx(by_address(rows), rel=1e-8, abs=1e-8), sheet
+
+
+def contents(data):
+    """What openpyxl reads, which does not depend on the XML library that wrote the file."""
+    book = openpyxl.load_workbook(io.BytesIO(data))
+    yield {name: defined.attr_text for name, defined in book.defined_names.items()}
+    for sheet in book:
+        yield sheet.title, sheet.print_area, len(sheet._charts), sorted(map(str, sheet.merged_cells.ranges))
+        yield [(str(rule.sqref), rule.formula1) for rule in sheet.data_validations.dataValidation]
+        yield [column.width for column in sheet.column_dimensions.values()]
+        for row in sheet.iter_rows():
+            yield [(getattr(cell.value, "text", cell.value), cell.number_format, cell.style_id) for cell in row]
+
+
+@every_template
+def test_file_is_what_the_script_builds(name):
+    built = Stored(computed(draft(name)))
+    for made, kept in zip(contents(built.data), contents(shipped(name).data), strict=True):
+        assert made == kept, "run python -m xlaic.templates.build"
+    assert_same_values({sheet: by_address(rows) for sheet, rows in built.sheets.items()}, shipped(name))
+
+
+def test_stored_fits_are_what_the_script_fits():
+    for name, rows in fitting.fit_all().items():
+        for made, kept in zip(rows, samples.stored(name), strict=True):
+            assert made == pytest.approx(kept, rel=1e-4)
+
+
+@every_template
+def test_file_passes_a_strict_check(name):
+    assert shipped(name).check("--strict") == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [
+        ("compare", {"fit_n_exact": {2: None}}),
+        ("severity", {"claim_amount": {0: 90_000}}),
+        ("frequency", {"model_label": {6: "past the room"}}),
+        ("segments", {"run_n": dict.fromkeys(range(6, 12), 1900)}),
+    ],
+)
+def test_check_fails_when_only_the_sheet_can_see_the_fault(name, fault):
+    assert Filling(name).set(**fault).calc().check() == 1
+
+
+@every_template
+def test_file_has_the_common_sheets_a_chart_and_no_errors_or_macros(name):
+    book = shipped(name)
+    assert book.passes
+    assert {"About", "Checks", "Sign-off"} <= set(book.sheets)
+    with zipfile.ZipFile(io.BytesIO(book.data)) as package:
+        parts = {part: package.read(part).decode() for part in package.namelist()}
+    assert "xl/charts/chart1.xml" in parts
+    assert not any("vba" in part.lower() or 't="e"' in xml for part, xml in parts.items())
+    assert not re.search(r'fullCalcOnLoad="(1|true)"', parts["xl/workbook.xml"])
+
+
+@every_template
+def test_formulas_keep_to_what_excel_2016_takes(name):
+    used = set()
+    for sheet in draft(name, models=30).workbook:
+        for cell in (cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"):
+            formula = getattr(cell.value, "text", cell.value)
+            assert len(formula) <= 8192
+            assert all(len(text) <= 257 for text in re.findall(r'"(?:[^"]|"")*"', formula)), formula
+            assert formula is cell.value or cell.coordinate not in sheet.merged_cells
+            used.update(re.findall(r"([A-Z][A-Z0-9.]*)\(", re.sub(r'"[^"]*"', "", formula)))
+        assert all(len(rule.error) <= 225 for rule in sheet.data_validations.dataValidation)
+    assert {function for function in used if not function.startswith(("AIC", "EVTEXT"))} <= set(FUNCTIONS.split())
+
+
+@every_template
+def test_libreoffice_recalculates_to_the_stored_values(name, office, tmp_path):
+    path = tmp_path / "book.xlsx"
+    path.write_bytes(relink(shipped(name).data, "libreoffice").data)
+    found = office.recalculate(path)
+    assert_same_values(found, shipped(name))
+
+
+@every_template
+def test_without_the_add_in_the_numbers_show_until_a_recalculation_says_why_not(name, bare_office):
+    with bare_office.open(shipped_path(name)) as book:
+        found = book.values()
+        assert_same_values(found, shipped(name))
+        book.recalculate()
+        signoff = book.sheet("Sign-off")
+    assert signoff["B3"].startswith("CHECKS FAIL")
+    assert "add-in gave no answer" in signoff["B4"]
+
+
+def test_building_needs_no_scipy():
+    script = "import sys, xlaic.templates.fill; sys.exit(bool({'scipy', 'pandas'} & {*sys.modules}))"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

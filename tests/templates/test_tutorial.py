@@ -1,0 +1,36 @@
+"""The tutorial's scripts and commands, run in order as a reader would."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.templates.workbooks import Stored, shipped
+from xlaic.templates.room import TEMPLATES
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_tutorial_goes_from_claims_to_a_passing_workbook(tmp_path):
+    text = (DOCS / "tutorial.md").read_text("utf-8")
+    for name, script in re.findall(r"`(\w+\.py)`:\n\n```python\n(.*?)```", text, re.S):
+        (tmp_path / name).write_text(script, "utf-8")
+    for line in "".join(re.findall(r"```sh\n(.*?)```", text, re.S)).splitlines():
+        program, *arguments = shlex.split(line)
+        command = {"python": [sys.executable], "xlaic": [sys.executable, "-m", "xlaic"]}[program]
+        done = subprocess.run([*command, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+    book = Stored((tmp_path / "severity-2027.xlsx").read_bytes())
+    assert book.flags == {"ALL CHECKS PASS"}
+    assert book["data_n"] == len((tmp_path / "claims.csv").read_text().splitlines()) - 1
+    assert book["fit_state"] == ["agrees"] * 3
+
+
+def test_every_name_in_the_reference_is_defined():
+    text = (DOCS / "templates.md").read_text("utf-8").partition("## Filling from a script")[2]
+    rows = re.findall(r"^\| (\w+) \| (`.*)$", text, re.M)
+    assert {template for template, _ in rows} == {"all", *TEMPLATES}
+    for template, names in rows:
+        for name in TEMPLATES if template == "all" else [template]:
+            assert set(re.findall(r"`(\w+)`", names)) <= set(shipped(name).places)

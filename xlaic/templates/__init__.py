@@ -1,0 +1,1 @@
+"""Workbooks that xlaic writes for people to work in."""

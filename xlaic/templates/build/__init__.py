@@ -1,0 +1,26 @@
+"""Builds the templates. `python -m xlaic.templates.build` rewrites the shipped files."""
+
+from xlaic.batch.calc import calculate
+from xlaic.errors import XlaicError
+from xlaic.templates.build import compare, frequency, segments, severity
+from xlaic.templates.build.page import Book
+from xlaic.templates.room import TEMPLATES
+
+BUILDERS = {
+    "compare": compare.build,
+    "severity": severity.build,
+    "frequency": frequency.build,
+    "segments": segments.build,
+}
+
+
+def draft(name: str, rows: int | None = None, models: int | None = None) -> Book:
+    """A template with its sample and the room asked for, and no results yet."""
+    return BUILDERS[name](*TEMPLATES[name].room(rows, models))
+
+
+def computed(book: Book) -> bytes:
+    result = calculate(book.save())
+    if result.computed < result.formulas:
+        raise XlaicError(f"The workbook could not be computed. {result.findings[0]}")
+    return result.data

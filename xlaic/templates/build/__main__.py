@@ -1,0 +1,27 @@
+import argparse
+from pathlib import Path
+
+from xlaic.engine.settings import package_folder
+from xlaic.templates.build import BUILDERS, computed, draft
+from xlaic.workbook.output import atomic_output
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m xlaic.templates.build", description="Rewrite the templates.")
+    parser.add_argument("folder", nargs="?", default=package_folder("xlaic.workbook_templates"))
+    parser.add_argument("--refit", action="store_true", help="first fit the samples again (needs SciPy, statsmodels)")
+    options = parser.parse_args()
+    if options.refit:
+        from xlaic.templates.build import fitting
+
+        Path(__file__).with_name("fits.toml").write_text(fitting.as_toml(fitting.fit_all()), "utf-8")
+    for name in BUILDERS:
+        path = Path(options.folder, f"{name}.xlsx")
+        data = computed(draft(name))
+        with atomic_output(path, overwrite=True) as file:
+            file.write(data)
+        print(path)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""The Checks sheet and the master flag."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from xlaic.templates.build import styles
+from xlaic.templates.build.page import LEFT, Book, Page, area
+from xlaic.templates.build.styles import WHOLE, Style
+from xlaic.templates.build.tables import first_text, texts_in
+
+WIDTHS = (46, 12, 16, 16, 16, 16)
+
+
+class Check(NamedTuple):
+    title: str
+    test: str  # true when all is well
+    detail: str  # the text to show otherwise
+    when: str = ""  # the check is run only if this is true
+    otherwise: str = "FAIL"  # or OPEN, for a point that the reviewer should weigh
+    lines: int = 2
+
+
+def room_check(prefix: str, items: str, option: str, worked: str) -> Check:
+    """Nothing lies under the inputs, and none is in an inserted row that the workings (`worked` of them) miss."""
+    return Check(
+        f"The {items} fit in the room provided",
+        f"AND(COUNTA({prefix}_beyond)=0,{worked})",
+        f'"Some {items} are below the shaded rows or in inserted rows, and would be left out. '
+        f'For a workbook with more room, use xlaic new with {option}."',
+    )
+
+
+def messages_check(title: str, name: str, when: str = "") -> Check:
+    """Passes if the named cells, each a message or "", hold no message."""
+    return Check(title, f"{texts_in(name)}=0", first_text(name), when, lines=3)
+
+
+def use_check(name: str) -> Check:
+    test = f'SUMPRODUCT((TRIM({name})<>"")*(TRIM({name})<>"yes")*(TRIM({name})<>"no"))=0'
+    return Check("Use is yes, no or blank", test, '"The Use column holds something other than yes or no."', lines=1)
+
+
+def write_checks(
+    book: Book, inputs: Sequence[Check], results: Sequence[Check], *reconcile: Callable[[Page], None]
+) -> None:
+    """Defines master_flag, inputs_ok (1 or 0) and input_problem. `reconcile` write tables of weights."""
+    purpose = "Every check behind the flag. FAIL must be mended; OPEN is a point for the reviewer to weigh."
+    page = Page(book, "Checks", purpose, "result", WIDTHS)
+    _list(page, "Inputs: a failure here stops the ranking", "input", inputs)
+    _list(page, "Results", "output", results)
+    for write in reconcile:
+        write(page)
+    page.heading("Workings of the flag")
+    page.field("Largest difference allowed in a weight", 1e-9, "weight_tolerance", format="0E+00", spans=(1, 5))
+    for label, name, outcome in (("Checks that fail", "checks_failed", "FAIL"), ("Open points", "checks_open", "OPEN")):
+        count = f'=COUNTIF(input_outcome,"{outcome}")+COUNTIF(output_outcome,"{outcome}")'
+        page.field(label, count, name, format=WHOLE, spans=(1, 5))
+    page.field("Inputs pass (1 if so)", '=IF(COUNTIF(input_outcome,"FAIL")=0,1,0)', "inputs_ok", spans=(1, 5))
+    problem = '=IF(inputs_ok=1,"",INDEX(input_detail,MATCH("FAIL",input_outcome,0)))'
+    page.field("First failure of the inputs", problem, "input_problem", spans=(1, 5), lines=3)
+    flag = (
+        '=IF(checks_failed>0,"CHECKS FAIL: "&checks_failed&" to mend. See the Checks sheet.",'
+        'IF(checks_open>0,"CHECKS PASS, with "&checks_open&IF(checks_open=1," open point"," open points")'
+        '&". See the Checks sheet.","ALL CHECKS PASS"))'
+    )
+    page.field("Flag", flag, "master_flag", spans=(1, 5))
+    reason = '=IF(checks_failed=0,"",IF(inputs_ok=0,input_problem,INDEX(output_detail,MATCH("FAIL",output_outcome,0))))'
+    page.field("First failure", reason, "first_failure", spans=(1, 5), lines=5)
+    short = '=IF(LEN(first_failure)>240,LEFT(first_failure,240)&"...",first_failure)'
+    page.field("As shown under the flag", short, "master_reason", spans=(1, 5), lines=3)
+
+
+def _list(page: Page, title: str, prefix: str, checks: Sequence[Check]) -> None:
+    page.heading(title)
+    for column, header, span in ((LEFT, "Check", 1), (LEFT + 1, "Outcome", 1), (LEFT + 2, "What to do", 4)):
+        page.put(page.row, column, header, Style("header", align="center" if header == "Outcome" else None), span)
+    page.advance()
+    top = page.row
+    for check in checks:
+        outcome = f'IF({check.test},"PASS","{check.otherwise}")'
+        if check.when:
+            outcome = f'IF({check.when},{outcome},"not run")'
+        own = area(page.row, LEFT + 1)
+        fallback = f'"An error value reaches this check: {check.title}."'
+        detail = f'=IF(OR({own}="FAIL",{own}="OPEN"),IFERROR({check.detail},{fallback}),"")'
+        page.put(page.row, LEFT, check.title, Style(wrap=True))
+        page.put(page.row, LEFT + 1, f'=IFERROR({outcome},"FAIL")', Style("label", align="center"))
+        page.put(page.row, LEFT + 2, detail, Style(wrap=True), 4)
+        page.advance(max(check.lines, page.lines(check.title, LEFT, 1)))
+    outcomes = area(top, LEFT + 1, page.row - 1)
+    page.define(f"{prefix}_outcome", outcomes)
+    page.define(f"{prefix}_detail", area(top, LEFT + 2, page.row - 1))
+    for outcome, colours in (("PASS", styles.GOOD), ("OPEN", styles.OPEN), ("FAIL", styles.BAD)):
+        page.colour(outcomes, f'$C{top}="{outcome}"', colours)

@@ -1,0 +1,227 @@
+"""The compare template: rank fits from any software, rescale them, and mend different samples."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from xlaic.statistics import CRITERIA
+from xlaic.templates.build import charts, fits, records, samples, signoff
+from xlaic.templates.build.about import write_about
+from xlaic.templates.build.checks import Check, write_checks
+from xlaic.templates.build.entries import NUMBER, Value, listed_in, one_of
+from xlaic.templates.build.page import Book, Page
+from xlaic.templates.build.ranking import ADDIN_BIC, WEIGHT_NOTE, Ranking
+from xlaic.templates.build.records import Listed
+from xlaic.templates.build.tables import SERIAL, SPACER, Record, widths
+
+FITS_PER_LIST, MOST_LISTS = 5, 20  # the room for models on Records grows with that on Fits
+CHART_ROWS = 12
+STEPS = (
+    "On Fits, clear the sample and paste each model's loglik, k and n, or its scores. Declare its basis beside them.",
+    "If a model was fitted in another unit or on logs, say so under unit or transform, set rescale to yes and give "
+    "n_exact. Name the unit wanted on Setup. Rescaling shows the sums.",
+    "Read Ranking, and pick any two models there to read their evidence ratio.",
+    "If the models were fitted on different records, paste each one's log-likelihood by record on Records, and read "
+    "Common records. Otherwise clear Records.",
+    "Complete Sign-off.",
+)
+METHOD = (
+    (
+        "Comparable scores",
+        "Scores compare only if they describe the same records and the same response, in the same unit and under "
+        "the same kind of likelihood. xlaic reads what Fits declares and stops the ranking on a conflict.",
+    ),
+    ("Weights", WEIGHT_NOTE),
+    (
+        "Evidence ratio",
+        "exp(Δ/2), where Δ is the difference between two models' scores. It is neither a likelihood ratio nor a "
+        "Bayes factor.",
+    ),
+    (
+        "Different samples",
+        "A model with more records has more terms in its log-likelihood, and no penalty makes up for that. The "
+        "remedy is to refit on the common records. Until every model is refitted, the ranking there is provisional.",
+    ),
+)
+
+
+class Contents(NamedTuple):
+    """What the input cells hold."""
+
+    fits: Sequence[Record]
+    settings: Mapping[str, Value]
+    extras: Sequence[str] = ()  # headers of further columns of Fits
+    lists: Sequence[Listed] = ()
+    sample: str = ""
+
+
+def sample() -> Contents:
+    basis = {"response": "claim amount", "observation": "claim", "likelihood": "full"}
+    plain = {**basis, "data": "Synthetic motor claims", "unit": "USD", "transform": "none"}
+    rows = [{**plain, **fit} for fit in samples.stored("compare")]
+    settings = {
+        "unit_wanted": "USD",
+        "sum_of_logs": round(sum(claim["ln"] for claim in samples.motor_claims()), 4),
+        "records_data": "Synthetic property claims",
+        **{f"records_{key}": value for key, value in basis.items()},
+    }
+    lists = [
+        Listed(
+            {"label": label, "k": k, "unit": "USD thousands", "refitted": refitted},
+            [(row["id"], row["loglik"]) for row in samples.stored("records") if row["model"] == label],
+        )
+        for label, k, refitted in (("A", 2, "no"), ("B", 3, "yes"))
+    ]
+    about = (
+        "Synthetic, with maximum-likelihood fits. Fits has five regressions on 150 claims: one in thousands and two "
+        "on logs. Records is a separate example: A is a lognormal on 60 claims, and B a gamma regression on the 48 "
+        "that have a credit score. A was not refitted, which is the open point on Checks."
+    )
+    return Contents(rows, settings, (), lists, about)
+
+
+def build(rows: int, models: int, contents: Contents | None = None) -> Book:
+    contents = contents or sample()
+    book = Book("Compare")
+    ranking, common = _ranking(models), records.common_ranking(min(models // FITS_PER_LIST, MOST_LISTS))
+    _setup(book, contents.settings)
+    fits.write_fits(book, models, contents.fits, contents.extras)
+    records.write_lists(book, rows, common.size, contents.lists)
+    columns = fits.candidate_columns(contents.extras)
+    purpose = "The candidate table that xlaic judges, after rescaling, and what it returns."
+    page = Page(book, "Candidates", purpose, "working", widths([*columns, SPACER, SERIAL]))
+    ranking.write_candidates(page, columns)
+    _results(book, ranking)
+    fits.write_rescaling(book, models)
+    fits.write_sources(page, models)
+    records.write_matching(book, rows, common.size)
+    records.write_totals(book, common)
+    records.write_results(book, common, rows)
+    something = Check("There is something to rank", "COUNTA(fit_inputs)+lists_count>0", '"Fits is empty."', lines=1)
+    results = [*ranking.checks(), _BIC_CHECK, *records.checks(common), signoff.SELECTION_CHECK]
+    on_common = partial(common.reconcile, title="The same on the common records")
+    write_checks(book, [something, *fits.input_checks()], results, ranking.reconcile, on_common)
+    _signoff(book, ranking, common, [column.key for column in columns])
+    purpose = "Rank fitted models by AIC and BIC, once their scores are shown to be comparable."
+    write_about(book, purpose, STEPS, METHOD, contents.sample)
+    return book
+
+
+def _ranking(size: int) -> Ranking:
+    loglik, k, n, chat = (f"INDEX(candidate_{key},[#])" for key in ("loglik", "k", "n", "chat"))
+    worked = {
+        "AIC": f"2*{k}-2*{loglik}",
+        "AICc": f"2*{k}*{n}/({n}-{k}-1)-2*{loglik}",
+        "BIC": f"{k}*LN({n})-2*{loglik}",
+        "QAIC": f"2*({k}+1)-2*{loglik}/{chat}",
+        "QAICc": f"2*({k}+1)*{n}/({n}-{k}-2)-2*{loglik}/{chat}",
+    }
+    plain = "NA()"
+    for name, key in reversed(fits.STATED.items()):
+        stated = f"INDEX(candidate_{key},[#])"
+        plain = f'IF(criterion="{name}",IF({stated}="",{worked[name]},1*{stated}),{plain})'
+    stated = "INDEX(candidate_stated_bic,[row])"
+    counts = "*".join(f"COUNT(candidate_{key})" for key in ("loglik", "k", "n"))
+    return Ranking(
+        size,
+        criterion="criterion",
+        wanted="COUNTA(fit_inputs)>0",
+        has_bic=f'AND(LEFT(criterion,1)<>"Q",COUNT(candidate_stated_bic)+{counts}>0)',
+        plain_score=plain,
+        bic=f'IF({stated}="",{ADDIN_BIC},{stated})',
+    )
+
+
+_BIC_CHECK = Check(
+    "The models can be ranked by BIC too",
+    "bic_ranked=1",
+    '"BIC is not shown. It needs a stated BIC, or loglik, k and n, for every model, and a full likelihood."',
+    "ranked=1",
+    "OPEN",
+)
+
+
+def _setup(book: Book, settings: Mapping[str, Value]) -> None:
+    page = Page(book, "Setup", "How to rank, and what to rescale to.", "input", (24, 32, 66))
+    settings = {"criterion": "AIC", **settings}
+    for section, fields in {
+        "Fits": (
+            ("Rank by", "criterion", one_of(*CRITERIA), "BIC is shown beside it."),
+            ("Unit to rescale to", "unit_wanted", None, "Such as USD. Needed only if a fit is to be rescaled."),
+            (
+                "Sum of ln y",
+                "sum_of_logs",
+                NUMBER,
+                "Over the amounts observed exactly, with y in that unit. Needed only to rescale a fit on logs.",
+            ),
+            ("Set to rank", "set_shown", None, "Needed only if the set column of Fits names several sets."),
+        ),
+        "Records: the basis that all the lists share": (
+            ("Data", "records_data", None, "The name of the sample."),
+            ("Response", "records_response", None, "What is modelled, such as claim amount."),
+            ("Observation", "records_observation", None, "What one record is, such as a claim."),
+            ("Likelihood", "records_likelihood", one_of("full", "kernel"), "Full if every constant is kept."),
+        ),
+    }.items():
+        page.heading(section)
+        for label, name, accepts, hint in fields:
+            page.field(label, settings.get(name), name, look="input", accepts=accepts, hint=hint)
+
+
+def _results(book: Book, ranking: Ranking) -> None:
+    purpose = "The models on Fits, best first, and the evidence ratio of any two."
+    page = Page(book, "Ranking", purpose, "result", (7, 32, *[11.5] * 8), one_page=True)
+    page.heading("Any two models")
+    for label, name, place in (("This model", "first", "leader"), ("against this", "second", "runner-up")):
+        hint = f"Pick from the list. If blank, the {place}."
+        page.field(label, None, f"pick_{name}", look="input", accepts=listed_in("order_model"), hint=hint, spans=(2, 3))
+    first, second = (
+        f'IF(TRIM(pick_{name})="",INDEX(order_model,{place}),TRIM(pick_{name}))'
+        for place, name in enumerate(("first", "second"), 1)
+    )
+    page.gap()
+    known = f"MIN({ranking.row_of(first)},{ranking.row_of(second)})>0"
+    words = f'IF({known},EVTEXT({first},{second},candidates,criterion),"Pick two models from the ranking.")'
+    ranking.headline(page, words=words)
+    page.heading("Ranking")
+    page.text(WEIGHT_NOTE, "note")
+    above, page.row = page.row, page.row + CHART_ROWS  # the table's spare rows would push the chart out of sight
+    table = ranking.show(page)
+    below, page.row = page.row, above
+    charts.place(page, CHART_ROWS, (ranking.chart(table, 6), len(page.widths)))
+    page.row = below
+
+
+def _signoff(book: Book, ranking: Ranking, common: Ranking, declared: Sequence[str]) -> None:
+    def candidates(page: Page) -> None:
+        signoff.one_set(ranking)(page)
+        caveat = f'IF(SUM(list_to_refit)>0,{records.PROVISIONAL},"")&'
+        signoff.one_set(common, "On the common records", caveat)(page)
+
+    def leader(key: str) -> str:
+        return f"INDEX(candidate_{key},INDEX(order_row,1))"
+
+    basis = "&".join(
+        f'IF({leader(key)}="","","{key} = "&{leader(key)}&"; ")'
+        for key in ("data", "n", "response", "observation", "unit", "set")
+    )
+    data = (
+        f'=IF(ranked=1,"On Fits: "&{basis}&COUNT(rescale_shift)&" rescaled. ","")&IF(common_ranked=0,"",'
+        '"On Records: "&records_data&"; "&MAX(list_n)&" common records, of up to "&MAX(list_pasted)&".")'
+    )
+    on_fits, on_records = (
+        signoff.undeclared(*table)[1:]
+        for table in (("candidate", declared), ("common_candidate", ["n", "unit", *records.BASIS]))
+    )
+    signoff.write_signoff(
+        book,
+        data=data,
+        candidates=candidates,
+        not_declared=f"=IF({ranking.wanted},{on_fits},{on_records})",
+        not_tested="That what Fits declares is true of the fits; that each is at its maximum; goodness of fit; the "
+        "quality of the data.",
+        limitations="The ranking is relative: the leader may still fit badly. AIC aims at prediction and BIC at "
+        "parsimony, so they can differ, and neither allows for a search over many more models than are listed.",
+        choices=f"IF({ranking.wanted},order_model,common_order_model)",
+        selected_rank=f"IF({ranking.wanted},{signoff.rank_of_selected(ranking)},{signoff.rank_of_selected(common)})",
+    )

@@ -1,0 +1,203 @@
+"""Compare: the pasted fits, their rescaling, and the candidate table that results."""
+
+from collections.abc import Sequence
+
+from xlaic.statistics import CRITERIA
+from xlaic.templates.build.checks import Check, messages_check, room_check, use_check
+from xlaic.templates.build.entries import COUNT, NOT_NEGATIVE, NUMBER, POSITIVE, YES_NO, Verbatim, one_of
+from xlaic.templates.build.page import LEFT, Book, Page
+from xlaic.templates.build.ranking import NO_ADD_IN, STOPPED
+from xlaic.templates.build.styles import LOGLIK, SCORE, WHOLE, Style
+from xlaic.templates.build.tables import (
+    SERIAL,
+    Column,
+    Record,
+    Table,
+    filled_row,
+    pick,
+    pick_text,
+    texts_in,
+    widths,
+)
+
+
+def _text(key: str, width: float = 13, *usual: str) -> Column:
+    return Column(key, key, width=width, accepts=one_of(*usual, strict=False) if usual else None)
+
+
+def _score(key: str) -> Column:
+    return Column(f"stated_{key.lower()}", key, None, SCORE, 11, NUMBER)
+
+
+GROUPS = {
+    "The fit: loglik and k, or its scores": (
+        _text("model", 28),
+        Column("loglik", "loglik", None, LOGLIK, 13, NUMBER),
+        Column("k", "k", width=6, accepts=NOT_NEGATIVE, align="right"),
+        Column("n", "n", None, WHOLE, 9, POSITIVE),
+        _score("AIC"),
+        _score("BIC"),
+    ),
+    "Its basis: what the score is a score of": (
+        _text("data", 23),
+        _text("response", 14),
+        _text("observation"),
+        _text("unit", 15),
+        _text("likelihood", 11, "full", "kernel"),
+        _text("transform", 11, "none", "ln", "log10"),
+    ),
+    "Rescale it?": (
+        Column("rescale", "rescale", width=9, accepts=YES_NO),
+        Column("n_exact", "n_exact", None, WHOLE, 10, COUNT),
+    ),
+    "Exclusions and waivers": (Column("use", "use", width=7, accepts=YES_NO), _text("reason", 30), _text("waive", 16)),
+    "More of the basis: fill a column for every model or for none": (
+        _text("fingerprint", 46),
+        _text("truncation"),
+        _text("censoring"),
+        _text("case_weights", 14),
+        _text("measure", 11, "density", "mass"),
+        _text("method", 11, "ML", "REML", "quasi", "moments"),
+        _text("fixed_effects", 18),
+        _text("converged", 12, "yes", "no"),
+        _text("software", 20),
+    ),
+    "Other columns that xlaic reads": (
+        _text("set"),
+        _text("terms", 20),
+        _text("rescaled", 10),
+        Column("sum_ln", "sum_ln", None, LOGLIK, 12, NUMBER),
+        Column("chat", "chat", None, "0.000", 9, POSITIVE),
+        *map(_score, ("AICc", "QAIC", "QAICc")),
+    ),
+}
+COLUMNS = tuple(column for group in GROUPS.values() for column in group)
+STATED = {name: f"stated_{name.lower()}" for name in CRITERIA}
+
+
+def extra_key(number: int) -> str:
+    return f"extra_{number}"
+
+
+def _extras(headers: Sequence[str]) -> list[Column]:
+    return [Column(extra_key(number), Verbatim(header), width=24) for number, header in enumerate(headers, 1)]
+
+
+def write_fits(book: Book, size: int, fits: Sequence[Record], extras: Sequence[str]) -> None:
+    groups = {**GROUPS, "Carried along": _extras(extras)}
+    columns = [column for group in groups.values() for column in group]
+    purpose = "One fitted model a row, exactly as fitted. The more of the basis you declare, the more xlaic can check."
+    page = Page(book, "Fits", purpose, "input", widths(columns))
+    left, page.printed_from = LEFT, page.row  # the banner cannot be repeated beside the labels
+    for title, group in groups.items():
+        if group:
+            page.put(page.row, left, title, Style("band"), len(group))
+            left += len(group)
+    page.advance()
+    Table(page, columns, size, "fit", fits).as_main_input()
+    page.sheet.print_title_cols, page.sheet.freeze_panes = "B:B", "C7"
+
+
+def write_rescaling(book: Book, size: int) -> None:
+    row = "INDEX(source_row,[#])"
+    transform, unit, rescale, use = (f"TRIM(INDEX(fit_{key},{row}))" for key in ("transform", "unit", "rescale", "use"))
+    source = f'IF(OR({transform}="",{transform}="none"),IF({unit}="","no unit",{unit}),{transform})'
+    # A blank must not pass for 0, and LibreOffice reads a 0 there as omitted.
+    shift = 'AICRESCALE(0,[exact],[source],unit_wanted&"","loglik",IF(N(sum_of_logs)=0,sum_of_logs&"",sum_of_logs))'
+    stated, k = f"INDEX(fit_stated_aic,{row})", f"INDEX(fit_k,{row})"
+    aic = f'IF(COUNT([before],{k})=2,2*{k}-2*[before],IF(ISNUMBER({stated}),{stated},""))'
+    columns = [
+        Column("model", "Model", pick_text("fit_model", row), width=28),
+        Column("source", "Fitted in", f'=IF({row}=0,"",IF(AND({rescale}="yes",{use}<>"no"),{source},""))', width=15),
+        Column("exact", "Exact amounts", f'=IF([source]="","",{pick("fit_n_exact", row)[1:]})', WHOLE, 10),
+        Column("before", "Log-likelihood before", pick("fit_loglik", row), LOGLIK, 15),
+        Column("shift", "Adjustment", f'=IF([source]="","",{shift})', LOGLIK, 13),
+        Column("after", "Log-likelihood after", "=IF(COUNT([before],[shift])=2,[before]+[shift],[before])", LOGLIK, 15),
+        Column("aic_before", "AIC before", f'=IF([model]="","",{aic})', SCORE),
+        Column("aic_shift", "Adjustment", '=IF(ISNUMBER([shift]),-2*[shift],"")', SCORE),
+        Column("aic_after", "AIC after", '=IF(ISNUMBER([aic_before]),[aic_before]+N([aic_shift]),"")', SCORE),
+    ]
+    purpose = "Fits marked to be rescaled, brought to the unit on Setup: before, adjustment and after."
+    page = Page(book, "Rescaling", purpose, "result", widths(columns), one_page=True)
+    page.heading('="Rescaled to "&IF(unit_wanted="","the unit on Setup",unit_wanted)')
+    page.text(
+        "A density has a unit. Going from thousands to ones takes ln 1000 off the log-likelihood for each amount "
+        "observed exactly, and going from ln y to y takes off the sum of ln y. Censored records and counts are "
+        "probabilities, and do not move. No adjustment mends a difference in the records: use Records for that.",
+        "note",
+    )
+    Table(page, columns, size, "rescale", look="result").rule_filled_rows("model")
+
+
+def write_sources(page: Page, size: int) -> None:
+    page.heading("The rows of Fits")
+    in_set = 'IF(TRIM(set_shown)="",1,IF(TRIM(INDEX(fit_set,[filled]))=TRIM(set_shown),1,0))'
+    source = "INDEX(rescale_source,[#])"
+    why = (
+        f'""""&INDEX(rescale_model,[#])&""" cannot be rescaled from "&{source}&". It needs n_exact on Fits. Setup '
+        'needs a unit that this one converts to and, for a fit on logs, the sum of ln y."'
+    )
+    done = f'OR({source}="",ISNUMBER(INDEX(rescale_shift,[#])))'
+    problem = f'=IF({done},"",IF(ISNUMBER(AICSCORE(0,1)),{why},{NO_ADD_IN}))'
+    columns = [
+        SERIAL._replace(align="left"),
+        Column("filled", "If filled", filled_row("fit"), WHOLE),
+        Column("row", "If in the set", f"=IF([filled]=0,0,[filled]*{in_set})", WHOLE),
+        Column("problem", "Why it cannot be rescaled", problem, span=12),
+    ]
+    Table(page, columns, size, "source")
+    # Adding to a rounded score hides its rounding, and xlaic would then find that it disagrees with loglik.
+    passed = "=IF(AND(COUNT(rescale_shift)>0,COUNT(rescale_after)>0,COUNT(fit_k)>0),0,1)"
+    hint = "After a rescaling, scores are worked out afresh from loglik and k if those are given."
+    page.field("Stated scores used (1 if so)", passed, "stated_used", hint=hint)
+
+
+def candidate_columns(extras: Sequence[str]) -> list[Column]:
+    row, shift, source = (f"INDEX({name},[#])" for name in ("source_row", "rescale_shift", "rescale_source"))
+    moved = f"ISNUMBER({shift})"
+
+    def given(key: str) -> str:
+        return pick(f"fit_{key}", row)[1:]
+
+    def stated(criterion: str) -> str:
+        score = given(STATED[criterion])
+        chat = f"/MAX(N(INDEX(fit_chat,{row})),1)" if CRITERIA[criterion].quasi else ""
+        own = f"INDEX(fit_{STATED[criterion]},{row})"
+        return (
+            f'=IF({row}*stated_used=0,"",IF(NOT(ISNUMBER({own})),{score},'
+            f"IF(inputs_ok=0,{STOPPED},IF({moved},{own}-2*{shift}{chat},{own}))))"
+        )
+
+    logs = f"{source}=TRIM(INDEX(fit_transform,{row}))"
+    size = f'EXP(-AICRESCALE(0,1,{source},unit_wanted,"loglik"))'
+    all_declare = f'{texts_in("fit_transform")}>=COUNTIF(source_row,">0")-COUNTIF(fit_use,"no")'
+    formulas = {
+        "model": "=INDEX(rescale_model,[#])",
+        "loglik": f'=IF({row}=0,"",IF(inputs_ok=1,INDEX(rescale_after,[#]),{STOPPED}))',
+        "use": pick_text("fit_use", row),
+        "unit": f"=IF({moved},unit_wanted,{given('unit')})",
+        "transform": f'=IF({moved},IF({all_declare},"none",""),{given("transform")})',
+        "rescaled": f'=IF({moved},IF({given("rescaled")}<>"","yes",IF({logs},{source},{size})),{given("rescaled")})',
+        **{key: stated(criterion) for criterion, key in STATED.items()},
+    }
+    return [
+        column._replace(
+            formula=formulas.get(column.key, f"={given(column.key)}"), accepts=None, width=max(column.width, 12)
+        )
+        for column in (*COLUMNS, *_extras(extras))
+        if column.key != "rescale"
+    ]
+
+
+def input_checks() -> list[Check]:
+    return [
+        room_check("fit", "models", "--models", f'{texts_in("fit_model")}<=COUNTIF(source_filled,">0")'),
+        use_check("fit_use"),
+        Check(
+            "The set named on Setup has models, and every model has a set",
+            f'AND(SUM(source_row)>0,{texts_in("fit_set")}>=COUNTIF(source_filled,">0"))',
+            '"Give every model on Fits a set, and name one of those sets on Setup; or clear that cell of Setup."',
+            'TRIM(set_shown)<>""',
+        ),
+        messages_check("Every rescaling can be made", "source_problem"),
+    ]

@@ -1,0 +1,203 @@
+"""One set of candidates: the table that xlaic reads, its ranking, and the same weights by plain formulas."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from xlaic.templates.build import charts, styles
+from xlaic.templates.build.checks import Check
+from xlaic.templates.build.entries import Verbatim
+from xlaic.templates.build.page import LEFT, Page, area
+from xlaic.templates.build.styles import PRECISE, SCIENTIFIC, SCORE, SHARE, WHOLE
+from xlaic.templates.build.tables import SERIAL, SPACER, Column, Table, position
+
+RESULT_WIDTHS = (7, 24, *[11.5] * 9)
+# Standing in for the scores, this makes `xlaic check` refuse whenever the sheet does.
+STOPPED = '"stopped: see the Checks sheet"'
+NO_ADD_IN = (
+    '"The xlaic add-in gave no answer. Install it and recalculate (LibreOffice may need xlaic relink --to libreoffice '
+    'first), or run xlaic calc on this file."'
+)
+WEIGHT_NOTE = (
+    "A weight is a model's share of support within this set of candidates. It is not the probability that the model "
+    "is true, and says nothing of models that were not tried."
+)
+PLAIN_AIC = "2*INDEX(@candidate_k,[#])-2*INDEX(@candidate_loglik,[#])"
+ADDIN_BIC = 'AICSCORE(INDEX(@candidate_loglik,[row]),INDEX(@candidate_k,[row]),"BIC",INDEX(@candidate_n,[row]))'
+# The ranks that a chart of fit shows: the leader, the runner-up and, for contrast, the last.
+CHARTED = ("1", "MIN(2,ranked_count)", "ranked_count")
+
+
+def stopped_colour(page: Page, row: int, column: int = LEFT) -> None:
+    page.colour(area(row, column), f'LEFT({area(row, column)},7)="STOPPED"', styles.BAD)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """In the formulas here, @ stands for the prefix that keeps one ranking's names apart from another's."""
+
+    size: int
+    prefix: str = ""
+    criterion: str = '"AIC"'
+    ready: str = "inputs_ok=1"  # the inputs allow a ranking
+    problem: str = "input_problem"  # or else why not
+    wanted: str = ""  # for a ranking that the user may leave unused: it is in use
+    has_bic: str = "1=1"
+    plain_score: str = PLAIN_AIC
+    bic: str = ADDIN_BIC
+
+    def named(self, formula: str) -> str:
+        return formula.replace("@", self.prefix)
+
+    def if_wanted(self, formula: str, otherwise: str = "not run") -> str:
+        return self.named(f'=IF({self.wanted},{formula},"{otherwise}")' if self.wanted else f"={formula}")
+
+    def table(self, page: Page, columns: Sequence[Column], prefix: str = "", look: str = "formula") -> Table:
+        columns = [c._replace(formula=self.named(c.formula)) if c.formula else c for c in columns]
+        return Table(page, columns, self.size, self.named(prefix), look=look)
+
+    def _while_wanted(self, header: str) -> str:
+        return header if isinstance(header, Verbatim) else self.if_wanted(f'"{header}"', "")
+
+    def header(self, before: str = "", after: str = "") -> str:
+        """A header that names the criterion."""
+        if self.criterion.startswith('"'):
+            return before + self.criterion.strip('"') + after
+        return f'="{before}"&{self.criterion}&"{after}"'
+
+    def write_candidates(self, page: Page, columns: Sequence[Column]) -> None:
+        """`columns` begin with the model and have use, loglik, k and n."""
+        page.heading("The table that xlaic reads")
+        if self.wanted:  # an unused table loses its headers, or `xlaic check` would find it and refuse it as empty
+            columns = [c._replace(header=self._while_wanted(c.header)) for c in columns]
+        table = self.table(page, [*columns, SPACER, SERIAL], "@candidate")
+        page.define(self.named("@candidates"), table.cells("model", columns[-1].key, header=True))
+        page.gap()
+        self._write_verdict(page)
+        self._write_order(page)
+
+    def _write_verdict(self, page: Page) -> None:
+        page.heading("xlaic's verdict")
+        gives_numbers = 'IF(ISERROR({0}),0,IF(OR({0}="refused",{0}="not run"),0,1))'.format
+        for label, name, formula, lines in (
+            ("Status", "status", self.if_wanted(f'AICCHECK(@candidates,{self.criterion},"","status")'), 1),
+            ("In full", "verdict", self.if_wanted(f"AICCHECK(@candidates,{self.criterion})"), 5),
+            ("Ranked (1 if so)", "ranked", f"=IF({self.ready},{gives_numbers('@status')},0)", 1),
+            (
+                "Why not",
+                "refusal",
+                f'=IF(@ranked=1,"",IF({self.ready},IF(ISERROR(@verdict),{NO_ADD_IN},@verdict),{self.problem}))',
+                5,
+            ),
+            ("Models ranked", "ranked_count", f"=IF(@ranked=1,ROWS(AICTABLE(@candidates,{self.criterion}))-1,0)", 1),
+            (
+                "Status by BIC",
+                "bic_status",
+                f'=IF(@ranked=0,"not run",IF({self.has_bic},AICCHECK(@candidates,"BIC","","status"),"not run"))',
+                1,
+            ),
+            ("Ranked by BIC (1 if so)", "bic_ranked", f"={gives_numbers('@bic_status')}", 1),
+        ):
+            page.field(label, self.named(formula), self.prefix + name, spans=(1, page.prose_span - 1), lines=lines)
+
+    def _write_order(self, page: Page) -> None:
+        def read(column: int, after: str = "") -> str:
+            return f'=IF([no]>@ranked_count,"",INDEX(AICTABLE(@candidates,{self.criterion}),[no]+1,{column}){after})'
+
+        page.heading("xlaic's ranking")
+        by_bic = '=IF([row]*@bic_ranked=0,"",{})'.format
+        columns = [
+            Column("model", "In order", read(2, '&""')),
+            SERIAL,
+            Column("row", "Row above", f'=IF([model]="",0,{self.row_of("[model]")})', WHOLE),
+            Column("rank", "Rank", read(1), WHOLE),
+            Column("score", self.header(), read(3), SCORE),
+            Column("delta", "Delta", read(4), SCORE),
+            Column("weight", "Weight", read(6), PRECISE),
+            Column("bic", "By BIC", by_bic(self.bic), SCORE),
+            Column("bic_weight", "Weight by BIC", by_bic('AICWEIGHT([model],@candidates,"BIC")'), PRECISE),
+        ]
+        self.table(page, columns, "@order")
+
+    def row_of(self, label: str) -> str:
+        """The row of a model in use in the candidate table, or 0."""
+        return self.named(position(label, "@candidate_model", '(@candidate_use<>"no")*@candidate_no'))
+
+    def headline(self, page: Page, before: str = '""', words: str = "") -> None:
+        """A ratio in words, by default the leading one, or why there is no ranking."""
+        ratio = words or f"EVTEXT(INDEX(@order_model,1),INDEX(@order_model,2),@candidates,{self.criterion})"
+        words = f'IF(@ranked=0,"STOPPED. "&@refusal,{before}&IF(@ranked_count<2,"Only one model is in use.",{ratio}))'
+        stopped_colour(page, page.row)
+        page.define(self.named("@headline"), area(page.row, LEFT))
+        page.text(self.if_wanted(words, "Not in use."), "lead", height=46)
+        page.gap()
+
+    def show(self, page: Page) -> Table:
+        """The ranking by the criterion, beside BIC."""
+
+        def fact(key: str) -> str:
+            return f'=IF([model]="","",INDEX(@candidate_{key},INDEX(@order_row,[#])))'
+
+        columns = [
+            Column("rank", "Rank", "=INDEX(@order_rank,[#])", WHOLE, align="center"),
+            Column("model", "Model", "=INDEX(@order_model,[#])", span=len(page.widths) - 9),
+            Column("k", "k", fact("k"), align="right"),
+            Column("n", "n", fact("n"), WHOLE),
+            Column("loglik", "Log-lik.", fact("loglik"), SCORE),
+            Column("score", self.header(), "=INDEX(@order_score,[#])", SCORE),
+            Column("delta", self.header("Δ "), "=INDEX(@order_delta,[#])", SCORE),
+            Column("weight", self.header(after=" weight"), "=INDEX(@order_weight,[#])", SHARE),
+            Column("bic", "BIC", "=INDEX(@order_bic,[#])", SCORE),
+            Column("bic_weight", "BIC weight", "=INDEX(@order_bic_weight,[#])", SHARE),
+        ]
+        table = self.table(page, columns, look="result")
+        table.rule_filled_rows("model")
+        return table
+
+    def chart(self, table: Table, most: int = 8) -> Any:
+        lines = [table.series(key, most) for key in ("weight", "bic_weight")]
+        chart = charts.bars("Share of support within the set", table.series("model", most).values, lines, "0%")
+        chart.y_axis.scaling.max, chart.y_axis.majorUnit = 1, 0.25
+        return chart
+
+    def reconcile(self, page: Page, title: str = "xlaic's weights against plain formulas") -> None:
+        page.heading(title)
+        model = 'IF(INDEX(@candidate_use,[#])="no","",INDEX(@candidate_model,[#]))'
+        ranked = '=IF([model]="","",{})'.format
+        columns = [
+            Column("model", "Model in use", f'=IF(@ranked=0,"",{model})'),
+            Column("score", "Plain score", ranked(self.plain_score), SCORE),
+            Column("support", "exp(−Δ/2)", ranked("EXP((MIN(@plain_score)-[score])/2)"), PRECISE),
+            Column("weight", "Plain weight", ranked("[support]/SUM(@plain_support)"), PRECISE),
+            Column("xlaic", "AICWEIGHT", ranked(f"AICWEIGHT([model],@candidates,{self.criterion})"), PRECISE),
+            Column("gap", "Difference", ranked("ABS([weight]-[xlaic])"), SCIENTIFIC),
+        ]
+        self.table(page, columns, "@plain", "result").rule_filled_rows("model")
+
+    def checks(self, subject: str = "the models") -> list[Check]:
+        checks = [
+            Check(
+                f"xlaic finds nothing that stops it from ranking {subject}",
+                "@ranked=1",
+                "@refusal",
+                f"AND({self.wanted},{self.ready})" if self.wanted else self.ready,
+                lines=5,
+            ),
+            Check(
+                f"The basis of {subject} is declared in full, with no waiver",
+                '@status="consistent"',
+                "@verdict",
+                "@ranked=1",
+                "OPEN",
+                lines=4,
+            ),
+            Check(
+                f"xlaic's weights for {subject} agree with plain formulas",
+                "AND(COUNT(@plain_gap)=@ranked_count,MAX(@plain_gap)<=weight_tolerance)",
+                '"The weights differ from those worked out below. A formula may have been overwritten."',
+                "@ranked=1",
+            ),
+        ]
+        return [
+            c._replace(test=self.named(c.test), detail=self.named(c.detail), when=self.named(c.when)) for c in checks
+        ]

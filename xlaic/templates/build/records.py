@@ -1,0 +1,229 @@
+"""Compare: mend different samples by ranking on the records that every model has."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from xlaic.templates.build import charts, styles
+from xlaic.templates.build.checks import Check, room_check
+from xlaic.templates.build.entries import NOT_NEGATIVE, NUMBER, YES_NO, Value
+from xlaic.templates.build.page import LEFT, Book, Page, area
+from xlaic.templates.build.ranking import STOPPED, Ranking
+from xlaic.templates.build.styles import LOGLIK, SCORE, TEXT, WHOLE, Style
+from xlaic.templates.build.tables import (
+    LAST_COLUMN,
+    SERIAL,
+    SPACER,
+    Across,
+    Column,
+    Table,
+    first_text,
+    widths,
+)
+
+BASIS = ("data", "response", "observation", "likelihood")
+PROVISIONAL = (
+    '"PROVISIONAL: not every model was refitted on the common records, so its log-likelihood there may be too low. "'
+)
+
+
+class Listed(NamedTuple):
+    """A model and its log-likelihood by record."""
+
+    facts: Mapping[str, Value]
+    records: Sequence[tuple[str, float]]
+
+
+def common_ranking(size: int) -> Ranking:
+    return Ranking(size, "common_", ready="lists_ok=1", problem="lists_problem", wanted="lists_count>0")
+
+
+def write_lists(book: Book, rows: int, size: int, models: Sequence[Listed]) -> None:
+    """The Records sheet, with a pair of columns for each model."""
+    purpose = "For models fitted on different records: each one's log-likelihood for every record, in any order."
+    page = Page(book, "Records", purpose, "input", (24, *[13] * 2 * size))
+    numbers, top = range(1, size + 1), page.row
+    for key, label, accepts in (
+        ("label", "Model", None),
+        ("k", "k", NOT_NEGATIVE),
+        ("unit", "Unit", None),
+        ("refitted", "Fitted on just the common records?", YES_NO),
+    ):
+        page.put(page.row, LEFT, label, Style("label", wrap=True))
+        for number in numbers:
+            column = LEFT + 2 * number - 1
+            fact = models[number - 1].facts.get(key) if number <= len(models) else None
+            page.put(page.row, column, fact, Style("input"), 2)
+            page.accept(area(page.row, column), accepts)
+            page.define(f"record_{key}_{number}", area(page.row, column))
+        page.advance(page.lines(label, LEFT, 1))
+    page.gap()
+    columns, entries = [], [dict[str, Value]() for _ in range(rows)]
+    for number in numbers:
+        columns += [
+            Column(f"id_{number}", "ID"),
+            Column(f"loglik_{number}", "Log-likelihood", None, "0.0000", 0, NUMBER),
+        ]
+    for number, model in enumerate(models, 1):
+        for entry, (record, loglik) in zip(entries, model.records, strict=False):
+            entry |= {f"id_{number}": record, f"loglik_{number}": loglik}
+    Table(page, columns, rows, "record", entries, left=LEFT + 1).as_main_input()
+    # LibreOffice 7.4 miscounts a range that lies wholly right of the used columns, so the two are compared.
+    page.define("record_lists", area(top, LEFT + 1, page.row, page.right))
+    page.define("record_lists_and_beside", area(top, LEFT + 1, page.row, LAST_COLUMN))
+
+
+def write_matching(book: Book, rows: int, size: int) -> None:
+    purpose = (
+        "Each list's IDs, matched. A model's Common column holds its log-likelihood if every model has the record."
+    )
+    numbers = range(1, size + 1)
+    columns = [SERIAL]
+    for n in numbers:
+        # MATCH would read these three signs in an ID as wildcards.
+        key = f'SUBSTITUTE(SUBSTITUTE(SUBSTITUTE(TRIM(INDEX(record_id_{n},[no])),"~","<t>"),"*","<s>"),"?","<q>")'
+        value = f"INDEX(record_loglik_{n},[no])"
+        state = (
+            f'=IF([no]>list_rows_{n},"",IF([key_{n}]="",IF({value}="","","has no ID"),'
+            f'IF(NOT(ISNUMBER({value})),"has no number",IF(MATCH([key_{n}],match_key_{n},0)<>[no],"is repeated",'
+            f'IF(ISNUMBER(MATCH([key_{n}],match_common,0)),{value},"left out")))))'
+        )
+        columns += [
+            Column(f"key_{n}", f"ID {n}", f'=IF([no]>list_rows_{n},"",{key})', width=11),
+            Column(f"state_{n}", f"Common {n}", state, "0.0000", 13),
+            Column(f"out_{n}", "Left out so far", f'=N([out_{n}-])+IF([state_{n}]="left out",1,0)', WHOLE, 10),
+        ]
+    keys = ",".join(f"[key_{n}]" for n in numbers)
+    found = ",".join(f"IF(list_rows_{n}=0,1,IF(ISNUMBER(MATCH([first],match_key_{n},0)),1,0))" for n in numbers)
+    columns += [
+        Column("first", "First list's ID", f"=CHOOSE(lists_first,{keys})"),
+        Column("common", "In every list", f'=IF([first]="","",IF(MIN({found})=1,[first],""))'),
+    ]
+    Table(Page(book, "Matching", purpose, "working", widths(columns)), columns, rows, "match").keep_header()
+
+
+def write_totals(book: Book, ranking: Ranking) -> None:
+    """Each list's totals and faults, and the candidate table that they make."""
+    listed = '=IF(INDEX(list_used,1,[#])=0,"",{})'.format
+
+    def given(name: str) -> str:
+        return listed(f"INDEX({name},1,[#])")
+
+    columns = [
+        Column("model", "model", given("list_label"), width=34),
+        Column("loglik", "loglik", listed(f"IF(lists_ok=1,INDEX(list_common,1,[#]),{STOPPED})"), LOGLIK, 15),
+        Column("k", "k", given("list_k"), width=15, align="right"),
+        Column("n", "n", given("list_n"), WHOLE, 15),
+        Column("unit", "unit", given("list_unit"), width=15),
+        *(Column(key, key, listed(f"TRIM(records_{key})"), width=15) for key in BASIS),
+        Column("use", "use", listed('"yes"')),
+        Column("reason", "reason", '=""'),
+    ]
+    spare = [15] * max(0, ranking.size - len(columns))
+    purpose = "Each list's totals, the candidate table of the common records, and what xlaic returns for it."
+    page = Page(book, "Totals", purpose, "working", [*widths([*columns, SPACER, SERIAL]), *spare])
+    page.heading("Lists")
+    work = Across(page, ranking.size)
+    work.line("no", "List", "[#]", look="header")
+    work.line("label", "Model", "=TRIM(record_label_[#])", name="list_label")
+    work.line("k", "k", '=IF(ISBLANK(record_k_[#]),"",record_k_[#])', name="list_k")
+    work.line("unit", "Unit", "=TRIM(record_unit_[#])", name="list_unit")
+    used = '=IF(OR([label]<>"",COUNTA(record_id_[#],record_loglik_[#])>0),1,0)'
+    work.line("used", "In use (1 if so)", used, name="list_used")
+    work.line("rows", "Rows to read", "=[used]*MIN(ROWS(record_id_[#]),ROWS(record_loglik_[#]))", WHOLE)
+    for number in range(1, ranking.size + 1):
+        page.define(f"list_rows_{number}", area(work.rows["rows"], LEFT + number))
+    work.line("pasted", "Records pasted", "=COUNT(record_loglik_[#])", WHOLE, name="list_pasted")
+    work.line("total", "Their log-likelihood", "=SUM(record_loglik_[#])", LOGLIK, name="list_total")
+    work.line("n", "Common records", "=COUNT(match_state_[#])", WHOLE, name="list_n")
+    work.line("common", "Their log-likelihood", "=SUM(match_state_[#])", LOGLIK, name="list_common")
+    work.line("out", "Records left out", '=COUNTIF(match_state_[#],"left out")', WHOLE, name="list_out")
+    refit = '=IF(TRIM(record_refitted_[#])="yes",0,[used])'
+    work.line("refit", "Still to be refitted (1 if so)", refit, name="list_to_refit")
+    faults = ",".join(
+        f'IFERROR(MATCH("{state}",match_state_[#],0),0)' for state in ("has no ID", "has no number", "is repeated")
+    )
+    work.line("fault", "A faulty entry (0 if none)", f"=MAX({faults})", WHOLE)
+    entry = (
+        '"Row "&([fault]+ROW(record_header))&" of Records, under """&[label]&""", "&INDEX(match_state_[#],[fault])&"."'
+    )
+    problem = (
+        f'=IF([used]=0,"",IF(ISERROR([total]+[common]),"An error value is on Records, under """&[label]&""".",'
+        f'IF([fault]>0,{entry},IF([n]+[out]<>[pasted],"Rows were inserted on Records, and would be left out.",'
+        'IF([n]=0,"No ID on Records is in every list.","")))))'
+    )
+    work.line("problem", "What is wrong", problem, name="list_problem", lines=6)
+    wide = (1, page.prose_span - 1)
+    page.field("Lists in use", "=SUM(list_used)", "lists_count", spans=wide)
+    page.field("The first of them", "=IF(lists_count=0,1,MATCH(1,list_used,0))", "lists_first", spans=wide)
+    inside = "COUNTA(record_lists_and_beside)=COUNTA(record_lists)"
+    overflow = room_check("record", "records", "--rows, or --models for more lists", inside)
+    problem = f'=IFERROR(IF({overflow.test},IFERROR({first_text("list_problem")},""),{overflow.detail}),"")'
+    page.field("First fault", problem, "lists_problem", spans=wide, lines=2)
+    page.field("The lists pass (1 if so)", '=IF(lists_problem="",1,0)', "lists_ok", spans=wide)
+    ranking.write_candidates(page, columns)
+
+
+def write_results(book: Book, ranking: Ranking, rows: int) -> None:
+    purpose = "The models on Records, ranked on the records that they all have."
+    page = Page(book, "Common records", purpose, "result", (7, 28, *[12.5] * 8), one_page=True)
+    page.heading('="Ranking on the "&IF(common_ranked=1,MAX(list_n)&" ","")&"common records"')
+    first = area(page.row, LEFT)
+    page.colour(first, f'LEFT({first},11)="PROVISIONAL"', styles.OPEN)
+    ranking.headline(page, f'IF(SUM(list_to_refit)>0,{PROVISIONAL},"")')
+    ranking.show(page)
+    page.heading("What the different samples made it seem")
+    shown = '=IF([model]="","",{})'.format
+
+    def listed(name: str) -> str:
+        return f"INDEX({name},1,INDEX(common_order_row,[#]))"
+
+    columns = [
+        Column("model", "Model", "=INDEX(common_order_model,[#])", span=2),
+        Column("pasted", "Records pasted", shown(listed("list_pasted")), WHOLE),
+        Column("out", "Left out", shown(listed("list_out")), WHOLE),
+        Column("refit", "Refitted", shown(f'IF({listed("list_to_refit")}=1,"no","yes")'), align="right"),
+        Column("score", "Seeming AIC", shown(f"2*{listed('list_k')}-2*{listed('list_total')}"), SCORE),
+        Column("seeming", "Behind, as pasted", shown("[score]-MIN(seeming_score)"), SCORE, span=2),
+        Column("delta", "Behind, on common records", "=INDEX(common_order_delta,[#])", SCORE, span=2),
+    ]
+    table = Table(page, columns, ranking.size, "seeming", look="result")
+    table.rule_filled_rows("model")
+    seeming = "INDEX(seeming_model,MATCH(MIN(seeming_score),seeming_score,0))"
+    sentence = (
+        f'=IF(common_ranked_count<2,"",IF(SUM(list_out)=0,"Every model has the same records.",'
+        f'"As pasted, """&{seeming}&""" seems "&ROUND(SMALL(seeming_seeming,2),1)&" better than the next, but sums '
+        'over different records cannot be compared. On the common records, """&INDEX(seeming_model,1)&""" is "'
+        '&ROUND(INDEX(seeming_delta,2),1)&" better than the next. The Left out sheet lists the other records."))'
+    )
+    page.define("common_reversal", area(page.row, LEFT))
+    page.text(sentence, "lead", height=46)
+    page.gap()
+    lines = [table.series(key) for key in ("seeming", "delta")]
+    charts.place(page, 14, (charts.bars("AIC behind the leader", table.reference("model"), lines, WHOLE), 10))
+    _left_out(book, ranking.size, rows)
+
+
+def _left_out(book: Book, size: int, rows: int) -> None:
+    columns = [SERIAL._replace(look="note", align="left")]
+    for n in range(1, size + 1):
+        # The running count is sorted, and the last row at which it is still one less comes just before the record.
+        row = f"IF(INDEX(match_out_{n},1)=[no],1,MATCH([no]-1,match_out_{n},1)+1)"
+        record = f'=IF([no]>INDEX(list_out,1,{n}),"",INDEX(record_id_{n},{row}))'
+        columns.append(Column(f"id_{n}", f"=INDEX(list_label,1,{n})", record, TEXT, 26))
+    purpose = "Under each model, the records that it has and some other model lacks."
+    page = Page(book, "Left out", purpose, "result", widths(columns))
+    Table(page, columns, rows, "left_out", look="result").keep_header()
+
+
+def checks(ranking: Ranking) -> list[Check]:
+    return [
+        Check("The lists on Records fit the room, and match", "lists_ok=1", "lists_problem"),
+        *ranking.checks("the common records' models"),
+        Check(
+            "Every model was refitted on the common records",
+            "SUM(list_to_refit)=0",
+            PROVISIONAL,
+            "common_ranked=1",
+            "OPEN",
+        ),
+    ]

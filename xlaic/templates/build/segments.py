@@ -1,0 +1,293 @@
+"""The segments template: rank a log of runs within each set, and weigh one pooled model against a split."""
+
+from functools import partial
+
+from xlaic.templates.build import samples, signoff, split
+from xlaic.templates.build.about import write_about
+from xlaic.templates.build.checks import Check, messages_check, room_check, use_check, write_checks
+from xlaic.templates.build.entries import NOT_NEGATIVE, NUMBER, POSITIVE, YES_NO, listed_in, one_of
+from xlaic.templates.build.page import LEFT, Book, Page, area
+from xlaic.templates.build.ranking import NO_ADD_IN, WEIGHT_NOTE, stopped_colour
+from xlaic.templates.build.styles import LOGLIK, PRECISE, SCIENTIFIC, SCORE, SHARE, WHOLE, Style, unless_zero
+from xlaic.templates.build.tables import (
+    SERIAL,
+    SPACER,
+    Column,
+    Table,
+    filled_row,
+    pick_text,
+    position,
+    texts_in,
+    widths,
+)
+
+SHOWN = 8  # runs of each set on Rankings
+DECLARED = ("n", "data", "response", "observation", "unit", "likelihood", "method", "converged")
+STEPS = (
+    "On Sets, name each set of runs. Mark the whole portfolio as pooled and each of its parts as a segment.",
+    "On Log, clear the sample and paste every run with its set, in any order. Keep failed runs, with use set to no.",
+    "Read Rankings for the leaders of each set; Log shows the weight of every run.",
+    "Read Pooled or split. It takes each set's leader unless Sets names another run. Then complete Sign-off.",
+)
+METHOD = (
+    (
+        "Sets",
+        "Runs compare only within a set, where they must share their records, response and unit. A conflict stops "
+        "that set's ranking and leaves the others standing.",
+    ),
+    (
+        "Pooled against split",
+        "One run from each of several disjoint segments makes a single model of the whole, whose log-likelihood and "
+        "k are the sums. So AIC adds over segments, provided that their n add up to the pooled n.",
+    ),
+    (
+        "BIC does not add",
+        "Its penalty is k ln n with n for the whole. Adding the segments' own BICs charges each parameter too "
+        "little, and favours the split.",
+    ),
+    ("Weights", WEIGHT_NOTE),
+)
+_DATA = (
+    '=COUNTIF(run_place,">0")&" runs in use, in "&COUNTIF(by_runs,">0")&" sets."&IF(split_ranked=0,""," Pooled: "'
+    '&INDEX(split_candidate_data,1)&"; "&INDEX(split_candidate_response,1)&"; n = "&INDEX(split_candidate_n,1)&".")'
+)
+
+
+def build(rows: int, models: int) -> Book:
+    book = Book("Segments")
+    _sets(book, models)
+    _log(book, rows)
+    _rankings(book, models)
+    split.write_results(book, models)
+    _by_set(book, models)
+    split.write_workings(book, models)
+    results = [*_set_checks(), *split.checks(), signoff.SELECTION_CHECK]
+    on_split = partial(split.RANKING.reconcile, title="The same for pooled and split")
+    write_checks(book, _input_checks(), results, partial(_reconcile, size=models), on_split)
+    signoff.write_signoff(
+        book,
+        data=_DATA,
+        candidates=partial(_candidates, size=models),
+        not_declared=signoff.undeclared("run", DECLARED),
+        not_tested="That the segments are disjoint and together make the pooled data: only their n are added. That "
+        "what Log declares is true of the runs; goodness of fit; the quality of the data.",
+        limitations="Taking the leader of every segment is a search over many combinations, which flatters the split. "
+        "A pooled model with interactions may match it with fewer parameters.",
+        choices="split_order_model",
+        selected_rank=signoff.rank_of_selected(split.RANKING),
+    )
+    purpose = "Rank a log of GLM runs set by set, and weigh one pooled model against a model for each segment."
+    sample = (
+        "Poisson GLMs, fitted by maximum likelihood to 6,000 synthetic policies in three regions. Replace all of it."
+    )
+    write_about(book, purpose, STEPS, METHOD, sample)
+    return book
+
+
+def _sets(book: Book, size: int) -> None:
+    columns = [
+        Column("name", "Set", width=34),
+        Column("role", "Role", width=20, accepts=one_of("pooled", "segment", "other")),
+        Column("run", "Run to carry forward, if not the leader", width=66),
+    ]
+    purpose = "Every set on Log. One may be pooled, with two or more segments that together make it up."
+    page = Page(book, "Sets", purpose, "input", widths(columns))
+    sets = [{"name": "All regions", "role": "pooled"}, *({"name": name, "role": "segment"} for name in samples.REGIONS)]
+    Table(page, columns, size, "set", sets).as_main_input()
+
+
+def _log(book: Book, rows: int) -> None:
+    inputs = [
+        Column("set", "set", width=14, accepts=listed_in("set_name")),
+        Column("model", "model", width=24),
+        Column("loglik", "loglik", None, LOGLIK, 13, NUMBER),
+        Column("k", "k", width=6, accepts=NOT_NEGATIVE, align="right"),
+        Column("n", "n", None, WHOLE, 10, POSITIVE),
+        Column("data", "data", width=26),
+        Column("response", "response"),
+        Column("observation", "observation", width=13),
+        Column("unit", "unit", width=9),
+        Column("likelihood", "likelihood", width=11, accepts=one_of("full", "kernel", strict=False)),
+        Column("method", "method", width=9, accepts=one_of("ML", "REML", "quasi", strict=False)),
+        Column("converged", "converged", width=11, accepts=YES_NO),
+        Column("use", "use", width=7, accepts=YES_NO),
+        Column("reason", "reason", width=20),
+    ]
+    listed = position("TRIM([set])", "by_name", "by_no")
+    ranked = '=IF([score]="","",IF(INDEX(by_ranked,[place])=0,"stopped",{}))'.format
+    workings = [
+        Column("delta", "Behind its leader", ranked("[score]-INDEX(by_least,[place])"), SCORE, 10),
+        Column("weight", "Share of its set", ranked("EXP(-[delta]/2)/INDEX(by_support,[place])"), SHARE, 10),
+        Column("score", "2k − 2 loglik", '=IF([place]>0,IF(COUNT([loglik]:[k])=2,2*[k]-2*[loglik],""),"")', SCORE),
+        Column(
+            "place",
+            "Row on Sets",
+            f'=IF(COUNTA([set]:[reason])=0,0,IF(TRIM([use])="no",-1,IF(TRIM([set])="",-2,IF({listed}=0,-2,{listed}))))',
+            '[=-1]"excluded";[=-2]"not on Sets";#',
+        ),
+    ]
+    columns = [*inputs, SPACER, *workings]
+    purpose = "One run a row, in any order. Use the full log-likelihood, and count any dispersion in k."
+    page = Page(book, "Log", purpose, "input", widths(columns))
+    basis = {"response": "claim count", "observation": "policy", "unit": "claims", "likelihood": "full"}
+    runs = [
+        {**run, **basis, "data": f"Synthetic motor, {run['set']}", "method": "ML", "converged": "yes"}
+        for run in samples.stored("segments")
+    ]
+    table = Table(page, columns, rows, "run", runs)
+    table.as_main_input()
+    table.bars("weight")
+    page.define("runs", table.cells("set", "reason", header=True))
+
+
+def _by_set(book: Book, size: int) -> None:
+    def used(formula: str) -> str:
+        return f'=IF([runs]=0,"",{formula})'
+
+    def among(function: str, term: str) -> str:
+        return f'{{=IF([ranked]=0,"",{function}(IF(run_place=[no],{term})))}}'
+
+    gives_numbers = 'IF(ISERROR([status]),0,IF([status]="refused",0,inputs_ok))'
+    why = f'IF(inputs_ok=0,input_problem,IF(ISERROR([verdict]),{NO_ADD_IN},"Set """&[name]&""": "&[verdict]))'
+    columns = [
+        SERIAL,
+        Column("row", "Row on Sets", filled_row("set"), WHOLE, 8),
+        Column("name", "Name", pick_text("set_name"), width=18),
+        Column("role", "Role", pick_text("set_role"), width=10),
+        Column("runs", "Runs in use", "=COUNTIF(run_place,[no])", WHOLE, 8),
+        Column("status", "Status", used('AICCHECK(runs,"AIC",[name],"status")')),
+        Column("ranked", "Ranked (1 if so)", f"=IF([runs]=0,0,{gives_numbers})", WHOLE, 9),
+        Column("least", "Plain least score", among("MIN", "run_score"), SCORE),
+        Column("support", "Plain sum of exp(−Δ/2)", among("SUM", "EXP(([least]-run_score)/2),0"), PRECISE),
+        Column("verdict", "xlaic's verdict", used('AICCHECK(runs,"AIC",[name])'), width=58),
+        Column("refusal", "Why it is not ranked", used(f'IF([ranked]=1,"",{why})'), width=58),
+    ]
+    page = Page(
+        book, "By set", "xlaic's verdict on each set, and the sums for the plain weights.", "working", widths(columns)
+    )
+    Table(page, columns, size, "by", lines=4)
+
+
+def _rankings(book: Book, size: int) -> None:
+    purpose = f"The best {SHOWN} runs of each set. Scores and weights compare only within a set."
+    half = (6, 27, 11, 10, 12)
+    page = Page(book, "Rankings", purpose, "result", (*half, 2, *half), one_page=size <= 12)
+    for first in range(1, size + 1, 2):
+        top = page.row
+        for number in range(first, min(first + 1, size) + 1):
+            page.row = top
+            _ranking(page, number, LEFT + (number - first) * (len(half) + 1), len(half))
+
+
+def _ranking(page: Page, number: int, left: int, span: int) -> None:
+    name, runs, ranked = (f"INDEX(by_{key},{number})" for key in ("name", "runs", "ranked"))
+
+    def read(column: int, after: str = "") -> str:
+        return f'=IF([#]>{runs}*{ranked},"",INDEX(AICTABLE(runs,"AIC",{name}),[#]+1,{column}){after})'
+
+    page.put(page.row, left, f"={name}", Style("subheading"), span)
+    page.advance(height=21)
+    columns = [
+        Column("rank", "Rank", read(1), WHOLE, align="center"),
+        Column("model", "Run", read(2, '&""')),
+        Column("score", "AIC", read(3), SCORE),
+        Column("delta", "Δ AIC", f'=IF([score]="","",[score]-INDEX(top_{number}_score,1))', SCORE),
+        Column("weight", "Weight", read(6), SHARE),
+    ]
+    table = Table(page, columns, SHOWN, f"top_{number}", left=left, look="result")
+    table.rule_filled_rows("model")
+    table.bars("weight")
+    page.colour(
+        area(table.top - 1, left, None, left + span - 1), f'{area(table.top - 2, left)}=""', ("FFFFFF", "FFFFFF")
+    )
+    rest = f"ROUND(100-100*SUM(top_{number}_weight),1)"
+    more = f'{runs}-{SHOWN}&" more on Log, with "&{rest}&"% of the weight between them."'
+    why = f"INDEX(by_refusal,{number})"
+    note = f'=IF({runs}=0,"",IF({ranked}=0,"STOPPED. "&LEFT({why},200),IF({runs}>{SHOWN},{more},"")))'
+    stopped_colour(page, page.row, left)
+    page.put(page.row, left, note, Style("note", wrap=True), span)
+    page.advance(height=37)
+
+
+def _reconcile(page: Page, size: int) -> None:
+    page.heading("xlaic's weights against plain formulas, set by set")
+    ranked = '=IF(INDEX(by_ranked,[#])=0,"",{})'.format
+    plain = "EXP((INDEX(by_least,[#])-top_[#]_score)/2)/INDEX(by_support,[#])"
+    columns = [
+        Column("name", "Set", "=INDEX(by_name,[#])"),
+        Column("least", "Plain least score", ranked("INDEX(by_least,[#])"), SCORE),
+        Column("leader", "Run that leads", ranked("INDEX(top_[#]_model,1)")),
+        Column("weight", "Its plain weight", ranked("1/INDEX(by_support,[#])"), PRECISE),
+        Column("xlaic", "Its weight by xlaic", ranked("INDEX(top_[#]_weight,1)"), PRECISE),
+        Column(
+            "gap",
+            "Largest difference in the set",
+            "{" + ranked(f'MAX(IF(top_[#]_model="",0,ABS(top_[#]_weight-{plain})))') + "}",
+            SCIENTIFIC,
+        ),
+    ]
+    Table(page, columns, size, "lead", look="result").rule_filled_rows("name")
+
+
+def _candidates(page: Page, size: int) -> None:
+    outcome = (
+        '=IF(INDEX(by_runs,[#])=0,"",IF(INDEX(by_ranked,[#])=0,"Not ranked",'
+        'INDEX(lead_leader,[#])&" ("&INDEX(by_status,[#])&")"))'
+    )
+    columns = [
+        Column("name", "Set", "=INDEX(by_name,[#])", span=2),
+        Column("runs", "Runs", "=INDEX(by_runs,[#])", unless_zero(WHOLE)),
+        Column("score", "Least AIC", "=INDEX(lead_least,[#])", SCORE),
+        Column("weight", "Its weight", "=INDEX(lead_xlaic,[#])", SHARE),
+        Column("outcome", "Leader, and the set's status", outcome),
+    ]
+    signoff.one_set(split.RANKING, "Pooled or split")(page)
+    page.gap()
+    Table(page, columns, size, look="result").rule_filled_rows("name")
+    listed = "&".join(
+        f'IF(INDEX(excluded_row,{n})=0,""," "&INDEX(excluded_text,{n}))' for n in range(1, split.EXCLUSIONS_SHOWN + 1)
+    )
+    count = "COUNTIF(run_place,-1)"
+    more = f'IF({count}>{split.EXCLUSIONS_SHOWN}," And "&({count}-{split.EXCLUSIONS_SHOWN})&" more: see Log.","")'
+    page.field(
+        "Runs excluded", f'=IF({count}=0,"None.",TRIM({listed}&{more}))', "exclusions", spans=signoff.WIDE, lines=4
+    )
+
+
+def _input_checks() -> list[Check]:
+    stray = '"Row "&(MATCH(-2,run_place,0)+ROW(run_header))&" of Log has no set, or one that is not on Sets."'
+    roles = 'COUNTIF(by_role,"pooled")+COUNTIF(by_role,"segment")+COUNTIF(by_role,"other")'
+    return [
+        room_check("run", "runs", "--rows", "COUNTA(run_place)=ROWS(run_set)"),
+        room_check("set", "sets", "--models", f'{texts_in("set_name")}<=COUNTIF(by_row,">0")'),
+        Check(
+            "Each set is listed once, with a known role",
+            f"AND(SUM(chosen_repeated)=0,{roles}={texts_in('by_role')})",
+            '"On Sets, a name is repeated, or a role is not pooled, segment or other."',
+        ),
+        use_check("run_use"),
+        Check("Every run in use is in a listed set", "COUNTIF(run_place,-2)=0", stray),
+        Check("There are runs to rank", "SUM(by_runs)>0", '"Log has no run in use."', lines=1),
+    ]
+
+
+def _set_checks() -> list[Check]:
+    return [
+        messages_check("xlaic finds nothing that stops it from ranking any set", "by_refusal", "inputs_ok=1")._replace(
+            lines=5
+        ),
+        Check(
+            "The basis of every set is declared in full",
+            'COUNTIF(by_status,"unverified")=0',
+            'INDEX(by_name,MATCH("unverified",by_status,0))&": "&INDEX(by_verdict,MATCH("unverified",by_status,0))',
+            "inputs_ok=1",
+            "OPEN",
+            lines=4,
+        ),
+        Check(
+            "xlaic's weights in each set agree with plain formulas",
+            "AND(MAX(lead_gap)<=weight_tolerance,COUNT(run_score)>=SUMPRODUCT(by_runs,by_ranked))",
+            '"The weights differ from those worked out below. Check for numbers stored as text on Log."',
+            "SUM(by_ranked)>0",
+        ),
+    ]

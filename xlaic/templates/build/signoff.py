@@ -1,0 +1,124 @@
+"""The one-page Sign-off sheet."""
+
+from collections.abc import Callable, Sequence
+
+from xlaic.templates.build.checks import Check
+from xlaic.templates.build.entries import A_DATE, listed_in, text_up_to
+from xlaic.templates.build.page import LEFT, Book, Page, area
+from xlaic.templates.build.ranking import WEIGHT_NOTE, Ranking, stopped_colour
+from xlaic.templates.build.styles import DATE, SCORE, SHARE, Style
+from xlaic.templates.build.tables import Column, Table
+
+WIDTHS = (22, 14, 10, 13, 11, 52)
+WIDE = (1, len(WIDTHS) - 1)
+LINE_OF_TEXT = 105
+BASIS = ("n", "data", "response", "observation", "unit", "likelihood")
+FURTHER_BASIS = (
+    *("fingerprint", "transform", "truncation", "censoring", "case_weights"),
+    *("measure", "method", "fixed_effects", "converged", "software"),
+)
+SELECTION_CHECK = Check(
+    "A selected model is one that was ranked, and a departure from the leader has a reason",
+    'AND(selected_rank>0,OR(selected_rank=1,TRIM(selected_why)<>""))',
+    'IF(selected_rank=0,"The model selected on Sign-off is not among those ranked.",'
+    '"The model selected on Sign-off is not the leader. Say why it was chosen.")',
+    'TRIM(selected_model)<>""',
+)
+
+
+def undeclared(prefix: str, declared: Sequence[str]) -> str:
+    """A formula that lists the basis columns which a table lacks or leaves blank."""
+    names = [
+        f'IF(SUMPRODUCT(--({prefix}_{key}<>""))=0,", {key}","")' if key in declared else f'", {key}"'
+        for key in (*BASIS, *FURTHER_BASIS)
+    ]
+    listed = "&".join(names).replace('"&"', "")
+    return f'=MID({listed}&", anything else about the fits.",3,999)'
+
+
+def write_signoff(
+    book: Book,
+    *,
+    data: str,
+    candidates: Callable[[Page], None],
+    not_declared: str,
+    not_tested: str,
+    limitations: str,
+    choices: str,
+    selected_rank: str,
+) -> None:
+    """`data`, `not_declared` and `selected_rank` are formulas; `choices` names the list of models to select from."""
+    purpose = "One page to print: what was compared, what was not checked, what was chosen and by whom."
+    page = Page(book, "Sign-off", purpose, "result", WIDTHS, one_page=True)
+
+    def written(label: str, name: str, lines: int, text: str | None = None) -> None:
+        page.field(label, text, name, look="input", accepts=text_up_to(LINE_OF_TEXT * lines), spans=WIDE, lines=lines)
+
+    page.heading("Purpose and data")
+    written("Purpose", "purpose", 3)
+    page.field("Data", data, "data_summary", spans=WIDE, lines=3)
+    page.heading("Candidates and exclusions")
+    page.text(WEIGHT_NOTE, "note")
+    candidates(page)
+    page.heading("Checks not made")
+    page.field("Not declared, so not compared", not_declared, "not_declared", spans=WIDE, lines=2)
+    page.field("Not tested", not_tested, spans=WIDE)
+    page.heading("Limitations")
+    page.field("Of the method", limitations, spans=WIDE)
+    written("Of this work", "limitations", 3)
+    page.heading("Selection")
+    page.field("Model selected", None, "selected_model", look="input", accepts=listed_in(choices), spans=WIDE)
+    page.put(page.row, LEFT, "Its rank", Style("label"))
+    page.put(page.row, LEFT + 1, f'=IF(TRIM(selected_model)="",0,{selected_rank})', Style(format="0;;", align="left"))
+    page.define("selected_rank", area(page.row, LEFT + 1))
+    remark = (
+        '=IF(TRIM(selected_model)="","None is selected yet. It may differ from the leader, with a reason.",'
+        'IF(selected_rank=0,"It is not among the models ranked.",'
+        'IF(selected_rank=1,"It leads the ranking.","It differs from the leader of the ranking.")))'
+    )
+    page.put(page.row, LEFT + 2, remark, Style(), len(WIDTHS) - 2)
+    page.advance()
+    written("Why", "selected_why", 4)
+    _signatures(page)
+
+
+def _signatures(page: Page) -> None:
+    page.heading("Signatures")
+    columns = [
+        Column("role", "Role", look="label"),
+        Column("name", "Name", span=3),
+        Column("date", "Date", format=DATE, accepts=A_DATE, align="left"),
+        Column("signature", "Signature"),
+    ]
+    table = Table(page, columns, 2, "signed", [{"role": "Preparer"}, {"role": "Reviewer"}])
+    for row in (table.top, table.bottom):
+        page.sheet.row_dimensions[row].height = 28
+
+
+def one_set(ranking: Ranking, title: str = "Model", caveat: str = "") -> Callable[[Page], None]:
+    """Lists a set's models in the order entered, each with its outcome, and then xlaic's verdict."""
+
+    def write(page: Page) -> None:
+        reason = "INDEX(@candidate_reason,[#])"
+        outcome = (
+            f'=IF([model]="","",IF(INDEX(@candidate_use,[#])="no","Excluded: "&{reason},IF(@ranked=0,"Not ranked",'
+            f'"Ranked "&SUMIF(@order_row,[#],@order_rank)&" of "&@ranked_count&IF({reason}="","",". "&{reason}))))'
+        )
+        columns = [
+            Column("model", title, "=INDEX(@candidate_model,[#])", span=2),
+            Column("k", "k", "=INDEX(@candidate_k,[#])", align="right"),
+            Column("score", ranking.header(), "=INDEX(@plain_score,[#])", SCORE),
+            Column("weight", "Weight", "=INDEX(@plain_xlaic,[#])", SHARE),
+            Column("outcome", "Outcome", outcome),
+        ]
+        verdict = f'IF(@ranked=1,{caveat}@verdict,"STOPPED. "&@refusal)'
+        stopped_colour(page, page.row, LEFT + 1)
+        page.field("xlaic's verdict", ranking.if_wanted(verdict, "Not in use."), spans=WIDE, lines=3)
+        ranking.table(page, columns, look="result").rule_filled_rows("model")
+
+    return write
+
+
+def rank_of_selected(ranking: Ranking) -> str:
+    row = ranking.row_of("TRIM(selected_model)")
+    return ranking.named(f"IF(@ranked=0,0,SUMIF(@order_row,{row},@order_rank))")

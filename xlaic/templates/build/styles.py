@@ -1,0 +1,80 @@
+"""The colours, fonts and number formats of every template."""
+
+from typing import NamedTuple
+
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+
+NAVY, TEAL, AMBER, PLUM = "1F3A5F", "2A8C8C", "D98E04", "8E4A8B"
+INK, GREY, RULE, PALE = "1E2530", "667080", "D5DAE1", "EEF2F7"
+INPUT_FILL, INPUT_INK = "FFF9E3", "1740C0"
+# Text and background of a check's three outcomes.
+GOOD, OPEN, BAD = ("1D6B3A", "E2F3E7"), ("7A5200", "FFEBC2"), ("FFFFFF", "B3261E")
+
+TEXT = "General"
+WHOLE = "#,##0"
+SCORE = "#,##0.00"
+LOGLIK = "#,##0.000"
+SHARE = '[<0.0005]"<0.1%";[>0.9995]">99.9%";0.0%'
+AMOUNT = "[<100]0.00;[<10000000000]#,##0;0.00E+00"
+PRECISE = "0.000000"
+SCIENTIFIC = "0.000E+00"
+DATE = "yyyy-mm-dd"
+
+
+def unless_zero(number_format: str) -> str:
+    return f"{number_format};-{number_format};;@"
+
+
+def solid(colour: str) -> PatternFill:
+    return PatternFill("solid", start_color=colour, end_color=colour)
+
+
+def _font(size: float = 10, colour: str = INK, *, bold: bool = False, underline: bool = False) -> Font:
+    return Font(name="Calibri", size=size, color=colour, bold=bold, underline="single" if underline else None)
+
+
+class Look(NamedTuple):
+    font: Font
+    fill: PatternFill = PatternFill()
+    border: Border = Border()
+
+
+_HAIR, _EDGE = Side("thin", color=RULE), Side("thin", color="E3D9B0")
+LOOKS = {
+    "title": Look(_font(18, NAVY, bold=True)),
+    "heading": Look(_font(12, NAVY, bold=True), border=Border(bottom=Side("medium", color=TEAL))),
+    "subheading": Look(_font(12, NAVY, bold=True)),
+    "band": Look(_font(9, NAVY, bold=True), solid(PALE), Border(left=Side("medium", color=TEAL))),
+    "note": Look(_font(9, GREY)),
+    "hint": Look(_font(9, GREY)),
+    "alarm": Look(_font(9, BAD[1], bold=True)),
+    "body": Look(_font()),
+    "lead": Look(_font(11, NAVY), solid(PALE)),
+    "flag": Look(_font(10, GOOD[0], bold=True), solid(GOOD[1])),
+    "label": Look(_font(bold=True), border=Border(bottom=_HAIR)),
+    "link": Look(_font(10, TEAL, bold=True, underline=True), border=Border(bottom=_HAIR)),
+    "header": Look(_font(10, "FFFFFF", bold=True), solid(NAVY)),
+    "input": Look(_font(10, INPUT_INK), solid(INPUT_FILL), Border(_EDGE, _EDGE, _EDGE, _EDGE)),
+    "formula": Look(_font(), border=Border(bottom=_HAIR)),
+    "result": Look(_font()),
+    "total": Look(_font(10, NAVY, bold=True), solid(PALE), Border(top=_HAIR, bottom=_HAIR)),
+}
+
+
+class Style(NamedTuple):
+    look: str = "formula"
+    format: str = TEXT
+    align: str | None = None  # by default, text to the left and formatted numbers to the right
+    wrap: bool = False
+
+    @property
+    def side(self) -> str:
+        return self.align or ("left" if self.format == TEXT else "right")
+
+    @property
+    def alignment(self) -> Alignment:
+        indent = (
+            0 if self.side != "left" or self.look in ("title", "heading", "subheading", "note", "body", "alarm") else 1
+        )
+        # Shrinking keeps a long label whole and a long number from showing as ####.
+        return Alignment(self.side, "center", wrap_text=self.wrap, shrink_to_fit=not self.wrap, indent=indent)

@@ -1,0 +1,214 @@
+"""Blocks of cells with one formula each way: tables that run down, and workings with a model in each column.
+
+In a formula, `[key]` is the cell of that column (or line) for the same item, `[key-]` is the one in the row above,
+and `[#]` is the item's number.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from openpyxl.formatting.rule import DataBarRule, Rule
+from openpyxl.styles import Border, Side
+from openpyxl.styles.differential import DifferentialStyle
+from openpyxl.utils import get_column_letter as letter
+
+from xlaic.templates.build.charts import Line
+from xlaic.templates.build.entries import Accepts, Value
+from xlaic.templates.build.page import LEFT, Page, area
+from xlaic.templates.build.styles import BAD, RULE, TEXT, WHOLE, Style
+
+Record = Mapping[str, Value]
+LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
+_PLACE = re.compile(r"\[(\w+)(-?)\]")
+
+
+class Column(NamedTuple):
+    key: str
+    header: str
+    formula: str | None = None  # without one, the column holds the records' values
+    format: str = TEXT
+    width: float = 12
+    accepts: Accepts | None = None
+    span: int = 1
+    look: str | None = None  # by default "input" or "formula"
+    align: str | None = None
+
+
+SERIAL = Column("no", "No.", "[#]", WHOLE, 8)
+SPACER = Column("", "", width=2)
+
+
+def widths(columns: Sequence[Column]) -> list[float]:
+    return [column.width for column in columns]
+
+
+def pick(name: str, row: str = "[row]") -> str:
+    """An input as it is, but a blank one as "" and not as 0. Going by number survives deleted and sorted rows."""
+    return f'=IF({row}=0,"",IF(ISBLANK(INDEX({name},{row})),"",INDEX({name},{row})))'
+
+
+def pick_text(name: str, row: str = "[row]") -> str:
+    return f'=IF({row}=0,"",TRIM(INDEX({name},{row})))'
+
+
+def filled_row(prefix: str) -> str:
+    """The item's number if that row of the inputs holds anything, or else 0."""
+    return f"=IF([no]>ROWS({prefix}_inputs),0,IF(COUNTA(INDEX({prefix}_inputs,[no],0))>0,[no],0))"
+
+
+def position(label: str, labels: str, numbers: str) -> str:
+    """Where a label is. MATCH would read the * in "age*region" as a wildcard."""
+    return f"SUMPRODUCT(({labels}={label})*{numbers})"
+
+
+def figure(number: str, places: int = 4) -> str:
+    """A number for a sentence. TEXT's code for a decimal point differs from country to country, so it is avoided."""
+    return f'IF({number}=INT({number}),TEXT({number},"#,##0"),ROUND({number},{places})&"")'
+
+
+def first_text(name: str) -> str:
+    return f'INDEX({name},MATCH("?*",{name},0))'
+
+
+def texts_in(name: str) -> str:
+    return f'SUMPRODUCT(--({name}<>""))'
+
+
+class Table:
+    """A header and `size` rows at the page's next free row. With a prefix, each column is named `prefix_key`."""
+
+    def __init__(
+        self,
+        page: Page,
+        columns: Sequence[Column],
+        size: int,
+        prefix: str = "",
+        records: Sequence[Record] = (),
+        *,
+        left: int = LEFT,
+        look: str = "formula",
+        lines: int = 1,
+        header_lines: int = 1,
+    ) -> None:
+        assert len(records) <= size
+        self.page, self.columns, self.size, self.prefix = page, columns, size, prefix
+        self.top, self.bottom, self.lines = page.row + 1, page.row + size, lines
+        self.places: dict[str, int] = {}
+        for column in columns:
+            self.places[column.key] = left
+            left += column.span
+        shown = [column for column in columns if column is not SPACER]
+        for column in shown:
+            self._write(column, records, look)
+        page.advance(max(header_lines, *(page.lines(c.header, self.places[c.key], c.span) for c in shown)))
+        for _ in range(size):
+            page.advance(lines)
+
+    def _write(self, column: Column, records: Sequence[Record], look: str) -> None:
+        page, place = self.page, self.places[column.key]
+        look = column.look or (look if column.formula else "input")
+        style = Style(look, column.format, column.align, self.lines > 1)
+        page.put(self.top - 1, place, column.header, Style("header", TEXT, style.side, wrap=True), column.span)
+        formula = _PLACE.sub(lambda m: f"${letter(self.places[m[1]])}<row{m[2]}>", column.formula or "")
+        for number, row in enumerate(range(self.top, self.bottom + 1), 1):
+            content: Value
+            if formula == "[#]":
+                content = number
+            elif formula:
+                content = formula.replace("<row>", str(row)).replace("<row->", str(row - 1)).replace("[#]", str(number))
+            else:
+                content = records[number - 1].get(column.key) if number <= len(records) else None
+            page.put(row, place, content, style, column.span)
+        page.accept(self.cells(column.key), column.accepts)
+        if self.prefix:
+            page.define(f"{self.prefix}_{column.key}", self.cells(column.key))
+
+    def cells(self, key: str, last: str | None = None, *, header: bool = False) -> str:
+        return area(self.top - header, self.places[key], self.bottom, self.places[last or key])
+
+    def reference(self, key: str, last: str | None = None) -> str:
+        return self.page.reference(self.cells(key, last))
+
+    def footer(self, label: str, look: str, formulas: Mapping[str, str], format: str = "", name: str = "") -> None:
+        """A further row, with a formula for some of the columns after the first."""
+        page, (first, *others) = self.page, self.columns
+        page.put(page.row, self.places[first.key], label, Style(look), first.span)
+        for column in others:
+            page.put(
+                page.row,
+                self.places[column.key],
+                formulas.get(column.key),
+                Style(look, format or column.format, column.align),
+                column.span,
+            )
+        if name:
+            page.define(name, area(page.row, self.places[others[0].key], None, self.places[others[-1].key]))
+        page.advance()
+
+    def series(self, key: str, most: int | None = None) -> Line:
+        place, bottom = self.places[key], min(self.bottom, self.top + (most or self.size) - 1)
+        return Line(*map(self.page.reference, (area(self.top - 1, place), area(self.top, place, bottom))))
+
+    def mark_faults(self, key: str, sound: Sequence[str]) -> None:
+        first = f"${letter(self.places[key])}{self.top}"
+        others = ",".join(f'{first}<>"{state}"' for state in ("", *sound))
+        self.page.colour(self.cells(key), f"AND({others})", BAD)
+
+    def as_main_input(self) -> None:
+        """For the last table on an input sheet: name its inputs and what lies under them, and keep its header seen."""
+        keys = [column.key for column in self.columns if not column.formula and column is not SPACER]
+        first, last = self.places[keys[0]], self.places[keys[-1]]
+        self.page.define(f"{self.prefix}_header", area(self.top - 1, first))
+        self.page.define(f"{self.prefix}_inputs", self.cells(keys[0], keys[-1]))
+        self.page.define(f"{self.prefix}_beyond", area(self.bottom + 1, first, LAST_ROW, last))
+        self.keep_header()
+
+    def keep_header(self) -> None:
+        if self.size > 30:
+            self.page.sheet.freeze_panes = f"A{self.top}"
+            self.page.sheet.print_title_rows = f"{self.top - 1}:{self.top - 1}"
+
+    def rule_filled_rows(self, key: str) -> None:
+        """Draw a line under each row in use, so that spare rows are plain paper."""
+        cells = self.cells(self.columns[0].key, self.columns[-1].key).replace("$", "")
+        line = DifferentialStyle(border=Border(bottom=Side("thin", color=RULE)))
+        rule = Rule("expression", dxf=line, formula=[f'${letter(self.places[key])}{self.top}<>""'])
+        self.page.sheet.conditional_formatting.add(cells, rule)
+
+    def bars(self, key: str) -> None:
+        rule = DataBarRule("num", 0, "num", 1, color="8CCBCB", minLength=0, maxLength=100)  # type: ignore[no-untyped-call]
+        self.page.sheet.conditional_formatting.add(self.cells(key).replace("$", ""), rule)
+
+
+class Across:
+    """Workings with a line for each step and a column for each of `size` models, from column `left`."""
+
+    def __init__(self, page: Page, size: int, left: int = LEFT + 1) -> None:
+        self.page, self.size, self.left = page, size, left
+        self.rows: dict[str, int] = {}
+
+    def line(
+        self,
+        key: str,
+        label: str,
+        formula: str,
+        format: str = TEXT,
+        *,
+        name: str = "",
+        look: str = "formula",
+        lines: int = 1,
+    ) -> None:
+        page = self.page
+        self.rows[key] = page.row
+        page.put(page.row, LEFT, label, Style(look))
+        placed = _PLACE.sub(lambda m: f"<column>${self.rows[m[1]]}", formula)
+        for number, column in enumerate(range(self.left, self.left + self.size), 1):
+            content = placed.replace("<column>", letter(column)).replace("[#]", str(number))
+            page.put(page.row, column, number if formula == "[#]" else content, Style(look, format, "right", lines > 1))
+        if name:
+            page.define(name, self.cells(key))
+        page.advance(lines)
+
+    def cells(self, key: str) -> str:
+        return area(self.rows[key], self.left, self.rows[key], self.left + self.size - 1)

@@ -1,0 +1,78 @@
+"""The compare template, holding a user's candidate table in place of the sample."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from xlaic.engine.rules import load_rules
+from xlaic.errors import XlaicError
+from xlaic.table.candidates import read_table
+from xlaic.table.cells import Cell, is_blank, key
+from xlaic.table.column import Column
+from xlaic.table.vocabulary import NUMBER_ROLES, RESULT_ROLES, Vocabulary
+from xlaic.templates.build import compare, computed, fits
+from xlaic.templates.room import TEMPLATES
+
+MOST_FITS, SPARE_ROWS = 500, 5
+_KEYS = {column.header: column.key for column in fits.COLUMNS}
+
+
+def fill_compare(rows: Sequence[Sequence[Cell]]) -> bytes:
+    """The computed workbook. Columns that it has no place for are carried along, but stated deltas and weights go."""
+    vocabulary = load_rules().vocabulary
+    if len({len(row) for row in rows}) > 1:
+        raise XlaicError("The table's rows differ in length.")
+    table = read_table(rows, vocabulary)
+    by_line: dict[int, dict[str, Cell]] = {}
+    extras: dict[int, str] = {}
+    for part in filter(None, (table, table.excluded)):
+        for column in part.all_columns:
+            if column.role not in RESULT_ROLES:
+                for line, cell in zip(part.lines, _cells(column), strict=True):
+                    record = by_line.setdefault(line, {})
+                    if not is_blank(cell):
+                        record[_place(column, extras)] = cell
+    records = [by_line[line] for line in sorted(by_line)]
+    if not 1 <= len(records) <= MOST_FITS:
+        raise XlaicError(f"The compare template takes 1 to {MOST_FITS} models, and the table has {len(records):,}.")
+    settings: dict[str, Cell] = {"criterion": _settle_criterion(records, vocabulary)}
+    if len(table.names) > 1:
+        settings["set_shown"] = table.names[0]
+    room = TEMPLATES["compare"]
+    contents = compare.Contents(records, settings, list(extras.values()))
+    return computed(compare.build(room.rows, max(room.models, len(records) + SPARE_ROWS), contents))
+
+
+def _cells(column: Column) -> Iterator[Cell]:
+    """As xlaic reads them, since the sheet's own formulas know neither -2 loglik nor the other words for no."""
+    for row, cell in enumerate(column.cells):
+        if column.role in NUMBER_ROLES and not math.isnan(column.numbers[row]):
+            yield column.numbers[row]
+        elif column.role in ("use", "transform"):
+            yield column.vocabulary.value(column.role, cell) or cell
+        else:
+            yield cell
+
+
+def _place(column: Column, extras: dict[int, str]) -> str:
+    if column.role in ("score", "criterion"):
+        return column.role
+    if place := _KEYS.get("rescale" if key(column.header) == "rescale" else column.role):
+        return place
+    extras.setdefault(column.position, column.header)
+    return fits.extra_key(list(extras).index(column.position) + 1)
+
+
+def _settle_criterion(records: Sequence[dict[str, Cell]], vocabulary: Vocabulary) -> str:
+    """Move each `score` under its criterion, and give the criterion that the table is ranked by."""
+    declared = []
+    for record in records:
+        criterion = vocabulary.criterion(record.get("criterion"))
+        if criterion:
+            declared.append(criterion.name)
+        if "score" in record:
+            if criterion:
+                record.setdefault(fits.STATED[criterion.name], record["score"])
+            elif record.get("use") != "no":
+                raise XlaicError("The table does not say what its scores are. Head their column AIC, BIC or the like.")
+    stated = [name for name, place in fits.STATED.items() if any(place in record for record in records)]
+    return declared[0] if declared else stated[0] if stated else "AIC"

@@ -12,7 +12,7 @@ import xlaic
 from tests.support.tables import DATA, ROOT, command
 from xlaic.engine.rules import load_rules
 
-LABELS = ["=1+1", "<b>bold</b>", "<script>document.title='ran'</script>", "#N/A", "a\x07b"]
+LABELS = ["=1+1", "<b>bold</b>", "<script>document.title='ran'</script>", "#N/A", "<r><t>x</t></r>", "a\x07b"]
 
 
 @pytest.fixture
@@ -64,6 +64,7 @@ def test_the_workbook(folder, tmp_path, capsys):
     rankings = list(book["Rankings"].values)
     assert set(LABELS[:4]) <= {row[6] for row in rankings}
     assert rankings[-2][5:] == (1, "B", 238, 0, pytest.approx(0.95257413), "yes")
+    assert "<r><t>x</t></r> " in {row[6] for row in rankings}
     assert len(book["Charts"]._charts) == 3
     assert load_rules().version in {cell.value for cell in book["Summary"]["B"]}
 

@@ -18,7 +18,7 @@ from xlaic.table.addresses import column_letters
 from xlaic.table.candidates import Event, Table
 from xlaic.table.cells import Cell
 from xlaic.workbook.limits import MAX_UNPACKED_BYTES
-from xlaic.workbook.sheet import Sheet
+from xlaic.workbook.sheet import Sheet, check_extent
 
 if TYPE_CHECKING:
     from xlaic.batch.review import Review
@@ -81,7 +81,7 @@ def _check(path: str, data: bytes, request: Request, rules: RuleBook) -> tuple[S
     reports: list[TableReport] = []
     for sheet in sheets:
         if formulas and formulas.values.get(sheet.name):
-            _overlay(sheet.rows, formulas.values[sheet.name])
+            _overlay(sheet, formulas.values[sheet.name])
             found[sheet.name] = _tables(sheet, sheet is sheets[0], request, rules)
         asked = [(each, CRITERIA.get(request.criterion or "")) for each in found[sheet.name]]
         if formulas and not request.ranges:
@@ -103,9 +103,11 @@ def _tables(sheet: Sheet, is_first: bool, request: Request, rules: RuleBook) -> 
     ]
 
 
-def _overlay(rows: list[list[Cell]], values: dict[tuple[int, int], Cell]) -> None:
+def _overlay(sheet: Sheet, values: dict[tuple[int, int], Cell]) -> None:
+    rows = sheet.rows
     height, width = (max(place[side] for place in values) + 1 for side in (0, 1))
     width = max(width, len(rows[0]) if rows else 0)
+    check_extent(sheet.name, max(height, len(rows)) - 1, width - 1)
     rows += [[] for _ in range(height - len(rows))]
     for row in rows:
         row += [None] * (width - len(row))

@@ -15,6 +15,10 @@ class Finding(NamedTuple):
     sheet: str | None = None
     waived: bool = False
 
+    @property
+    def place(self) -> str:
+        return "!".join(filter(None, (self.sheet, self.cell)))
+
     def __str__(self) -> str:
         return f"{self.rule}: {self.message}"
 

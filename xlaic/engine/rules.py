@@ -47,6 +47,7 @@ class RuleBook:
         self.vocabulary = Vocabulary(data)
         self.rules: dict[str, Rule] = {}
         self.checks: list[Rule] = []
+        self._applicable: dict[tuple[frozenset[str], str, str], list[Rule]] = {}
         self._events: dict[str, list[Rule]] = {}
         for entry in data["rule"]:
             check = KINDS[entry["kind"]].compile(entry)
@@ -54,6 +55,8 @@ class RuleBook:
             self.rules[rule.name] = rule
             (self._events.setdefault(entry["event"], []) if rule.kind == "event" else self.checks).append(rule)
         self.added_names = {entry["name"] for entry in data["rule"][data["shipped_count"] :]}
+        compared = (role for rule in self.checks if rule.kind == "same" for role in rule.entry["columns"])
+        self.compared = [role for role in dict.fromkeys(compared) if role != "criterion"]
         self.order = {name: place for place, name in enumerate(self.rules)}
 
     @property
@@ -62,6 +65,19 @@ class RuleBook:
         from hashlib import sha256
 
         return sha256(b"".join(source.content.replace(b"\r\n", b"\n") for source in self.shipped)).hexdigest()[:12]
+
+    def applicable(self, declared: frozenset[str], criterion: str, rows: str) -> list[Rule]:
+        """The rules that have something to check in a set with these columns."""
+        if (declared, criterion, rows) not in self._applicable:
+            self._applicable[declared, criterion, rows] = [
+                rule
+                for rule in self.checks
+                if rule.entry.get("rows", "used") == rows
+                and criterion in rule.entry.get("criteria", (criterion,))
+                and declared.issuperset(rule.entry.get("when", ()))
+                and KINDS[rule.kind].applies(rule.entry, declared)
+            ]
+        return self._applicable[declared, criterion, rows]
 
     def report(
         self, event: str, /, sheet: str | None = None, cell: str | None = None, **fields: object

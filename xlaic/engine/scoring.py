@@ -19,6 +19,7 @@ class Group:
     def __init__(self, table: Table, named: Criterion | None) -> None:
         self.table = table
         self.columns = columns = table.columns
+        self.declared = frozenset([*columns, *(column.role for column in table.results)])
         self.events: list[Event] = []
         self._memo: dict[Callable[[Group], Any], Any] = {}
         self.stated = {criterion: columns[name] for name, criterion in CRITERIA.items() if name in columns}

@@ -99,11 +99,9 @@ def _run(group: Group, sets: Sequence[int], rules: RuleBook, found: _Found, rows
     criterion = group.criterion.name if group.criterion else "score"
     explained: set[tuple[int, object]] = set()
     late: list[tuple[int, Finding]] = []
-    for rule in rules.checks:
+    for rule in rules.applicable(group.declared, criterion, rows):
         entry = rule.entry
-        if entry.get("rows", "used") != rows or criterion not in entry.get("criteria", (criterion,)):
-            continue
-        for hit in _hits(rule, group):
+        for hit in _conditional_hits(rule, group) if "when" in entry or "unless" in entry else rule.check(group):
             index = sets[table.set_of(hit.row)]
             if rule.kind == "identity":  # once a convention accounts for a column, its cells are not blamed singly
                 if (index, hit.column) in explained:
@@ -124,7 +122,7 @@ def _run(group: Group, sets: Sequence[int], rules: RuleBook, found: _Found, rows
             found.add(index, finding, refuses=False)
 
 
-def _hits(rule: Rule, group: Group) -> Iterator[Hit]:
+def _conditional_hits(rule: Rule, group: Group) -> Iterator[Hit]:
     when, unless = rule.entry.get("when"), rule.entry.get("unless")
     wanted = _matching(group, when) if when else None
     if wanted is not None and not wanted[0]:
@@ -163,8 +161,7 @@ def _finding(rule: Rule, group: Group, hit: Hit) -> Finding:
 def _verdicts(group: Group, sets: Sequence[int], rules: RuleBook, found: _Found) -> Iterator[Verdict]:
     table, scores = group.table, group.scores
     criterion = group.criterion and group.criterion.name
-    compared = [role for rule in rules.checks if rule.kind == "same" for role in rule.entry["columns"]]
-    undeclared = tuple(role for role in dict.fromkeys(compared) if role not in (*group.columns, "criterion"))
+    undeclared = [role for role in rules.compared if role not in group.columns]
     labels = group.columns["model"].texts if "model" in group.columns else [""] * len(table)
     suspect = not math.isfinite(sum(scores))
     for index, title, (start, stop) in zip(sets, table.names, table.spans(), strict=True):

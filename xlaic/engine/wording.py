@@ -31,8 +31,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def finding_line(finding: Finding) -> str:
-    place = "!".join(filter(None, (finding.sheet, finding.cell)))
-    return f"{finding.severity} {place + ' ' if place else ''}{finding}"
+    return " ".join(filter(None, (finding.severity, finding.place, str(finding))))
 
 
 def ranking_rows(verdict: Verdict) -> list[tuple[str, ...]]:

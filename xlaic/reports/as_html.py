@@ -67,8 +67,8 @@ def _set(table: TableReport, verdict: Verdict) -> str:
 
 def _findings(findings: Sequence[Finding]) -> str:
     rows = "".join(
-        f"<tr><td>{_badge('waived' if finding.waived else finding.severity)}</td>"
-        f"<td>{escape('!'.join(filter(None, (finding.sheet, finding.cell))))}</td>"
+        f"<tr><td>{_badge(review.standing(finding))}</td>"
+        f"<td>{escape(finding.place)}</td>"
         f"<td>{escape(finding.message)} <code>{escape(finding.rule)}</code></td></tr>\n"
         for finding in findings
     )

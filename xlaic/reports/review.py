@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from xlaic.batch.outcome import OUTCOMES, FileReport, TableReport
-from xlaic.engine.findings import SEVERITIES
+from xlaic.engine.findings import SEVERITIES, Finding
 from xlaic.engine.verdict import Verdict
 from xlaic.reports import STATUSES, Run
 
@@ -35,6 +35,10 @@ def sets_worst_first(report: FileReport) -> list[tuple[TableReport, Verdict]]:
 
 def place(table: TableReport) -> str:
     return f"{table.sheet}!{table.range}" if table.sheet else table.range
+
+
+def standing(finding: Finding) -> str:
+    return "waived" if finding.waived else finding.severity
 
 
 def provenance(run: Run) -> list[tuple[str, str]]:

@@ -125,10 +125,11 @@ class Column:
     def _mark(self) -> str | None:
         return self.notation.given or decimal_mark(self.cells) or self.notation.proven
 
-    def rounding(self, row: int) -> float:
-        """How far `numbers[row]` may be from the number that the cell was rounded from."""
+    @cached_property
+    def roundings(self) -> list[float]:
+        """How far each of `numbers` may be from the number that its cell was rounded from."""
         factor = self.meaning.factor
-        return rounding(self.numbers[row] / factor) * abs(factor)
+        return [rounding(number / factor) * abs(factor) if number == number else 0.0 for number in self.numbers]
 
     def sense(self, cell: Cell) -> Hashable:
         """What a cell declares, so that two spellings of one thing are equal."""

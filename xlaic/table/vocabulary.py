@@ -30,6 +30,7 @@ OTHER = Meaning("other")
 FORCED = -1  # the rank of a meaning that the user gave
 
 
+@lru_cache(maxsize=4096)
 def header_key(text: str) -> str:
     """Case, spaces and punctuation do not matter in a header, but a leading minus sign does."""
     text = fold(text).translate(_SIGNS).lstrip("([' ")

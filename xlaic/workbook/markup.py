@@ -2,6 +2,8 @@
 
 import re
 import zipfile
+from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from xlaic.table.addresses import Area, parse_area
@@ -21,12 +23,29 @@ class Markup(NamedTuple):
     has_formulas: bool
 
 
-def scan(package: zipfile.ZipFile, part: str) -> Markup:
+class SheetPart:
+    """A sheet's XML, unpacked piece by piece."""
+
+    def __init__(self, package: zipfile.ZipFile, name: str) -> None:
+        self.chunks = part_chunks(package, name)
+        self.head = next(self.chunks, b"")
+
+    def claimed_cells(self) -> int:
+        """How many cells the sheet says that it reaches over, formatted empty ones included."""
+        found = _DIMENSION.search(self.head, 0, 4096)
+        area = parse_area(found[1].decode()) if found else None
+        return (area.bottom + 1) * (area.right + 1) if area else 0
+
+    def markup(self) -> Markup:
+        return _scan(chain([self.head], self.chunks))
+
+
+def _scan(chunks: Iterable[bytes]) -> Markup:
     merged: list[Area] = []
     rows: set[int] = set()
     columns: set[int] = set()
     has_formulas = False
-    for chunk in part_chunks(package, part):
+    for chunk in chunks:
         has_formulas = has_formulas or bool(_FORMULA.search(chunk))
         merged += filter(None, (parse_area(text.decode()) for text in _MERGED.findall(chunk)))
         for match in _HIDDEN.finditer(chunk) if b"hidden=" in chunk else ():
@@ -36,12 +55,6 @@ def scan(package: zipfile.ZipFile, part: str) -> Markup:
             else:
                 columns.update(range(numbers.get(b"min", 1) - 1, min(numbers.get(b"max", 0), 16_384)))
     return Markup(merged, rows, columns, has_formulas)
-
-
-def claimed_extent(package: zipfile.ZipFile, part: str) -> Area | None:
-    """What the sheet says that it covers, formatted empty cells included."""
-    found = _DIMENSION.search(next(part_chunks(package, part, 4096), b""))
-    return parse_area(found[1].decode()) if found else None
 
 
 def last_filled(package: zipfile.ZipFile, part: str) -> tuple[int, int]:

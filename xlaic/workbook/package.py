@@ -66,11 +66,11 @@ def read_part(package: zipfile.ZipFile, name: str) -> bytes:
         return package.read(name)
 
 
-def part_chunks(package: zipfile.ZipFile, name: str, size: int = 1 << 20) -> Iterator[bytes]:
+def part_chunks(package: zipfile.ZipFile, name: str) -> Iterator[bytes]:
     """A part in pieces that never split a tag."""
     rest = b""
     with damage_reported(), package.open(name) as part:
-        while chunk := part.read(size):
+        while chunk := part.read(1 << 18):
             chunk = rest + chunk
             cut = chunk.rfind(b">") + 1 or len(chunk)
             rest = chunk[cut:]

@@ -1,11 +1,12 @@
 """The closed set of check kinds. A rule picks one and gives its options; the kind knows no rule."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from xlaic.engine.kinds import averaging, basis, cells, identities, results
 from xlaic.engine.kinds.hit import Check, Options
 from xlaic.statistics import CRITERIA
+from xlaic.table.vocabulary import RESULT_ROLES, SCORE_ROLES
 
 # An option's type; a tuple lists the words allowed, and a list holds the type of its items.
 OptionType = type | tuple[str, ...] | list["OptionType"]
@@ -16,6 +17,12 @@ class Kind(NamedTuple):
     options: Mapping[str, OptionType]  # the first is required
     fields: str = ""  # that a message may use, beside the common ones
     refuses: bool = True  # whether an error takes the set's numbers away
+    needs: Collection[str] = ()  # one of these columns, for a kind whose rules name none
+
+    def applies(self, options: Options, declared: frozenset[str]) -> bool:
+        needs = options.get("columns", self.needs)
+        absence_counts = options.get("required") or self.compile is basis.declared
+        return bool(absence_counts or not needs or "inputs" in needs or not declared.isdisjoint(needs))
 
 
 COMMON_FIELDS = ("model", "column", "value", "criterion")
@@ -33,7 +40,9 @@ KINDS = {
     "values": Kind(cells.values, {**_COLUMNS, "allow": [str], "forbid": [str]}),
     "declared": Kind(basis.declared, _COLUMNS, "columns"),
     "same": Kind(basis.same, {**_COLUMNS, "rescalable": bool}, _SIDES),
-    "fingerprint": Kind(basis.fingerprint, {"relation": basis.RELATIONS}, f"{_SIDES} change marked needed"),
+    "fingerprint": Kind(
+        basis.fingerprint, {"relation": basis.RELATIONS}, f"{_SIDES} change marked needed", needs=["fingerprint"]
+    ),
     "identity": Kind(
         identities.identity,
         {
@@ -44,8 +53,11 @@ KINDS = {
             "holds": tuple(CRITERIA),
         },
         "source expected hint offset factor n k least others other",
+        needs=[*SCORE_ROLES, "k"],
     ),
-    "results": Kind(results.results, {"outcome": results.OUTCOMES}, "right winner total origin", refuses=False),
+    "results": Kind(
+        results.results, {"outcome": results.OUTCOMES}, "right winner total origin", refuses=False, needs=RESULT_ROLES
+    ),
     "balance": Kind(averaging.balance, _COLUMNS, "shares total"),
     "header": Kind(averaging.header, {"pattern": str}),
     # Met outside the table's cells: in reading a sheet, in a function's arguments, in a workbook's formulas.

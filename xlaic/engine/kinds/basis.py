@@ -77,8 +77,7 @@ def fingerprint(options: Options) -> Check:
     """The fingerprints of a set do not stand in the given `relation`."""
 
     def check(group: Group) -> Iterator[Hit]:
-        if "fingerprint" in group.columns:
-            yield from (hit for relation, hit in group.once(_relations) if relation == options["relation"])
+        yield from (hit for relation, hit in group.once(_relations) if relation == options["relation"])
 
     return check
 

@@ -24,8 +24,8 @@ Check = Callable[[Group], Iterable[Hit]]
 
 def chosen(group: Group, roles: Sequence[str]) -> list[Column]:
     """The declared columns among those that a rule names. `inputs` stands for those that give the score."""
-    columns = [group.columns[role] for role in roles if role in group.columns]
-    return [*group.inputs, *(c for c in columns if c not in group.inputs)] if "inputs" in roles else columns
+    columns = list(filter(None, map(group.columns.get, roles)))
+    return list(dict.fromkeys(group.inputs + columns)) if "inputs" in roles else columns
 
 
 def quoted(text: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from xlaic.engine.kinds.hit import Check, Hit, Options, names
-from xlaic.engine.kinds.intervals import Interval, around, common, commonest, where_zero
+from xlaic.engine.kinds.intervals import Interval, around, common, commonest, where_zero, widened
 from xlaic.engine.scoring import Group
 from xlaic.statistics import CRITERIA, Criterion, is_defined, penalty
 from xlaic.table.column import Column
@@ -53,14 +53,15 @@ class _Claim(NamedTuple):
     def gap(self, model: _Model, n: float, shift: int = 0, form: Convention = PLAIN) -> Interval:
         """Stated less expected."""
         scale = form.factor / n if form.per_observation else form.factor
-        gaps = []
-        for k in {*model.k}:
-            expected = model.anchor + penalty(form.holds or self.criterion, k + shift, n)
-            if self.anchor and expected < math.inf:
-                expected -= penalty(self.anchor, k + shift, n)
-            gaps.append(model.stated - scale * expected)
-        slack = model.slack + abs(scale) * model.anchor_slack
-        return Interval(around(min(gaps), slack).low, around(max(gaps), slack).high)
+        gap = other = model.stated - scale * self._expected(model, model.k.low + shift, n, form)
+        if model.k.high != model.k.low:
+            other = model.stated - scale * self._expected(model, model.k.high + shift, n, form)
+        slack = widened(model.slack + abs(scale) * model.anchor_slack)
+        return Interval(gap - slack, other + slack) if gap <= other else Interval(other - slack, gap + slack)
+
+    def _expected(self, model: _Model, k: float, n: float, form: Convention) -> float:
+        expected = model.anchor + penalty(form.holds or self.criterion, k, n)
+        return expected - penalty(self.anchor, k, n) if self.anchor and expected < math.inf else expected
 
     def sizes(self, model: _Model, within: Interval, shift: int = 0, form: Convention = PLAIN) -> Interval | None:
         """The values of n for which this model's score is right."""
@@ -201,7 +202,7 @@ def _stated_counts(group: Group, rows: range) -> dict[int, Interval] | None:
         return None
     column = group.columns["k"]
     return {
-        row: Interval(k, k) if k.is_integer() else around(k, column.rounding(row))
+        row: Interval(k, k) if k.is_integer() else around(k, column.roundings[row])
         for row in rows
         if 0 <= (k := column.numbers[row]) < 1e12
     }
@@ -240,10 +241,10 @@ def _claim(
             continue  # other rules speak of bad cells
         if sizes and not all(is_defined(each, k.high, n) for each in (criterion, anchor or criterion)):
             continue
-        slack = abs(factor) * base.rounding(row)
+        slack = abs(factor) * base.roundings[row]
         if factors and criterion.quasi and base.role == "loglik":
             slack += abs(value) * _relative_rounding(group.columns["chat"], row)
-        models.append(_Model(row, stated, column.rounding(row), value, slack, k, n))
+        models.append(_Model(row, stated, column.roundings[row], value, slack, k, n))
     parts = [base.header, *["k"] * ("k" in group.columns), *["n"] * bool(sizes and criterion.needs_n)]
     source = " and ".join([", ".join(parts[:-1]), parts[-1]] if parts[1:] else parts)
     return _Claim(criterion, column, anchor, models, source)
@@ -251,7 +252,7 @@ def _claim(
 
 def _relative_rounding(column: Column, row: int) -> float:
     value = column.numbers[row]
-    return 0.0 if value.is_integer() else column.rounding(row) / (value - column.rounding(row))
+    return 0.0 if value.is_integer() else column.roundings[row] / (value - column.roundings[row])
 
 
 def _offset(claim: _Claim) -> float | None:

@@ -20,8 +20,12 @@ class Interval(NamedTuple):
         return self.low <= other.high and other.low <= self.high
 
 
+def widened(slack: float) -> float:
+    return slack * (1 + 1e-9) + 1e-12  # a value may lie exactly on the edge
+
+
 def around(value: float, slack: float) -> Interval:
-    slack = slack * (1 + 1e-9) + 1e-12  # a value may lie exactly on the edge
+    slack = widened(slack)
     return Interval(value - slack, value + slack)
 
 
@@ -43,18 +47,32 @@ def commonest(intervals: Iterable[Interval]) -> tuple[float, int]:
 
 def where_zero(gap: Callable[[float], Interval], within: Interval) -> Interval | None:
     """The part of a positive range on which `gap` holds 0. The gap must only rise or only fall."""
+    low, high = within
+    for end, sign in ((0, 1.0), (1, -1.0)):  # the gap's low end must not be above 0, nor its high end below
 
-    def side(point: float) -> int:
-        low, high = gap(point)
-        return 1 if low > 0 else 0 if high >= 0 else -1
+        def excess(point: float, end: int = end, sign: float = sign) -> float:
+            return sign * gap(point)[end]
 
-    def edge(outside: float, inside: float, wrong: int) -> float:
-        while wrong and abs(outside / inside - 1) > 1e-9:
-            middle = math.sqrt(outside * inside)
-            outside, inside = (middle, inside) if side(middle) == wrong else (outside, middle)
-        return outside
+        left, right = excess(low), excess(high)
+        if not (left <= 0 or right <= 0):
+            return None
+        if not left <= 0:
+            low = _crossing(excess, low, left, high, right)
+        elif not right <= 0:
+            high = _crossing(excess, high, right, low, left)
+    return Interval(low, high)
 
-    left, right = side(within.low), side(within.high)
-    if left == right != 0:
-        return None
-    return Interval(edge(within.low, within.high, left), edge(within.high, within.low, right))
+
+def _crossing(excess: Callable[[float], float], outside: float, over: float, inside: float, under: float) -> float:
+    """Where a function falls to 0, sought on a log scale, on which BIC is a straight line."""
+    for step in range(200):
+        share = over / (over - under) if step % 2 == 0 and math.isfinite(over - under) else 0.5
+        point = outside * (inside / outside) ** share
+        value = excess(point)
+        if abs(value) < 1e-11 or abs(outside / inside - 1) < 1e-9:
+            break
+        if value <= 0:
+            inside, under = point, value
+        else:
+            outside, over = point, value
+    return point

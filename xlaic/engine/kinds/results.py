@@ -11,7 +11,7 @@ from xlaic.engine.scoring import Group
 from xlaic.statistics import CRITERIA, Criterion
 from xlaic.table.cells import NOT_COMPUTED, CellError
 from xlaic.table.column import Column
-from xlaic.table.numerals import rounding, show, to_number
+from xlaic.table.numerals import show, to_number
 
 OUTCOMES = ("wrong-delta", "wrong-weight", "shifted-deltas", "extract")
 
@@ -40,8 +40,7 @@ def results(options: Options) -> Check:
     """No column of stated results has the given `outcome`."""
 
     def check(group: Group) -> Iterator[Hit]:
-        if group.table.results:
-            yield from (hit for outcome, hit in group.once(_audit) if outcome == options["outcome"])
+        yield from (hit for outcome, hit in group.once(_audit) if outcome == options["outcome"])
 
     return check
 
@@ -49,12 +48,13 @@ def results(options: Options) -> Check:
 def _audit(group: Group) -> list[tuple[str, Hit]]:
     found: list[tuple[str, Hit]] = []
     sources = _Sources(group)
+    columns = sorted(filter(_plausible, group.table.results), key=lambda column: column.role)
     for start, stop in group.table.spans():
         rows = range(start, stop)
         if not math.isfinite(sum(group.scores[start:stop])):
             continue
         sound_deltas: list[_Scores] = []  # authors often take their weights from their rounded deltas
-        for column in sorted(filter(_plausible, group.table.results), key=lambda column: column.role):
+        for column in columns:
             choices = list(sources.choices(column, rows))
             if column.role == "weight" and choices:
                 choices += [scores for scores in sound_deltas if any(scores.name == c.name for c in choices)]
@@ -113,8 +113,7 @@ class _Sources:
                 return
 
     def _stated(self, title: str, column: Column, rows: range) -> _Scores:
-        values = column.numbers[rows.start : rows.stop]
-        return _Scores(title, values, [rounding(value) if value == value else 0.0 for value in values])
+        return _Scores(title, column.numbers[rows.start : rows.stop], column.roundings[rows.start : rows.stop])
 
     def _from_loglik(self, criterion: Criterion, rows: range) -> _Scores:
         if criterion not in self.computed:
@@ -122,7 +121,7 @@ class _Sources:
         values = self.computed[criterion][rows.start : rows.stop]
         loglik, k = self.group.columns["loglik"], self.group.columns["k"]
         usable = rows if math.isfinite(sum(values)) else ()
-        slacks = [2 * loglik.rounding(r) + (0 if k.numbers[r].is_integer() else 20 * k.rounding(r)) for r in usable]
+        slacks = [2 * loglik.roundings[r] + (0 if k.numbers[r].is_integer() else 20 * k.roundings[r]) for r in usable]
         return _Scores(criterion.name, values, slacks)
 
 
@@ -144,8 +143,10 @@ def _stated_results(column: Column, rows: range, scale: float) -> dict[int, Inte
     numbers = column.numbers[rows.start : rows.stop]
     # A bare 0, or a weight of 1, does not show how it was rounded; its neighbours do.
     bare = (0.0, 1.0) if column.role == "weight" and scale == 1 else (0.0,)
-    slacks = {place: rounding(number) for place, number in enumerate(numbers) if number == number}
-    usual = max((slack for place, slack in slacks.items() if numbers[place] not in bare), default=0.05)
+    slacks = column.roundings[rows.start : rows.stop]
+    usual = max(
+        (slack for slack, number in zip(slacks, numbers, strict=True) if slack and number not in bare), default=0.05
+    )
     stated = {}
     for place, number in enumerate(numbers):
         cell = column.cells[rows.start + place]

@@ -20,6 +20,7 @@ def folder(tmp_path):
     files = tmp_path / "files"
     files.mkdir()
     shutil.copy(DATA / "cases" / "fine" / "excluded.csv", files / "a_sound.csv")
+    shutil.copy(DATA / "cases" / "worked" / "forty_claims.xlsx", files / "b_sound.xlsx")
     shutil.copy(ROOT / "workbook_templates" / "example.csv", files / "z_refused.csv")
     rows = "".join(f"{label},{index},no,not-converged,flat ridge\n" for index, label in enumerate(LABELS))
     (files / "odd.csv").write_text(f"model,AIC,converged,waive,reason\n{rows}")
@@ -55,17 +56,24 @@ def test_the_page_in_a_browser(folder, tmp_path, capsys):
     assert hashlib.sha256((folder / "odd.csv").read_bytes()).hexdigest() in text
 
 
+@pytest.mark.filterwarnings("ignore:.*extension is not supported")  # the bars, which openpyxl cannot load
 def test_the_workbook(folder, tmp_path, capsys):
     assert command(capsys, "check", folder, "-o", tmp_path / "report.xlsx").status == 1
     book = openpyxl.load_workbook(tmp_path / "report.xlsx")
     assert {cell.data_type for sheet in book for row in sheet.iter_rows() for cell in row} <= {"s", "n", "inlineStr"}
-    assert [cell.value for cell in book["Sets"]["A"]] == ["Status", "refused", "consistent", "waived", "consistent"]
+    assert [cell.value for cell in book["Sets"]["A"]] == [
+        "Status",
+        "refused",
+        "consistent",
+        "waived",
+        *["consistent"] * 2,
+    ]
     assert [cell.value for cell in book["Findings"][2][4:6]] == ["I7", "unit-differs"]
     rankings = list(book["Rankings"].values)
     assert set(LABELS[:4]) <= {row[6] for row in rankings}
     assert rankings[-2][5:] == (1, "B", 238, 0, pytest.approx(0.95257413), "yes")
     assert "<r><t>x</t></r> " in {row[6] for row in rankings}
-    assert len(book["Charts"]._charts) == 3
+    assert len(book["Charts"]._charts) == 4
     assert load_rules().version in {cell.value for cell in book["Summary"]["B"]}
 
 

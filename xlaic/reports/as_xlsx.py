@@ -162,8 +162,8 @@ def _chart(book: Any, first: int, models: int, title: str) -> Any:
 
     chart = book.add_chart({"type": "bar"})
     chart.add_series({"categories": cells(_LABELS), "values": cells(_WEIGHTS), "fill": {"color": _BLUE}, "gap": 40})
-    # With a word in front, no name can be taken for a reference to cells.
-    chart.set_title({"name": f"Weights: {wording.printable(title)[:80]}", "name_font": {"size": 11}})
+    name = wording.printable(title)[:80].replace("!", " ")  # XlsxWriter takes a name with ! for a reference
+    chart.set_title({"name": name, "name_font": {"size": 11}})
     chart.set_legend({"none": True})
     chart.set_y_axis({"reverse": True})
     grid = {"visible": True, "line": {"color": "#D8DDE3"}}

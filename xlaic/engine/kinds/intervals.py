@@ -67,7 +67,7 @@ def _crossing(excess: Callable[[float], float], outside: float, over: float, ins
     """Where a function falls to 0, sought on a log scale, on which BIC is a straight line."""
     for step in range(200):
         share = over / (over - under) if step % 2 == 0 and math.isfinite(over - under) else 0.5
-        point = outside * (inside / outside) ** share
+        point = outside * math.pow(inside / outside, share)
         value = excess(point)
         if abs(value) < 1e-11 or abs(outside / inside - 1) < 1e-9:
             break

@@ -247,6 +247,11 @@ def test_a_stray_cell_in_the_last_corner_costs_nothing():
     assert (values["D1"], values["D2"], findings) == (BEST, 202, [])
 
 
+def test_a_file_whose_results_are_in_date_is_left_as_it_is():
+    book = make_book({"S": {"A1": Stored("=0.1+0.2", 0.3), "B1": Stored('="a"&"b"', "ab")}})
+    assert calculate(book).data == book
+
+
 def test_precision_as_displayed_is_not_guessed_at():
     book = edit_part(make_book({"S": {"A1": "=1/3"}}), "xl/workbook.xml", b"<calcPr ", b'<calcPr fullPrecision="0" ')
     values, (finding,) = run_file(book)
@@ -273,7 +278,7 @@ def test_the_command_writes_the_same_bytes_each_time_and_leaves_its_input(book, 
 def test_a_refusal_exits_with_1_and_still_writes(book, tmp_path, capsys):
     book.write_bytes(edit_part(book.read_bytes(), SHEET, b"AICWEIGHT(A2", b"AICWEIGHT(A1"))
     assert main(["calc", str(book), "-o", str(tmp_path / "out.xlsx")]) == 1
-    assert capsys.readouterr().out.startswith("S!D1: error call-refused: ")
+    assert capsys.readouterr().out.startswith("error S!D1 call-refused: ")
     assert stored_values((tmp_path / "out.xlsx").read_bytes())["S"]["D1"] == VALUE_ERROR
 
 
@@ -303,6 +308,7 @@ def test_a_failure_while_writing_leaves_nothing(problem, status, book, tmp_path,
     [
         (lambda data: b"", "empty"),
         (lambda data: data[: len(data) // 2], "truncated"),
+        (lambda data: edit_part(data, SHEET, b"AICWEIGHT(", b"['x" * 10_000), "the limit is 16,384"),
         (lambda data: b"model,AIC\n", "not a workbook"),
         (lambda data: pack({"notes.txt": b""}), "not an Excel workbook"),
         (lambda data: edit_part(data, SHEET, b"</sheetData>", b""), "damaged"),

@@ -82,6 +82,21 @@ def test_rounding_in_a_difference_of_totals_is_not_staleness():
     assert look(cells, calculated=True)[:3] == ({}, [], [])
 
 
+def test_large_numbers_nearby_excuse_no_stale_result():
+    cells = {"D1": [[9e14, 100]], "B2": Stored("=VLOOKUP(D1,D1:E1,2,FALSE)", 99.5)}
+    assert raised(cells, calculated=True) == [("stored-result-stale", "B2")]
+
+
+def test_a_number_in_a_text_may_be_written_the_authors_way():
+    assert raised({"D1": Stored('="AIC "&B2/8', "AIC 12,5")}, calculated=True) == []
+
+
+def test_past_the_allowance_of_work_only_what_has_changed_is_computed(monkeypatch):
+    monkeypatch.setattr("xlaic.batch.calc.calculation._MAX_VERIFYING_WORK", 0)
+    cells = {"D1": [[Stored("=SUM(B2:B3)", 1)], [Stored("=D1+1", 2)], [Stored("=B2+1", 3)]]}
+    assert look(cells, calculated=True).values == {"S": {(0, 3): 202, (1, 3): 203}}
+
+
 def test_an_applications_values_are_trusted_where_they_cannot_be_computed():
     cells = {
         "B2": Stored("=EXOTIC([1]Fits!A1)", 100),

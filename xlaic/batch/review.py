@@ -77,7 +77,9 @@ def _corrections(grid: Grid) -> dict[tuple[int, int], Cell]:
 
 
 def _shown(cell: Cell) -> str:
-    return f'"{cell[:80]}"' if isinstance(cell, str) else f"{cell:.12g}" if isinstance(cell, float) else to_text(cell)
+    if isinstance(cell, str):
+        return f'"{cell[:80]}"'
+    return f"{cell:.12g}" if isinstance(cell, float) else to_text(cell) or "nothing"
 
 
 def _stale(calculation: Calculation, grid: Grid, rules: RuleBook) -> Iterator[Finding]:
@@ -87,7 +89,7 @@ def _stale(calculation: Calculation, grid: Grid, rules: RuleBook) -> Iterator[Fi
         for column, rows in calculation.changed[grid].items()
         for row in rows
         if (stored := grid.sheet.stored(row, column)) not in (None, NAME_ERROR)
-        and not isinstance(fresh := grid.columns[column][row], Task)
+        and not isinstance(fresh := grid.columns[column].get(row), Task)
     ]
     stale.sort(key=lambda cell: cell[:2])
     for row, column, stored, fresh in stale[:_STALE_LISTED]:

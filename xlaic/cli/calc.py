@@ -13,10 +13,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from xlaic.batch.calc import calculate
     from xlaic.engine.rules import load_rules
+    from xlaic.engine.wording import finding_line, printable
 
     rules = load_rules(options.rules)
     result = rewrite(options, lambda data: calculate(data, rules))
     for finding in result.findings:
-        print(f"{finding.sheet}!{finding.cell}: {finding.severity} {finding}")
+        print(printable(finding_line(finding)))
     print(f"Wrote {options.output}: {result.computed:,} of {result.formulas:,} formulas computed.")
     return int(any(finding.severity == "error" for finding in result.findings))

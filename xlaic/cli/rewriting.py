@@ -39,5 +39,8 @@ def rewrite(options: argparse.Namespace, change: Callable[[bytes], _R]) -> _R:
             result = change(data)
         except UnreadableFile as error:
             raise XlaicError(f"{options.book}: {error}") from error
+        except MemoryError:
+            raise XlaicError(f"{options.book}: The workbook needs more memory than there is.") from None
         output.write(result.data)
+    gc.freeze()  # nor is it worth collecting on the way out
     return result

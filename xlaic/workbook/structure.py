@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import Area, parse_area
 from xlaic.workbook.package import damage_reported, read_part, relationships, sheet_parts, workbook_part
-from xlaic.workbook.worksheet import Worksheet, read_worksheet, unescape
+from xlaic.workbook.worksheet import Worksheet, formula_text, read_worksheet, unescape
 
 _TRUE, _FALSE = ("1", "true"), ("0", "false")
 
@@ -63,7 +63,7 @@ def read_book(package: zipfile.ZipFile) -> Book:
         names = {}
         for name in root.iterfind("{*}definedNames/{*}definedName"):
             scope = order[int(name.attrib["localSheetId"])] if "localSheetId" in name.attrib else None
-            names[scope, name.attrib["name"].lower()] = unescape(name.text or "").removeprefix("=")
+            names[scope, name.attrib["name"].lower()] = formula_text(name.text or "")
         tables = dict(
             _table(_read_xml(package, table), name)
             for name, part in parts.items()

@@ -15,6 +15,7 @@ from xlaic.table.cells import Cell, CellError, Logical
 from xlaic.workbook.limits import MAX_CELLS
 
 LAST_ROW, LAST_COLUMN = 1_048_575, 16_383
+MAX_FORMULA_LENGTH = 16_384  # twice what Excel allows, since saved function names carry prefixes
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
 
@@ -50,6 +51,16 @@ class Worksheet:
 def unescape(text: str) -> str:
     """Control characters are saved as _x000D_ and the like."""
     return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text) if "_x" in text else text
+
+
+def within_limit(formula: str) -> str:
+    if len(formula) > MAX_FORMULA_LENGTH:
+        raise UnreadableFile(f"A formula has {len(formula):,} characters; the limit is {MAX_FORMULA_LENGTH:,}.")
+    return formula
+
+
+def formula_text(saved: str) -> str:
+    return unescape(within_limit(saved)).removeprefix("=")
 
 
 @cache
@@ -128,7 +139,7 @@ def read_worksheet(xml: bytes, strings: Sequence[str]) -> Worksheet:
             if value is not None:
                 sheet.columns[column][row] = value
         elif tag == "f":
-            add_formula(unescape("".join(pieces)).removeprefix("="))
+            add_formula(formula_text("".join(pieces)))
         elif tag == "t":
             inline += "".join(pieces)
         elif tag == "is":

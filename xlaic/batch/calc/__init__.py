@@ -7,6 +7,7 @@ from xlaic.batch.calc.calculation import compute
 from xlaic.batch.calc.grid import Grid, Task
 from xlaic.batch.calc.reporting import not_computed, refusals
 from xlaic.batch.calc.short_ranges import short_ranges
+from xlaic.batch.calc.values import nearly_equal
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.table.cells import Cell
@@ -47,5 +48,7 @@ def _new_values(grid: Grid) -> Iterator[tuple[Position, Cell]]:
             if value.trusted:
                 continue
             value = None
-        if value != grid.sheet.stored(row, column):
+        stored = grid.sheet.stored(row, column)
+        # A difference in the last digit is no reason to touch a sheet.
+        if not (nearly_equal(value, stored) if type(value) is float and type(stored) is float else value == stored):
             yield (row, column), value

@@ -24,7 +24,7 @@ from xlaic.batch.calc.grid import (
     size_of,
     whole,
 )
-from xlaic.batch.calc.modes import Mode, single
+from xlaic.batch.calc.modes import one_value
 from xlaic.batch.calc.values import NAME_ERROR, Array, NotComputed
 from xlaic.engine.rules import RuleBook
 from xlaic.errors import UnreadableFile
@@ -36,6 +36,7 @@ from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
 Spills = Mapping[tuple[str, int, int], Area | str]  # by sheet and first cell: the range, or why there can be none
 
 _SEPARATORS = re.compile(r"(?<=[0-9])[.,'’\s](?=[0-9])")  # a number in a text is written the author's regional way
+_MAX_NOISE = 1e-3  # the most that is ever put down to rounding
 _MAX_ROUNDS = 20  # of spills whose sizes depend on each other
 # Cells gone over before `check` stops verifying ordinary formulas that an application has calculated already.
 _MAX_VERIFYING_WORK = 20_000_000
@@ -47,14 +48,14 @@ def _agree(stored: Cell, fresh: Cell, noise: float = 0.0) -> bool:
         return stored == fresh or NAME_ERROR not in (stored, fresh)
     a, b = (float(cell.value) if isinstance(cell, Logical) else cell for cell in (stored, fresh))
     if isinstance(a, float) and isinstance(b, float):
-        return math.isclose(a, b, rel_tol=1e-9, abs_tol=noise)
+        return math.isclose(a, b, rel_tol=1e-9) or max(abs(a), abs(b)) <= noise
     if isinstance(a, str) and isinstance(b, str):
         return _SEPARATORS.sub(".", a) == _SEPARATORS.sub(".", b)
     return a == b or {a, b} == {None, ""}
 
 
 def _magnitude(array: Array) -> float:
-    return min(sum(abs(cell) for cell in array.cells if type(cell) is float), 1e15)
+    return sum(abs(cell) for cell in array.cells if type(cell) is float)
 
 
 class Calculation:
@@ -78,7 +79,9 @@ class Calculation:
             if spill := self.spills.get((grid.name, task.row, task.column)):
                 moved.append((task, spill))
                 for row, column in positions(formula.area):
-                    grid.columns[column].pop(row, None)
+                    left_behind = isinstance(spill, Area) and not spill.holds(row, column)
+                    if grid.columns[column].pop(row, None) is not None and left_behind and self.book.calculated:
+                        insort(self.changed[grid][column], row)
                 task.area = Area(task.row, task.column, task.row, task.column)
             elif formula.kind == "dataTable":
                 task.reason = "it is a what-if data table"
@@ -137,7 +140,7 @@ class Calculation:
         try:
             if task.reason:
                 raise NotComputed(task.reason)
-            if self.trust and self.book.calculated and self.memo.work > _MAX_VERIFYING_WORK and not task.calls_xlaic:
+            if self.memo.work > _MAX_VERIFYING_WORK and self.trust and not task.calls_xlaic and self._stands(task):
                 raise NotComputed("it was left unverified to save time")
             cells = self._results(task, program.run(task))
         except (NotComputed, RecursionError) as problem:
@@ -149,7 +152,7 @@ class Calculation:
 
     def _results(self, task: Task, value: Value) -> list[Cell]:
         if task.formula.kind == "normal":
-            return [whole(single(value, task, Mode.PLAIN) if isinstance(value, Ref) else value).cells[0]]
+            return [one_value(value, task)]
         array = whole(value)
         if task.formula.kind == "dynamic" and size_of(array) != shape(task.area):
             area = Area(task.row, task.column, task.row + array.height - 1, task.column + array.width - 1)
@@ -188,20 +191,11 @@ class Calculation:
         for value in () if task.calls_xlaic else self.references(task):
             with suppress(Waiting, NotComputed):
                 largest = max(largest, filled(value).derived(_magnitude))
-        return largest * 1e-14
+        return min(largest * 1e-14, _MAX_NOISE)
 
     def _give_up(self, task: Task, problem: Exception) -> None:
-        stored = task.grid.sheet.stored(task.row, task.column)
         blocker = problem.task if isinstance(problem, Blocked) else None
-        task.trusted = (
-            self.book.calculated
-            and stored is not None
-            and (task.grid.name, task.row, task.column) not in self.spills
-            and not (task.calls_xlaic and (stored == NAME_ERROR or not self.trust))
-            and not (self.any_change and self.compiler.formula(task).opaque)
-            and (blocker is None or blocker.trusted)
-            and not any(self._has_changed(task, reference) for reference in self.references(task))
-        )
+        task.trusted = (blocker is None or blocker.trusted) and self._stands(task)
         task.done, task.cause = True, blocker.cause if blocker else task
         task.reason = engine.TOO_DEEP if isinstance(problem, RecursionError) else "" if blocker else str(problem)
         if task.trusted and self.trust:
@@ -209,6 +203,18 @@ class Calculation:
         elif self.book.calculated and not task.trusted:
             for row, column in positions(task.area):
                 insort(self.changed[task.grid][column], row)
+
+    def _stands(self, task: Task) -> bool:
+        """Whether an application stored this formula's value, and nothing has put it out of date."""
+        stored = task.grid.sheet.stored(task.row, task.column)
+        return (
+            self.book.calculated
+            and stored is not None
+            and (task.grid.name, task.row, task.column) not in self.spills
+            and not (task.calls_xlaic and (stored == NAME_ERROR or not self.trust))
+            and not (self.any_change and self.compiler.formula(task).opaque)
+            and not any(self._has_changed(task, reference) for reference in self.references(task))
+        )
 
     def _has_changed(self, task: Task, value: Ref) -> bool:
         """Whether any of these cells now differs from what the application saw."""

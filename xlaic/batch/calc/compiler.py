@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from xlaic.batch.calc import engine
@@ -114,7 +114,7 @@ class Compiler:
         return call
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Scope:
     """Where in a formula a part stands."""
 
@@ -127,7 +127,9 @@ class Scope:
 
     def within(self, mode: Mode) -> "Scope":
         """An array formula stays one throughout, and so does the inside of SUMPRODUCT."""
-        return self if self.mode.over_ranges else replace(self, mode=mode)
+        if self.mode.over_ranges or self.mode is mode:
+            return self
+        return Scope(self.compiler, self.program, self.grid, self.origin, mode, self.variables)
 
     def operand(self, node: Node) -> Callable[[Task], Cell | Array]:
         """A part that stands where single values are expected."""
@@ -212,12 +214,12 @@ class Scope:
             least, most, compile_form = FORMS[name]
             if least <= len(nodes) <= most:
                 return compile_form(self, nodes)
-        if name in DATE_FUNCTIONS | {"TEXT"} and book.dates_from_1904:
+        if book.dates_from_1904 and name in DATE_FUNCTIONS | {"TEXT"}:
             reason = f"it uses {name} in a workbook whose dates count from 1904"
         elif name in ORDINARY and ORDINARY[name].kinds(len(nodes)) is not None:
             return self._ordinary(name, nodes)
         elif name in ORDINARY or name in FORMS:
-            reason = f"it gives {name} the wrong number of arguments"
+            reason = f"it gives {name} more or fewer arguments than xlaic computes it with"
         elif name in _VOLATILE:
             reason = f"it uses {name}, whose result changes at every calculation"
         else:

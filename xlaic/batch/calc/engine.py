@@ -21,7 +21,6 @@ from xlaic.workbook.limits import MAX_FORMULA_DEPTH
 Node = dict[str, Any]
 Input = float | bool | str | Sequence[float]
 
-MAX_FORMULA_LENGTH = 16_384  # twice what Excel allows, since saved function names carry prefixes
 # Texts, quoted sheet names and the bracketed parts of table references, in which nothing has its usual meaning.
 QUOTED = r""""(?:[^"]|"")*+"|'[^']*'|\[(?:'.|[^\[\]']|\[(?:'.|[^\[\]'])*+\])*+\]"""
 TOO_DEEP = f"it is nested too deeply (the limit is {MAX_FORMULA_DEPTH} levels, and 255 operators in a row)"
@@ -34,8 +33,6 @@ _lock = threading.Lock()
 
 
 def parse(text: str) -> Node:
-    if len(text) > MAX_FORMULA_LENGTH:
-        raise NotComputed(f"it is longer than the limit of {MAX_FORMULA_LENGTH:,} characters")
     depths = accumulate(1 if bracket == "(" else -1 for bracket in _BRACKETS.findall(text) if bracket)
     if max(depths, default=0) > MAX_FORMULA_DEPTH:
         raise NotComputed(TOO_DEEP)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from xlaic.batch.calc.engine import Node
 from xlaic.batch.calc.functions.registry import broadcast
 from xlaic.batch.calc.grid import Call, Ref, Task, Value, filled, whole
-from xlaic.batch.calc.modes import Mode, needs_array_formula, single
+from xlaic.batch.calc.modes import Mode, needs_array_formula, one_value, single
 from xlaic.batch.calc.references import Evaluator
 from xlaic.batch.calc.values import FALSE, Array, Failed, NotComputed, compare, to_truth, to_value, to_whole
 from xlaic.catalogue import FUNCTIONS, evaluate
@@ -178,7 +178,7 @@ def _spill_of(scope: Scope, nodes: list[Node]) -> Evaluator:
 def _one_of(scope: Scope, nodes: list[Node]) -> Evaluator:
     """`@A1:A9`"""
     inner = scope.value(nodes[0])
-    return lambda task: whole(single(v, task, Mode.PLAIN) if isinstance(v := inner(task), Ref) else v).cells[0]
+    return lambda task: one_value(inner(task), task)
 
 
 FORMS["ROW"] = 0, 1, partial(_position, 0)
@@ -189,11 +189,13 @@ FORMS["SINGLE"] = 1, 1, _one_of
 
 
 def _argument(value: Value, is_range: bool) -> Argument:
-    if isinstance(value, Ref) and value.area[:2] == value.area[2:]:
-        return value.grid.cell(*value.area[:2])
-    if isinstance(value, Ref | Array):
-        return (filled if is_range else whole)(value).derived(Array.rows)
-    return value
+    if isinstance(value, Ref):
+        grid, (top, left, bottom, right) = value
+        if top == bottom and left == right:
+            return grid.cell(top, left)
+    elif not isinstance(value, Array):
+        return value
+    return (filled if is_range else whole)(value).derived(Array.rows)
 
 
 def xlaic_call(scope: Scope, name: str, nodes: Sequence[Node]) -> Evaluator:

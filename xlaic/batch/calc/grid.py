@@ -1,7 +1,7 @@
 """Sheets while they are being computed, and references into them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, product
 from typing import Any, NamedTuple
 
@@ -20,8 +20,11 @@ def shape(area: Area) -> tuple[int, int]:
     return area.bottom - area.top + 1, area.right - area.left + 1
 
 
-def positions(area: Area) -> Iterator[tuple[int, int]]:
-    return product(range(area.top, area.bottom + 1), range(area.left, area.right + 1))
+def positions(area: Area) -> Iterable[tuple[int, int]]:
+    top, left, bottom, right = area
+    if top == bottom and left == right:
+        return ((top, left),)
+    return product(range(top, bottom + 1), range(left, right + 1))
 
 
 def require_size(height: int, width: int) -> None:
@@ -178,7 +181,12 @@ def whole(value: Value) -> Array:
 
 def filled(value: Value) -> Array:
     """As `whole`, for those that have no use for trailing blanks: a whole column then costs only its used rows."""
-    return value.grid.read(value.grid.used(value.area)) if isinstance(value, Ref) else whole(value)
+    if not isinstance(value, Ref):
+        return whole(value)
+    found: Array | None = value.grid.memo.get((filled, value))
+    if found is None:
+        value.grid.memo.keep((filled, value), found := value.grid.read(value.grid.used(value.area)), 0)
+    return found
 
 
 def part(value: Value, area: Area) -> Value:

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from xlaic.batch.calc.grid import Ref, Task
+from xlaic.batch.calc.grid import Ref, Task, Value
 from xlaic.batch.calc.values import Array, NotComputed
 from xlaic.table.cells import VALUE_ERROR, Cell
 
@@ -33,3 +33,10 @@ def single(reference: Ref, task: Task, mode: Mode) -> Cell | Array:
         raise needs_array_formula(f"works on each cell of {area}")
     row, column = top if top == bottom else task.row, left if left == right else task.column
     return grid.cell(row, column) if area.holds(row, column) else VALUE_ERROR
+
+
+def one_value(value: Value, task: Task) -> Cell:
+    """What a plain formula shows of a range or array."""
+    if isinstance(value, Ref):
+        value = single(value, task, Mode.PLAIN)
+    return value.cells[0] if isinstance(value, Array) else value

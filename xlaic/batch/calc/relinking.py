@@ -11,6 +11,7 @@ from xlaic.batch.calc.calls import LIBREOFFICE_SERVICE, rewrite_calls
 from xlaic.workbook.package import damage_reported, elements, open_package, read_part, relationships
 from xlaic.workbook.patching import replace_parts, require_patchable, splice, xml_text
 from xlaic.workbook.structure import main_part, related
+from xlaic.workbook.worksheet import within_limit
 
 HOSTS: dict[str, Callable[[str], str]] = {
     "excel": lambda name: name,
@@ -41,7 +42,7 @@ def relink(data: bytes, host: str) -> Relinked:
             require_patchable(xml)
             edits = []
             for start, end, text in _formulas(xml):
-                rewritten, used = rewrite_calls(text, HOSTS[host])
+                rewritten, used = rewrite_calls(within_limit(text), HOSTS[host])
                 links |= used
                 if rewritten != text:
                     edits.append((start, end, xml_text(rewritten).replace(b"\r", b"&#13;")))

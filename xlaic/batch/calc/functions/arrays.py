@@ -52,6 +52,14 @@ def _sort(value: Value, column: Cell = None, order: Cell = None) -> Array:
     raise NotComputed("SORT is computed for rows, by a column that holds only numbers")
 
 
+@define("UNIQUE", "a")
+def _unique(value: Value) -> Array:
+    rows: dict[tuple[Cell, ...], tuple[Cell, ...]] = {}
+    for row in whole(value).rows():
+        rows.setdefault(tuple(cell.lower() if isinstance(cell, str) else cell for cell in row), row)
+    return _array(list(rows.values()))
+
+
 @define("SEQUENCE", "w", "wnn")
 def _sequence(height: int, width: int = 1, start: float = 1.0, step: float = 1.0) -> Array:
     if height < 1 or width < 1:

@@ -1,6 +1,7 @@
 """How an ordinary function is declared, and how it is carried over the cells of an array."""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import repeat
@@ -60,7 +61,7 @@ class Ordinary(NamedTuple):
 
         def run(*arguments: Value) -> Any:
             try:
-                result = compute(*[convert(x) for convert, x in zip(conversions, arguments, strict=False)])
+                result = compute(*map(operator.call, conversions, arguments))
             except Failed as failure:
                 return failure.error
             except ZeroDivisionError:

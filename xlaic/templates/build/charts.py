@@ -53,7 +53,7 @@ def tails(title: str, amounts: str, lines: Sequence[Line]) -> Any:
     dots.marker = Marker("circle", 5, paint)
     scale = chart.y_axis.scaling
     scale.logBase, scale.min, scale.max = 10, 0.001, 1
-    chart.x_axis.tickLblPos, chart.x_axis.tickLblSkip, chart.x_axis.majorTickMark = "low", 3, "none"
+    chart.x_axis.tickLblPos, chart.x_axis.tickLblSkip, chart.x_axis.majorTickMark = "low", 2, "none"
     chart.x_axis.crosses = "min"
     return chart
 

@@ -61,11 +61,12 @@ def severity(claims: Sequence[Row]) -> list[Row]:
 
 def frequency(policies: Sequence[Row]) -> list[Row]:
     count, exposure = (np.array([policy[key] for policy in policies], float) for key in ("count", "exposure"))
+    starts: list[list[float]] = [[1], [1, 1], [1, 0.2]]
 
     def fit(family: str, start: Sequence[float]) -> Row:
         return _model(family, lambda *p: FREQUENCY[family](count, exposure, *p).sum(), start, len(policies))
 
-    return list(map(fit, FREQUENCY, [[1], [1, 1], [1, 0.2]]))
+    return list(map(fit, FREQUENCY, starts))
 
 
 def _glm(rows: Sequence[Row], formula: str, family: str) -> Any:

@@ -20,6 +20,7 @@ from xlaic.templates.build.tables import (
     widths,
 )
 
+MOST_LISTED = 1000
 BASIS = ("data", "response", "observation", "likelihood")
 PROVISIONAL = (
     '"PROVISIONAL: not every model was refitted on the common records, so its log-likelihood there may be too low. "'
@@ -90,7 +91,6 @@ def write_matching(book: Book, rows: int, size: int) -> None:
         columns += [
             Column(f"key_{n}", f"ID {n}", f'=IF([no]>list_rows_{n},"",{key})', width=11),
             Column(f"state_{n}", f"Common {n}", state, "0.0000", 13),
-            Column(f"out_{n}", "Left out so far", f'=N([out_{n}-])+IF([state_{n}]="left out",1,0)', WHOLE, 10),
         ]
     keys = ",".join(f"[key_{n}]" for n in numbers)
     found = ",".join(f"IF(list_rows_{n}=0,1,IF(ISNUMBER(MATCH([first],match_key_{n},0)),1,0))" for n in numbers)
@@ -204,15 +204,28 @@ def write_results(book: Book, ranking: Ranking, rows: int) -> None:
 
 
 def _left_out(book: Book, size: int, rows: int) -> None:
-    columns = [SERIAL._replace(look="note", align="left")]
+    columns = [SERIAL._replace(align="left")]
     for n in range(1, size + 1):
-        # The running count is sorted, and the last row at which it is still one less comes just before the record.
-        row = f"IF(INDEX(match_out_{n},1)=[no],1,MATCH([no]-1,match_out_{n},1)+1)"
-        record = f'=IF([no]>INDEX(list_out,1,{n}),"",INDEX(record_id_{n},{row}))'
-        columns.append(Column(f"id_{n}", f"=INDEX(list_label,1,{n})", record, TEXT, 26))
-    purpose = "Under each model, the records that it has and some other model lacks."
+        # Each search starts where the last one ended, so the whole list costs one pass.
+        last, states = f"N([entry_{n}-])", f"match_state_{n}"
+        entry = f'{last}+MATCH("left out",INDEX({states},{last}+1):INDEX({states},ROWS({states})),0)'
+        columns += [
+            Column(f"entry_{n}", "Entry", f'=IF([no]>INDEX(list_out,1,{n}),"",{entry})', WHOLE, 9),
+            Column(
+                f"id_{n}",
+                f"=INDEX(list_label,1,{n})",
+                f'=IF([entry_{n}]="","",INDEX(record_id_{n},[entry_{n}]))',
+                TEXT,
+                21,
+            ),
+        ]
+    listed = min(rows, MOST_LISTED)
+    purpose = "Under each model, the records that it has and some other model lacks, with their places in its list."
     page = Page(book, "Left out", purpose, "result", widths(columns))
-    Table(page, columns, rows, "left_out", look="result").keep_header()
+    page.text(
+        f'=IF(MAX(list_out)>{listed},"Only the first {listed:,} are listed. Matching marks them all.","")', "note"
+    )
+    Table(page, columns, listed, "left_out", look="result").keep_header()
 
 
 def checks(ranking: Ranking) -> list[Check]:

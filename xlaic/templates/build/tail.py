@@ -9,7 +9,7 @@ from xlaic.templates.build.tables import Across, Column, Table
 
 LAYERS, LEVELS = 5, 3
 HALVINGS = 32  # of the bracket's logarithm, which leaves the VaR right to about nine figures
-CURVE_POINTS = 22
+CURVE_POINTS = 16
 NODES = 241
 MEAN = (
     "[shape]*[scale]",
@@ -142,7 +142,7 @@ class Tail:
             # A life table: of the claims that were in view at the last amount and still could be, how many go on.
             seen = f"(claim_floor<={before})*(claim_loss>{before})*((claim_cap=0)+(claim_cap>{x}))"
             count = self.side(LOW, f"=IF(costed=1,SUMPRODUCT({seen}),0)", WHOLE)
-            step = f"{chance}*SUMPRODUCT({seen}*(claim_loss>{x}))/{count}"
+            step = f"{chance}*SUMPRODUCT((claim_floor<={before})*(claim_loss>{x}))/{count}"
             chance = self.side(HIGH, f"=IF({count}=0,NA(),{step})", PRECISE)
             self._survival(f"Point {point + 1}", x, "costed*ranked")
             before = x

@@ -29,7 +29,9 @@ def one_set(body):
 
 def refused(body):
     """The last model of each set has another n and another unit."""
-    return plain([*row[:4], row[4] + 1, *row[5:8], "USD thousands", row[9]] if row[0] == "mixture" else row for row in body)
+    return plain(
+        [*row[:4], row[4] + 1, *row[5:8], "USD thousands", row[9]] if row[0] == "mixture" else row for row in body
+    )
 
 
 def audited(body):
@@ -78,7 +80,9 @@ def save(path, table):
         return
     with xlsxwriter.Workbook(path) as book:
         sheet = book.add_worksheet()
-        sheet.add_write_handler(tuple, lambda _, row, column, cell, *__: sheet.write_formula(row, column, cell[0], None, cell[1]))
+        sheet.add_write_handler(
+            tuple, lambda _, row, column, cell, *__: sheet.write_formula(row, column, cell[0], None, cell[1])
+        )
         for index, row in enumerate(table):
             sheet.write_row(index, 0, row)
 
@@ -119,5 +123,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for name, job in JOBS.items():
             if word in name:
-                print(f"{name:24}" + "".join(f"{check(Path(folder), body, *job):8.2f} s" for body in bodies), flush=True)
+                print(
+                    f"{name:24}" + "".join(f"{check(Path(folder), body, *job):8.2f} s" for body in bodies), flush=True
+                )
     print(f"{'compare, DataFrame':24}" + "".join(f"{compare(body):8.2f} s" for body in bodies))

@@ -19,3 +19,10 @@ os.environ.pop("XLAIC_RULES", None)
 
 def pytest_unconfigure():
     _settings.cleanup()
+
+
+def pytest_sessionfinish(session):
+    """CI installs every real component, so a skipped test there means that one is broken."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("XLAIC_NO_SKIPS") and reporter.stats.get("skipped"):
+        session.exitstatus = 1

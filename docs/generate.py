@@ -1,0 +1,73 @@
+"""Rewrite the reference pages, from their marker line down, from the code and the rules: python docs/generate.py"""
+
+import argparse
+import tomllib
+from pathlib import Path
+
+from xlaic.catalogue import FUNCTIONS
+from xlaic.cli import COMMANDS, build_parser
+from xlaic.engine.rules import load_rules
+
+DOCS = Path(__file__).parent
+MARKER = "<!-- The rest of this page comes from docs/generate.py. -->\n"
+
+
+def table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join(f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in line)} |\n" for line in lines)
+
+
+def code(texts):
+    return ", ".join(f"`{text}`" for text in texts)
+
+
+def functions():
+    for function in FUNCTIONS.values():
+        arguments = table(["Argument", "Meaning"], ([f"`{p.name}`", p.help] for p in function.parameters))
+        yield f"## {function.name}\n\n`{function.signature}`\n\n{function.help}\n\n{arguments}\n    {function.example}\n"
+
+
+def rules():
+    for source in load_rules().shipped:
+        text = source.content.decode()
+        if entries := tomllib.loads(text).get("rule"):
+            levels = (entry["severity"] + ", waivable" * entry.get("waivable", False) for entry in entries)
+            rows = ([f"`{e['name']}`", level, e["reason"]] for e, level in zip(entries, levels, strict=True))
+            about = text.splitlines()[0].removeprefix("# ").partition(". ")[0].rstrip(".")
+            yield f"## {Path(source.path).name}\n\n{about}.\n\n{table(['Rule', 'Severity', 'Why'], rows)}"
+
+
+def spellings():
+    data = {}
+    for source in load_rules().shipped[:2]:
+        data |= tomllib.loads(source.content.decode())
+    rows = ([f"`{role}`", code(names[:6]) + ", ..." * (len(names) > 6)] for role, names in data["headers"].items())
+    yield table(["Column", "Headers"], (row for row in rows if "," in row[1] and row[0] != "`other`"))
+    yield table(
+        ["Column", "Values"], ([f"`{role}`", code(values)] for role, values in data["values"].items() if role != "kind")
+    )
+
+
+def commands():
+    (choices,) = (a for a in build_parser(COMMANDS)._actions if isinstance(a, argparse._SubParsersAction))
+    for name, parser in choices.choices.items():
+        rows = []
+        for action in parser._actions[1:]:
+            value = "" if action.nargs == 0 else "|".join(action.choices or ()) or action.metavar or action.dest.upper()
+            rows.append([f"`{' '.join(filter(None, [', '.join(action.option_strings), value]))}`", action.help or ""])
+        options = f"\n{table(['Argument', 'Meaning'], rows)}" if rows else ""
+        names = f"\n```\n{parser.epilog}\n```\n" if parser.epilog and "\n" in parser.epilog else ""
+        yield f"## xlaic {name}\n\n{parser.description}\n{options}{names}"
+
+
+PAGES = {"functions.md": functions, "rules.md": rules, "table.md": spellings, "commands.md": commands}
+
+
+def page(name):
+    head = (DOCS / name).read_text(encoding="utf-8").partition(MARKER)[0]
+    return "\n".join([head + MARKER, *PAGES[name]()])
+
+
+if __name__ == "__main__":
+    for name in PAGES:
+        (DOCS / name).write_text(page(name), encoding="utf-8")

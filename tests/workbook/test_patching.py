@@ -63,6 +63,7 @@ def test_any_values_can_be_stored_anywhere(values):
     assert all(kept in after.xml for kept in (b"s='2'", b"s='1'", b"ht='9'", b"<x:extLst/>"))
 
 
+@pytest.mark.filterwarnings("ignore:Sparkline")  # openpyxl, reading the result
 def test_charts_pictures_and_the_rest_stay_byte_for_byte(office, tmp_path):
     def decorate(book):
         sheet = book.worksheets()[0]

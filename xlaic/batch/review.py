@@ -44,11 +44,16 @@ def review(data: bytes, rules: RuleBook, found: Mapping[str, Sequence[Area]] | N
     book = read_book(open_package(data))
     calls_in_names = any(map(has_call, book.names.values()))
 
-    def wanted(task: Task) -> bool:
-        if found is None or not book.calculated or calls_in_names or has_call(task.formula.text):
-            return True
-        stored = task.grid.sheet.stored(task.row, task.column)
-        return stored in (None, NAME_ERROR) or any(map(task.area.overlaps, found.get(task.grid.name, ())))
+    def wanted(calculation: Calculation) -> Iterator[Task]:
+        if found is None or not book.calculated or calls_in_names:
+            yield from calculation.tasks
+            return
+        for grid in calculation.grids.values():
+            for task in grid.tasks.values():
+                if grid.sheet.stored(task.row, task.column) in (None, NAME_ERROR) or has_call(task.formula.text):
+                    yield task
+            for area in found.get(grid.name, ()):
+                yield from grid.unfinished(area)
 
     calculation = compute(book, rules, trust=True, wanted=wanted)
     short = list(short_ranges(calculation, rules))

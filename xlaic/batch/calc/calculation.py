@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import takewhile
+from operator import attrgetter
 
 from xlaic.batch.calc import engine
 from xlaic.batch.calc.compiler import Compiler
@@ -229,7 +230,9 @@ class Calculation:
         return any(bisect_left(rows, top) < bisect_left(rows, bottom + 1) for rows in columns)
 
 
-def compute(book: Book, rules: RuleBook, trust: bool, wanted: Callable[[Task], bool] = lambda _: True) -> Calculation:
+def compute(
+    book: Book, rules: RuleBook, trust: bool, wanted: Callable[[Calculation], Iterable[Task]] = attrgetter("tasks")
+) -> Calculation:
     """A cell must be known to belong to a spill before it is read, so a spill that changes size starts a new pass."""
     spills: Spills = {}
     for _ in range(_MAX_ROUNDS):
@@ -240,9 +243,9 @@ def compute(book: Book, rules: RuleBook, trust: bool, wanted: Callable[[Task], b
         spills = calculation.spills
     else:
         raise UnreadableFile("The sizes of the workbook's spilled results depend on each other and do not settle.")
-    calculation.run(filter(wanted, calculation.tasks))
+    calculation.run(wanted(calculation))
     changed = any(calculation.changed.values())
     if changed and any(task.trusted and calculation.compiler.formula(task).opaque for task in calculation.tasks):
         calculation = Calculation(book, rules, trust, spills, any_change=True)
-        calculation.run(filter(wanted, calculation.tasks))
+        calculation.run(wanted(calculation))
     return calculation

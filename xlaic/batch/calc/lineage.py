@@ -3,7 +3,8 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import accumulate
 
 from xlaic.batch.calc.calculation import Calculation
 from xlaic.batch.calc.grid import Grid, Ref, Task, positions
@@ -13,6 +14,7 @@ from xlaic.table.addresses import Area
 class Lineage:
     def __init__(self, calculation: Calculation) -> None:
         self.calculation = calculation
+        self._bands = cache(self._band)
 
     @cached_property
     def _formulas(self) -> dict[Grid, dict[int, list[tuple[int, Task]]]]:
@@ -52,12 +54,18 @@ class Lineage:
     def _sources(self) -> list[Ref]:
         return [found for found in self._upstream(self._tables) if isinstance(found, Ref)]
 
+    def _band(self, grid: Grid, left: int, right: int) -> tuple[list[int], list[int]]:
+        """The first rows of the sources in these columns, in order, each with the lowest row reached so far."""
+        areas = sorted(area for on, area in self._sources if on is grid and area.left <= right and left <= area.right)
+        return [area.top for area in areas], list(accumulate((area.bottom for area in areas), max))
+
     def involved(self, sheet: str, area: Area) -> bool:
         """Whether these cells feed such a table or derive from such a call. AICSCORE alone judges nothing."""
         grid = self.calculation.grids.get(sheet.lower())
         if grid is None or not self._tables:
             return False
-        if any(source.grid is grid and source.area.overlaps(area) for source in self._sources):
+        tops, reached = self._bands(grid, area.left, area.right)
+        if (above := bisect_left(tops, area.bottom + 1)) and reached[above - 1] >= area.top:
             return True
         formulas = (found for found in self._upstream([Ref(grid, area)]) if isinstance(found, Task))
         return any(call.table for task in formulas for call in task.calls)

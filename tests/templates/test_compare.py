@@ -94,7 +94,7 @@ def test_rounded_stated_scores_survive_rescaling():
         ({"fit_loglik": {1: None}}, "Gamma, power"),
         ({"fit_n_exact": {2: None}}, "cannot be rescaled"),
         ({"fit_unit": {2: "EUR thousands"}}, "cannot be rescaled"),
-        ({"sum_of_logs": None}, "cannot be rescaled from ln"),
+        ({"fit_sum_of_logs": {3: None}}, "cannot be rescaled from ln"),
         ({"fit_model": {20: "One more"}}, "--models"),
     ],
 )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xlaic.templates.build import styles
 from xlaic.templates.build.page import LEFT, Book, Page, area
 from xlaic.templates.build.styles import WHOLE, Style
-from xlaic.templates.build.tables import first_text, texts_in
+from xlaic.templates.build.tables import first_text, shortened, texts_in
 
 WIDTHS = (46, 12, 16, 16, 16, 16)
 
@@ -65,8 +65,8 @@ def write_checks(
     )
     page.field("Flag", flag, "master_flag", spans=(1, 5))
     reason = '=IF(checks_failed=0,"",IF(inputs_ok=0,input_problem,INDEX(output_detail,MATCH("FAIL",output_outcome,0))))'
-    page.field("First failure", reason, "first_failure", spans=(1, 5), lines=5)
-    short = '=IF(LEN(first_failure)>240,LEFT(first_failure,240)&"...",first_failure)'
+    page.field("First failure", reason, "first_failure", spans=(1, 5), lines=9)
+    short = "=" + shortened("first_failure", 240)
     page.field("As shown under the flag", short, "master_reason", spans=(1, 5), lines=3)
 
 

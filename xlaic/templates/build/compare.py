@@ -8,7 +8,7 @@ from xlaic.statistics import CRITERIA
 from xlaic.templates.build import charts, fits, records, samples, signoff
 from xlaic.templates.build.about import write_about
 from xlaic.templates.build.checks import Check, write_checks
-from xlaic.templates.build.entries import NUMBER, Value, listed_in, one_of
+from xlaic.templates.build.entries import Value, listed_in, one_of
 from xlaic.templates.build.page import Book, Page
 from xlaic.templates.build.ranking import ADDIN_BIC, WEIGHT_NOTE, Ranking
 from xlaic.templates.build.records import Listed
@@ -19,7 +19,7 @@ CHART_ROWS = 12
 STEPS = (
     "On Fits, clear the sample and paste each model's loglik, k and n, or its scores. Declare its basis beside them.",
     "If a model was fitted in another unit or on logs, say so under unit or transform, set rescale to yes and give "
-    "n_exact. Name the unit wanted on Setup. Rescaling shows the sums.",
+    "n_exact; for logs, also the sum of ln y, with y in the unit wanted. Name that unit on Setup.",
     "Read Ranking, and pick any two models there to read their evidence ratio.",
     "If the models were fitted on different records, paste each one's log-likelihood by record on Records, and read "
     "Common records. Otherwise clear Records.",
@@ -61,7 +61,6 @@ def sample() -> Contents:
     rows = [{**plain, **fit} for fit in samples.stored("compare")]
     settings = {
         "unit_wanted": "USD",
-        "sum_of_logs": round(sum(claim["ln"] for claim in samples.motor_claims()), 4),
         "records_data": "Synthetic property claims",
         **{f"records_{key}": value for key, value in basis.items()},
     }
@@ -148,12 +147,6 @@ def _setup(book: Book, settings: Mapping[str, Value]) -> None:
         "Fits": (
             ("Rank by", "criterion", one_of(*CRITERIA), "BIC is shown beside it."),
             ("Unit to rescale to", "unit_wanted", None, "Such as USD. Needed only if a fit is to be rescaled."),
-            (
-                "Sum of ln y",
-                "sum_of_logs",
-                NUMBER,
-                "Over the amounts observed exactly, with y in that unit. Needed only to rescale a fit on logs.",
-            ),
             ("Set to rank", "set_shown", None, "Needed only if the set column of Fits names several sets."),
         ),
         "Records: the basis that all the lists share": (
@@ -185,7 +178,7 @@ def _results(book: Book, ranking: Ranking) -> None:
     ranking.headline(page, words=words)
     page.heading("Ranking")
     page.text(WEIGHT_NOTE, "note")
-    above, page.row = page.row, page.row + CHART_ROWS  # the table's spare rows would push the chart out of sight
+    above, page.row = page.row, page.row + CHART_ROWS + 1  # the table's spare rows would push the chart out of sight
     table = ranking.show(page)
     below, page.row = page.row, above
     charts.place(page, CHART_ROWS, (ranking.chart(table, 6), len(page.widths)))

@@ -49,6 +49,8 @@ GROUPS = {
     "Rescale it?": (
         Column("rescale", "rescale", width=9, accepts=YES_NO),
         Column("n_exact", "n_exact", None, WHOLE, 10, COUNT),
+        # Not sum_ln, which describes the data as fitted, and so for a fit on logs is the sum of ln ln y.
+        Column("sum_of_logs", "for logs: sum of ln y", None, LOGLIK, 13, NUMBER),
     ),
     "Exclusions and waivers": (Column("use", "use", width=7, accepts=YES_NO), _text("reason", 30), _text("waive", 16)),
     "More of the basis: fill a column for every model or for none": (
@@ -103,7 +105,8 @@ def write_rescaling(book: Book, size: int) -> None:
     transform, unit, rescale, use = (f"TRIM(INDEX(fit_{key},{row}))" for key in ("transform", "unit", "rescale", "use"))
     source = f'IF(OR({transform}="",{transform}="none"),IF({unit}="","no unit",{unit}),{transform})'
     # A blank must not pass for 0, and LibreOffice reads a 0 there as omitted.
-    shift = 'AICRESCALE(0,[exact],[source],unit_wanted&"","loglik",IF(N(sum_of_logs)=0,sum_of_logs&"",sum_of_logs))'
+    logs = f"INDEX(fit_sum_of_logs,{row})"
+    shift = f'AICRESCALE(0,[exact],[source],unit_wanted&"","loglik",IF(N({logs})=0,{logs}&"",{logs}))'
     stated, k = f"INDEX(fit_stated_aic,{row})", f"INDEX(fit_k,{row})"
     aic = f'IF(COUNT([before],{k})=2,2*{k}-2*[before],IF(ISNUMBER({stated}),{stated},""))'
     columns = [
@@ -134,8 +137,8 @@ def write_sources(page: Page, size: int) -> None:
     in_set = 'IF(TRIM(set_shown)="",1,IF(TRIM(INDEX(fit_set,[filled]))=TRIM(set_shown),1,0))'
     source = "INDEX(rescale_source,[#])"
     why = (
-        f'""""&INDEX(rescale_model,[#])&""" cannot be rescaled from "&{source}&". It needs n_exact on Fits. Setup '
-        'needs a unit that this one converts to and, for a fit on logs, the sum of ln y."'
+        f'""""&INDEX(rescale_model,[#])&""" cannot be rescaled from "&{source}&". Fits needs n_exact and, for '
+        'logs, the sum of ln y. Setup needs a unit that this one converts to."'
     )
     done = f'OR({source}="",ISNUMBER(INDEX(rescale_shift,[#])))'
     problem = f'=IF({done},"",IF(ISNUMBER(AICSCORE(0,1)),{why},{NO_ADD_IN}))'
@@ -185,7 +188,7 @@ def candidate_columns(extras: Sequence[str]) -> list[Column]:
             formula=formulas.get(column.key, f"={given(column.key)}"), accepts=None, width=max(column.width, 12)
         )
         for column in (*COLUMNS, *_extras(extras))
-        if column.key != "rescale"
+        if column.key not in ("rescale", "sum_of_logs")
     ]
 
 

@@ -56,7 +56,7 @@ def write_models(book: Book, families: Sequence[Family], size: int, models: Sequ
         Column("k", "k, if some were fixed", None, WHOLE, 11, COUNT),
         Column("unit", "Unit, if not as on Setup", width=14),
         Column("use", "Use", width=7, accepts=YES_NO),
-        Column("reason", "Reason, if not used", width=24),
+        Column("reason", "Reason, if not used", width=34),
         SPACER,
         Column("names", "The parameters are", beside("fit_names"), width=23),
         Column("computed", "Log-likelihood here", beside("fit_loglik"), LOGLIK, 15),

@@ -89,13 +89,14 @@ def _densities(fit: Any, family: str) -> Any:
 def compare() -> list[Row]:
     claims = samples.motor_claims()
     rescale = {"rescale": "yes", "n_exact": len(claims)}
+    logs = {"transform": "ln", **rescale, "sum_of_logs": round(sum(claim["ln"] for claim in claims), 4)}
     rows = []
     for label, formula, family, basis in (
         ("Gamma, no factors", "size ~ 1", "Gamma", {}),
         ("Gamma, power", "size ~ power", "Gamma", {}),
         ("Gamma, power + age", "thousands ~ power + age", "Gamma", {"unit": "USD thousands", **rescale}),
-        ("Lognormal, power", "ln ~ power", "Gaussian", {"transform": "ln", **rescale}),
-        ("Lognormal, power + age", "ln ~ power + age", "Gaussian", {"transform": "ln", **rescale}),
+        ("Lognormal, power", "ln ~ power", "Gaussian", logs),
+        ("Lognormal, power + age", "ln ~ power + age", "Gaussian", logs),
     ):
         fit = _glm(claims, formula, family)
         loglik = round(float(_densities(fit, family).sum()), 4)

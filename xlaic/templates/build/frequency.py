@@ -190,7 +190,7 @@ def _workings(page: Page) -> Table:
     page.field("Exposure", "=SUMPRODUCT(count_times,count_exposure)", "data_exposure", format="#,##0.00")
     fitted.data_fields(page, "count", ("in use",))
     page.heading("Bands, with the leading models' expected records for the chart")
-    name = '=IF(ranked=0,"",INDEX(order_model,{}))'.format
+    name = '=IF(ranked=0,"not ranked",INDEX(order_model,{}))'.format
     leader = "=IF(ranked=0,0,INDEX(expected_bands,[#],INDEX(order_row,{})))".format
     label = '=IF([to]="",[from]&"+",IF([to]=[from],[to]&"",[from]&" to "&[to]))'
     columns = [
@@ -201,7 +201,7 @@ def _workings(page: Page) -> Table:
         Column("actual", "Actual", "=[upto]-N([upto-])", WHOLE),
         *(Column(f"top_{n}", name(rank), leader(rank), EXPECTED) for n, rank in enumerate(CHARTED, 1)),
     ]
-    return Table(page, columns, BANDS, "bands")
+    return Table(page, columns, BANDS, "bands", header_lines=2)
 
 
 def _results(book: Book, ranking: Ranking, bands: Table) -> None:

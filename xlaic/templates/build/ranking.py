@@ -9,8 +9,9 @@ from xlaic.templates.build.checks import Check
 from xlaic.templates.build.entries import Verbatim
 from xlaic.templates.build.page import LEFT, Page, area
 from xlaic.templates.build.styles import PRECISE, SCIENTIFIC, SCORE, SHARE, WHOLE
-from xlaic.templates.build.tables import SERIAL, SPACER, Column, Table, position
+from xlaic.templates.build.tables import SERIAL, SPACER, Column, Table, position, shortened
 
+FINDINGS_SHOWN = 4
 RESULT_WIDTHS = (7, 24, *[11.5] * 9)
 # Standing in for the scores, this makes `xlaic check` refuse whenever the sheet does.
 STOPPED = '"stopped: see the Checks sheet"'
@@ -75,6 +76,9 @@ class Ranking:
         page.gap()
         self._write_verdict(page)
         self._write_order(page)
+        page.heading("xlaic's first findings, in full")
+        for item in range(1, FINDINGS_SHOWN + 1):
+            page.text(self.if_wanted(f'AICCHECK(@candidates,{self.criterion},"",{item})', ""), lines=5)
 
     def _write_verdict(self, page: Page) -> None:
         page.heading("xlaic's verdict")
@@ -126,7 +130,7 @@ class Ranking:
     def headline(self, page: Page, before: str = '""', words: str = "") -> None:
         """A ratio in words, by default the leading one, or why there is no ranking."""
         ratio = words or f"EVTEXT(INDEX(@order_model,1),INDEX(@order_model,2),@candidates,{self.criterion})"
-        words = f'IF(@ranked=0,"STOPPED. "&@refusal,{before}&IF(@ranked_count<2,"Only one model is in use.",{ratio}))'
+        words = f'IF(@ranked=0,"STOPPED. "&{shortened("@refusal", 360)},{before}&IF(@ranked_count<2,"Only one model is in use.",{ratio}))'
         stopped_colour(page, page.row)
         page.define(self.named("@headline"), area(page.row, LEFT))
         page.text(self.if_wanted(words, "Not in use."), "lead", height=46)
@@ -179,14 +183,14 @@ class Ranking:
             Check(
                 f"xlaic finds nothing that stops it from ranking {subject}",
                 "@ranked=1",
-                "@refusal",
+                shortened("@refusal", 300),
                 f"AND({self.wanted},{self.ready})" if self.wanted else self.ready,
                 lines=5,
             ),
             Check(
                 f"The basis of {subject} is declared in full, with no waiver",
                 '@status="consistent"',
-                "@verdict",
+                shortened("@verdict", 240),
                 "@ranked=1",
                 "OPEN",
                 lines=4,

@@ -204,13 +204,12 @@ def write_results(book: Book, ranking: Ranking, rows: int) -> None:
 
 
 def _left_out(book: Book, size: int, rows: int) -> None:
-    columns = [SERIAL._replace(align="left")]
+    columns = [SERIAL._replace(look="hint", align="left")]
     for n in range(1, size + 1):
-        # Each search starts where the last one ended, so the whole list costs one pass.
-        last, states = f"N([entry_{n}-])", f"match_state_{n}"
-        entry = f'{last}+MATCH("left out",INDEX({states},{last}+1):INDEX({states},ROWS({states})),0)'
+        entries = f'SMALL(IF(match_state_{n}="left out",match_no),left_out_no)'
+        entries = f'{{=IF(left_out_no>INDEX(list_out,1,{n}),"",{entries})}}'
         columns += [
-            Column(f"entry_{n}", "Entry", f'=IF([no]>INDEX(list_out,1,{n}),"",{entry})', WHOLE, 9),
+            Column(f"entry_{n}", "Entry", entries, WHOLE, 9, at_once=True),
             Column(
                 f"id_{n}",
                 f"=INDEX(list_label,1,{n})",
@@ -225,7 +224,7 @@ def _left_out(book: Book, size: int, rows: int) -> None:
     page.text(
         f'=IF(MAX(list_out)>{listed},"Only the first {listed:,} are listed. Matching marks them all.","")', "note"
     )
-    Table(page, columns, listed, "left_out", look="result").keep_header()
+    Table(page, columns, listed, "left_out", look="result", header_lines=2).keep_header()
 
 
 def checks(ranking: Ranking) -> list[Check]:

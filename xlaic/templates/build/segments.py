@@ -17,6 +17,7 @@ from xlaic.templates.build.tables import (
     filled_row,
     pick_text,
     position,
+    shortened,
     texts_in,
     widths,
 )
@@ -111,7 +112,7 @@ def _log(book: Book, rows: int) -> None:
         Column("method", "method", width=9, accepts=one_of("ML", "REML", "quasi", strict=False)),
         Column("converged", "converged", width=11, accepts=YES_NO),
         Column("use", "use", width=7, accepts=YES_NO),
-        Column("reason", "reason", width=20),
+        Column("reason", "reason", width=32),
     ]
     listed = position("TRIM([set])", "by_name", "by_no")
     ranked = '=IF([score]="","",IF(INDEX(by_ranked,[place])=0,"stopped",{}))'.format
@@ -185,7 +186,7 @@ def _ranking(page: Page, number: int, left: int, span: int) -> None:
     def read(column: int, after: str = "") -> str:
         return f'=IF([#]>{runs}*{ranked},"",INDEX(AICTABLE(runs,"AIC",{name}),[#]+1,{column}){after})'
 
-    page.put(page.row, left, f"={name}", Style("subheading"), span)
+    page.put(page.row, left, f'={name}&IF({runs}*(1-{ranked})>0,": stopped","")', Style("subheading"), span)
     page.advance(height=21)
     columns = [
         Column("rank", "Rank", read(1), WHOLE, align="center"),
@@ -203,7 +204,7 @@ def _ranking(page: Page, number: int, left: int, span: int) -> None:
     rest = f"ROUND(100-100*SUM(top_{number}_weight),1)"
     more = f'{runs}-{SHOWN}&" more on Log, with "&{rest}&"% of the weight between them."'
     why = f"INDEX(by_refusal,{number})"
-    note = f'=IF({runs}=0,"",IF({ranked}=0,"STOPPED. "&LEFT({why},200),IF({runs}>{SHOWN},{more},"")))'
+    note = f'=IF({runs}=0,"",IF({ranked}=0,"STOPPED. "&{shortened(why, 200)},IF({runs}>{SHOWN},{more},"")))'
     stopped_colour(page, page.row, left)
     page.put(page.row, left, note, Style("note", wrap=True), span)
     page.advance(height=37)
@@ -242,8 +243,6 @@ def _candidates(page: Page, size: int) -> None:
         Column("outcome", "Leader, and the set's status", outcome),
     ]
     signoff.one_set(split.RANKING, "Pooled or split")(page)
-    page.gap()
-    Table(page, columns, size, look="result").rule_filled_rows("name")
     listed = "&".join(
         f'IF(INDEX(excluded_row,{n})=0,""," "&INDEX(excluded_text,{n}))' for n in range(1, split.EXCLUSIONS_SHOWN + 1)
     )
@@ -252,6 +251,7 @@ def _candidates(page: Page, size: int) -> None:
     page.field(
         "Runs excluded", f'=IF({count}=0,"None.",TRIM({listed}&{more}))', "exclusions", spans=signoff.WIDE, lines=4
     )
+    Table(page, columns, size, look="result").rule_filled_rows("name")
 
 
 def _input_checks() -> list[Check]:

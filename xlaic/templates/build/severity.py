@@ -177,14 +177,14 @@ def _workings(page: Page) -> Table:
     Table(page, columns, LAYERS, "terms")
     page.heading("Curves for the chart: chance of exceeding each amount")
     curve = "=IF(ranked*costed=0,NA(),INDEX(curve_models,[#],INDEX(order_row,{})))".format
-    name = '=IF(ranked=0,"",INDEX(order_model,{}))'.format
+    name = '=IF(ranked=0,"not ranked",INDEX(order_model,{}))'.format
     columns = [
         Column("amount", "Amount", "=" + figure("ROUND([exact],1-INT(LOG10([exact])))")),
         Column("exact", "Unrounded", "=INDEX(curve_amount,[#])", AMOUNT),
         Column("seen", "Experience", "=INDEX(curve_seen,[#])", PRECISE),
         *(Column(f"top_{n}", name(rank), curve(rank), PRECISE) for n, rank in enumerate(CHARTED, 1)),
     ]
-    return Table(page, columns, CURVE_POINTS)
+    return Table(page, columns, CURVE_POINTS, header_lines=2)
 
 
 def _results(book: Book, ranking: Ranking, curves: Table) -> None:

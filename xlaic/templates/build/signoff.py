@@ -7,7 +7,7 @@ from xlaic.templates.build.entries import A_DATE, listed_in, text_up_to
 from xlaic.templates.build.page import LEFT, Book, Page, area
 from xlaic.templates.build.ranking import WEIGHT_NOTE, Ranking, stopped_colour
 from xlaic.templates.build.styles import DATE, SCORE, SHARE, Style
-from xlaic.templates.build.tables import Column, Table
+from xlaic.templates.build.tables import Column, Table, shortened
 
 WIDTHS = (22, 14, 10, 13, 11, 52)
 WIDE = (1, len(WIDTHS) - 1)
@@ -111,7 +111,7 @@ def one_set(ranking: Ranking, title: str = "Model", caveat: str = "") -> Callabl
             Column("weight", "Weight", "=INDEX(@plain_xlaic,[#])", SHARE),
             Column("outcome", "Outcome", outcome),
         ]
-        verdict = f'IF(@ranked=1,{caveat}@verdict,"STOPPED. "&@refusal)'
+        verdict = f'IF(@ranked=1,{caveat}{shortened("@verdict", 300)},"STOPPED. "&{shortened("@refusal", 300)})'
         stopped_colour(page, page.row, LEFT + 1)
         page.field("xlaic's verdict", ranking.if_wanted(verdict, "Not in use."), spans=WIDE, lines=3)
         ranking.table(page, columns, look="result").rule_filled_rows("model")

@@ -33,6 +33,7 @@ class Column(NamedTuple):
     span: int = 1
     look: str | None = None  # by default "input" or "formula"
     align: str | None = None
+    at_once: bool = False  # one array formula fills the column
 
 
 SERIAL = Column("no", "No.", "[#]", WHOLE, 8)
@@ -65,6 +66,10 @@ def position(label: str, labels: str, numbers: str) -> str:
 def figure(number: str, places: int = 4) -> str:
     """A number for a sentence. TEXT's code for a decimal point differs from country to country, so it is avoided."""
     return f'IF({number}=INT({number}),TEXT({number},"#,##0"),ROUND({number},{places})&"")'
+
+
+def shortened(text: str, letters: int) -> str:
+    return f'IF(LEN({text})>{letters},LEFT({text},{letters})&" ...",{text})'
 
 
 def first_text(name: str) -> str:
@@ -115,11 +120,13 @@ class Table:
             content: Value
             if formula == "[#]":
                 content = number
-            elif formula:
+            elif formula and (number == 1 or not column.at_once):
                 content = formula.replace("<row>", str(row)).replace("<row->", str(row - 1)).replace("[#]", str(number))
             else:
                 content = records[number - 1].get(column.key) if number <= len(records) else None
             page.put(row, place, content, style, column.span)
+        if column.at_once:
+            page.sheet.cell(self.top, place).value.ref = self.cells(column.key).replace("$", "")  # type: ignore[union-attr]
         page.accept(self.cells(column.key), column.accepts)
         if self.prefix:
             page.define(f"{self.prefix}_{column.key}", self.cells(column.key))

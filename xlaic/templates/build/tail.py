@@ -126,7 +126,12 @@ class Tail:
     def _curve(self) -> None:
         page = self.page
         page.heading("Range of the chart")
-        page.field("To the largest loss", "=IF(costed=1,MAX(claim_loss,N(threshold)),1)", "curve_to", format=AMOUNT)
+        page.field(
+            "To the largest loss",
+            "=IF(costed=1,MAX(claim_loss,N(threshold)),MAX(1,N(threshold)))",
+            "curve_to",
+            format=AMOUNT,
+        )
         page.field(
             "From the threshold, or a thousandth of that",
             "=MAX(N(threshold),curve_to/1000)",

@@ -9,11 +9,11 @@ from xlaic.table.candidates import read_table
 from xlaic.table.cells import Cell, is_blank, key
 from xlaic.table.column import Column
 from xlaic.table.vocabulary import NUMBER_ROLES, RESULT_ROLES, Vocabulary
-from xlaic.templates.build import compare, computed, fits
+from xlaic.templates.build import compare, computed, rescaling
 from xlaic.templates.room import TEMPLATES
 
 MOST_FITS, SPARE_ROWS = 500, 5
-_KEYS = {column.header: column.key for column in fits.COLUMNS}
+_KEYS = {column.header: column.key for column in rescaling.COLUMNS}
 
 
 def fill_compare(rows: Sequence[Sequence[Cell]]) -> bytes:
@@ -59,7 +59,7 @@ def _place(column: Column, extras: dict[int, str]) -> str:
     if place := _KEYS.get("rescale" if key(column.header) == "rescale" else column.role):
         return place
     extras.setdefault(column.position, column.header)
-    return fits.extra_key(list(extras).index(column.position) + 1)
+    return rescaling.extra_key(list(extras).index(column.position) + 1)
 
 
 def _settle_criterion(records: Sequence[dict[str, Cell]], vocabulary: Vocabulary) -> str:
@@ -71,8 +71,8 @@ def _settle_criterion(records: Sequence[dict[str, Cell]], vocabulary: Vocabulary
             declared.append(criterion.name)
         if "score" in record:
             if criterion:
-                record.setdefault(fits.STATED[criterion.name], record["score"])
+                record.setdefault(rescaling.STATED[criterion.name], record["score"])
             elif record.get("use") != "no":
                 raise XlaicError("The table does not say what its scores are. Head their column AIC, BIC or the like.")
-    stated = [name for name, place in fits.STATED.items() if any(place in record for record in records)]
+    stated = [name for name, place in rescaling.STATED.items() if any(place in record for record in records)]
     return declared[0] if declared else stated[0] if stated else "AIC"

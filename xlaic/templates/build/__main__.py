@@ -14,7 +14,7 @@ def main() -> None:
     if options.refit:
         from xlaic.templates.build import fitting
 
-        Path(__file__).with_name("fits.toml").write_text(fitting.as_toml(fitting.fit_all()), "utf-8")
+        Path(__file__).with_name("samples.toml").write_text(fitting.as_toml(fitting.fit_all()), "utf-8")
     for name in BUILDERS:
         path = Path(options.folder, f"{name}.xlsx")
         data = computed(draft(name))

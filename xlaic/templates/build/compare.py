@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from xlaic.statistics import CRITERIA
-from xlaic.templates.build import charts, fits, records, samples, signoff
+from xlaic.templates.build import charts, records, rescaling, samples, signoff
 from xlaic.templates.build.about import write_about
 from xlaic.templates.build.checks import Check, write_checks
 from xlaic.templates.build.entries import Value, listed_in, one_of
@@ -84,22 +84,22 @@ def build(rows: int, models: int, contents: Contents | None = None) -> Book:
     book = Book("Compare")
     ranking, common = _ranking(models), records.common_ranking(min(models // FITS_PER_LIST, MOST_LISTS))
     _setup(book, contents.settings)
-    fits.write_fits(book, models, contents.fits, contents.extras)
+    rescaling.write_fits(book, models, contents.fits, contents.extras)
     records.write_lists(book, rows, common.size, contents.lists)
-    columns = fits.candidate_columns(contents.extras)
+    columns = rescaling.candidate_columns(contents.extras)
     purpose = "The candidate table that xlaic judges, after rescaling, and what it returns."
     page = Page(book, "Candidates", purpose, "working", widths([*columns, SPACER, SERIAL]))
     ranking.write_candidates(page, columns)
     _results(book, ranking)
-    fits.write_rescaling(book, models)
-    fits.write_sources(page, models)
+    rescaling.write_rescaling(book, models)
+    rescaling.write_sources(page, models)
     records.write_matching(book, rows, common.size)
     records.write_totals(book, common)
     records.write_results(book, common, rows)
     something = Check("There is something to rank", "COUNTA(fit_inputs)+lists_count>0", '"Fits is empty."', lines=1)
     results = [*ranking.checks(), _BIC_CHECK, *records.checks(common), signoff.SELECTION_CHECK]
     on_common = partial(common.reconcile, title="The same on the common records")
-    write_checks(book, [something, *fits.input_checks()], results, ranking.reconcile, on_common)
+    write_checks(book, [something, *rescaling.input_checks()], results, ranking.reconcile, on_common)
     _signoff(book, ranking, common, [column.key for column in columns])
     purpose = "Rank fitted models by AIC and BIC, once their scores are shown to be comparable."
     write_about(book, purpose, STEPS, METHOD, contents.sample)
@@ -116,7 +116,7 @@ def _ranking(size: int) -> Ranking:
         "QAICc": f"2*({k}+1)*{n}/({n}-{k}-2)-2*{loglik}/{chat}",
     }
     plain = "NA()"
-    for name, key in reversed(fits.STATED.items()):
+    for name, key in reversed(rescaling.STATED.items()):
         stated = f"INDEX(candidate_{key},[#])"
         plain = f'IF(criterion="{name}",IF({stated}="",{worked[name]},1*{stated}),{plain})'
     stated = "INDEX(candidate_stated_bic,[row])"

@@ -1,4 +1,4 @@
-"""Fit the sample data by maximum likelihood and write fits.toml. Needs SciPy and statsmodels; nothing imports it
+"""Fit the sample data by maximum likelihood and write samples.toml. Needs SciPy and statsmodels; nothing imports it
 but `python -m xlaic.templates.build --refit` and the tests."""
 
 import json

@@ -1,11 +1,11 @@
 """The frequency template: from counts and exposure to a ranking, and actual against expected."""
 
-from xlaic.templates.build import charts, fitted, samples, signoff
+from xlaic.templates.build import charts, parameters, samples, signoff
 from xlaic.templates.build.about import write_about
 from xlaic.templates.build.checks import Check, room_check, write_checks
 from xlaic.templates.build.entries import COUNT, POSITIVE
-from xlaic.templates.build.fitted import Family
 from xlaic.templates.build.page import Book, Page, area
+from xlaic.templates.build.parameters import Family
 from xlaic.templates.build.ranking import CHARTED, RESULT_WIDTHS, WEIGHT_NOTE, Ranking
 from xlaic.templates.build.styles import LOGLIK, WHOLE, unless_zero
 from xlaic.templates.build.tables import SERIAL, SPACER, Across, Column, Table, widths
@@ -82,9 +82,9 @@ def build(rows: int, models: int) -> Book:
     ranking = Ranking(models)
     _setup(book)
     _counts(book, rows)
-    fitted.write_models(book, FAMILIES, models, samples.stored("frequency"))
+    parameters.write_models(book, FAMILIES, models, samples.stored("frequency"))
     _likelihood(book, models)
-    columns = fitted.candidate_columns(**BASIS)
+    columns = parameters.candidate_columns(**BASIS)
     purpose = "The candidate table that xlaic judges, and what it returns."
     page = Page(book, "Candidates", purpose, "working", widths([*columns, SPACER, SERIAL]))
     ranking.write_candidates(page, columns)
@@ -120,7 +120,7 @@ def _setup(book: Book) -> None:
         ("What is counted", "data_unit", "claims", "The unit of the counts."),
     ):
         page.field(label, value, name, look="input", hint=hint, spans=(1, 2))
-    fitted.tolerance_input(page)
+    parameters.tolerance_input(page)
     page.heading("Bands for actual against expected")
     page.text("Give the highest count in each band, in rising order. The last band takes the rest.", "note")
     columns = [Column("name", "Band", '="Band [#]"', look="label"), Column("top", "Up to", None, WHOLE, accepts=COUNT)]
@@ -158,11 +158,11 @@ def _over_records(term: str) -> str:
 
 def _likelihood(book: Book, size: int) -> None:
     valid = "AND(N([p1])>0,CHOOSE([family],1,N([p2])>0,AND(N([p2])>=0,N([p2])<1)))"
-    work = fitted.open_likelihood(book, FAMILIES, size, valid)
+    work = parameters.open_likelihood(book, FAMILIES, size, valid)
     work.page.heading("Sum over the records of ln P(count)")
     for number, (family, term) in enumerate(zip(FAMILIES, LOG_MASS, strict=True), 1):
         work.line(f"sum{number}", family.name, f'{{=IF([live]={number},{_over_records(term)},"")}}', LOGLIK)
-    fitted.close_likelihood(work, "SUM([sum1]:[sum3])", "records")
+    parameters.close_likelihood(work, "SUM([sum1]:[sum3])", "records")
     _expected(work)
 
 
@@ -188,7 +188,7 @@ def _workings(page: Page) -> Table:
     page.field("Records", "=SUM(count_times)", "data_n", format=WHOLE)
     page.field("Claims", "=SUMPRODUCT(count_times,count_claims)", "data_claims", format=WHOLE)
     page.field("Exposure", "=SUMPRODUCT(count_times,count_exposure)", "data_exposure", format="#,##0.00")
-    fitted.data_fields(page, "count", ("in use",))
+    parameters.data_fields(page, "count", ("in use",))
     page.heading("Bands, with the leading models' expected records for the chart")
     name = '=IF(ranked=0,"not ranked",INDEX(order_model,{}))'.format
     leader = "=IF(ranked=0,0,INDEX(expected_bands,[#],INDEX(order_row,{})))".format
@@ -218,10 +218,10 @@ def _results(book: Book, ranking: Ranking, bands: Table) -> None:
     columns = [
         Column("model", "Expected by", "=INDEX(order_model,[#])", span=2),
         *(
-            Column(f"in{n}", f"=INDEX(bands_label,{n})", fitted.in_rank_order(f"expected_{n}"), EXPECTED)
+            Column(f"in{n}", f"=INDEX(bands_label,{n})", parameters.in_rank_order(f"expected_{n}"), EXPECTED)
             for n in numbers
         ),
-        Column("claims", "All claims", fitted.in_rank_order("expected_claims"), EXPECTED),
+        Column("claims", "All claims", parameters.in_rank_order("expected_claims"), EXPECTED),
     ]
     table = Table(page, columns, ranking.size, look="result")
     table.rule_filled_rows("model")
@@ -251,6 +251,6 @@ def _input_checks() -> list[Check]:
     return [
         Check("Setup is complete and in range", setup, advice),
         room_check("count", "records", "--rows", "COUNTA(count_state)=ROWS(count_claims)"),
-        fitted.bad_row_check("count", "Every record can be used", "Counts"),
-        *fitted.model_checks("records"),
+        parameters.bad_row_check("count", "Every record can be used", "Counts"),
+        *parameters.model_checks("records"),
     ]

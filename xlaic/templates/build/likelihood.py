@@ -4,9 +4,9 @@ The exponential is a Weibull of shape 1 and the Pareto a Burr whose second shape
 has a `shape`, a `power` and a `scale`; for the lognormal the first two are meanlog and sdlog.
 """
 
-from xlaic.templates.build import fitted
-from xlaic.templates.build.fitted import Family
+from xlaic.templates.build import parameters
 from xlaic.templates.build.page import Book
+from xlaic.templates.build.parameters import Family
 from xlaic.templates.build.styles import LOGLIK
 
 FAMILIES = (
@@ -75,7 +75,7 @@ def _gamma_far_tail(x: str, depth: int = 5) -> str:
 
 def write_likelihood(book: Book, size: int) -> None:
     valid = "AND(OR([family]=3,N([p1])>0),OR([needed]<2,N([p2])>0),OR([needed]<3,N([p3])>0))"
-    work = fitted.open_likelihood(book, FAMILIES, size, valid)
+    work = parameters.open_likelihood(book, FAMILIES, size, valid)
     work.page.heading("As one of four laws (an exponential is a Weibull, and a Pareto a Burr, with power 1)")
     for key, label, choices in (
         ("law", "Law: 1 gamma, 2 lognormal, 3 Weibull, 4 Burr", "3,1,2,3,4,4"),
@@ -104,4 +104,4 @@ def write_likelihood(book: Book, size: int) -> None:
     floor = sums(
         "Truncation: sum of ln S(deductible), taken off", "floor", "claim_floor>0", "claim_floor", LOG_SURVIVAL
     )
-    fitted.close_likelihood(work, f"{exact}+{capped}-{floor}", "claims")
+    parameters.close_likelihood(work, f"{exact}+{capped}-{floor}", "claims")

@@ -78,7 +78,8 @@ class Ranking:
         self._write_order(page)
         page.heading("xlaic's first findings, in full")
         for item in range(1, FINDINGS_SHOWN + 1):
-            page.text(self.if_wanted(f'AICCHECK(@candidates,{self.criterion},"",{item})', ""), lines=5)
+            # Numbered, since LibreOffice recalculates an empty result on loading, even with no add-in.
+            page.text(self.if_wanted(f'"{item}. "&AICCHECK(@candidates,{self.criterion},"",{item})', ""), lines=5)
 
     def _write_verdict(self, page: Page) -> None:
         page.heading("xlaic's verdict")
@@ -130,7 +131,8 @@ class Ranking:
     def headline(self, page: Page, before: str = '""', words: str = "") -> None:
         """A ratio in words, by default the leading one, or why there is no ranking."""
         ratio = words or f"EVTEXT(INDEX(@order_model,1),INDEX(@order_model,2),@candidates,{self.criterion})"
-        words = f'IF(@ranked=0,"STOPPED. "&{shortened("@refusal", 360)},{before}&IF(@ranked_count<2,"Only one model is in use.",{ratio}))'
+        words = f'{before}&IF(@ranked_count<2,"Only one model is in use.",{ratio})'
+        words = f'IF(@ranked=0,"STOPPED. "&{shortened("@refusal", 360)},{words})'
         stopped_colour(page, page.row)
         page.define(self.named("@headline"), area(page.row, LEFT))
         page.text(self.if_wanted(words, "Not in use."), "lead", height=46)

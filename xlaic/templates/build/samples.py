@@ -1,4 +1,4 @@
-"""The synthetic data of the templates, and the fits to it that `fitting` stored in fits.toml.
+"""The synthetic data of the templates, and the fits to it that `fitting` stored in samples.toml.
 
 Only `random()` is drawn on, since Python promises the same stream from it in every version.
 """
@@ -17,7 +17,7 @@ REGIONS = ("North", "South", "West")
 
 
 def stored(name: str) -> list[Row]:
-    rows: list[Row] = tomllib.loads(files(__package__).joinpath("fits.toml").read_text("utf-8"))[name]
+    rows: list[Row] = tomllib.loads(files(__package__).joinpath("samples.toml").read_text("utf-8"))[name]
     return rows
 
 

@@ -1,6 +1,6 @@
 """The severity template: from claims with deductibles and limits to a ranking, layer costs and VaR."""
 
-from xlaic.templates.build import charts, fitted, samples, signoff
+from xlaic.templates.build import charts, parameters, samples, signoff
 from xlaic.templates.build.about import write_about
 from xlaic.templates.build.checks import Check, room_check, write_checks
 from xlaic.templates.build.entries import LEVEL, NOT_NEGATIVE, POSITIVE, one_of
@@ -63,9 +63,9 @@ def build(rows: int, models: int) -> Book:
     ranking = Ranking(models)
     _setup(book)
     _claims(book, rows)
-    fitted.write_models(book, FAMILIES, models, samples.stored("severity"))
+    parameters.write_models(book, FAMILIES, models, samples.stored("severity"))
     write_likelihood(book, models)
-    columns = fitted.candidate_columns(**BASIS)
+    columns = parameters.candidate_columns(**BASIS)
     columns += [Column(f"cost_{key}", f"cost {key}", f"=INDEX(cost_{key},1,[#])", AMOUNT) for key in COSTS]
     purpose = "The candidate table that xlaic judges, and what it returns."
     page = Page(book, "Candidates", purpose, "working", widths([*columns, SPACER, SERIAL]))
@@ -111,7 +111,7 @@ def _setup(book: Book) -> None:
         ),
     ):
         page.field(label, value, name, look="input", accepts=accepts, hint=hint, spans=(1, 2))
-    fitted.tolerance_input(page)
+    parameters.tolerance_input(page)
     page.heading("Results")
     hint = "Results are per ground-up loss above this. The highest deductible lets every claim count as experience."
     page.field(
@@ -166,7 +166,7 @@ def _workings(page: Page) -> Table:
     """Small workings under the candidate table. Returns the leading model's curve."""
     page.heading("Claims")
     page.field("Claims in use", '=COUNTIF(claim_state,"exact")+COUNTIF(claim_state,"censored")', "data_n", format=WHOLE)
-    fitted.data_fields(page, "claim", ("exact", "censored"))
+    parameters.data_fields(page, "claim", ("exact", "censored"))
     page.heading("Layers")
     columns = [
         SERIAL._replace(align="left"),
@@ -213,11 +213,13 @@ def _costs(page: Page, size: int) -> None:
             used = f"INDEX(terms_row,{key})>0"
             header = f'=IF({used},IF({limit}=0,"Unlimited",{figure(limit)})&" xs "&{figure(attachment)},"")'
             shown[key] = f"AND(ranked*costed>0,{used})"
-        columns.append(Column(key, header, f'=IF({shown[key]},{fitted.in_rank_order(f"cost_{key}")[1:]},"")', AMOUNT))
+        columns.append(
+            Column(key, header, f'=IF({shown[key]},{parameters.in_rank_order(f"cost_{key}")[1:]},"")', AMOUNT)
+        )
     levels = range(1, LEVELS + 1)
     for number in levels:
         header = f'=IF(N(var_level_{number})>0,"VaR "&ROUND(100*var_level_{number},2)&"%","")'
-        columns.append(Column(f"var_{number}", header, fitted.in_rank_order(f"var_{number}"), AMOUNT))
+        columns.append(Column(f"var_{number}", header, parameters.in_rank_order(f"var_{number}"), AMOUNT))
     table = Table(page, columns, size, look="result", header_lines=2)
     table.rule_filled_rows("model")
     average = 'IF(COUNTIF(cost_{0},"infinite")>0,"infinite",AICAVERAGE("cost {0}",candidates,"AIC"))'.format
@@ -251,8 +253,8 @@ def _input_checks() -> list[Check]:
             f'"Only the {LAYERS} shaded layers on Setup are priced. Price the others in a second copy."',
         ),
         room_check("claim", "claims", "--rows", "COUNT(claim_loss)=ROWS(claim_amount)"),
-        fitted.bad_row_check("claim", "Every claim can be used", "Claims"),
-        *fitted.model_checks("claims"),
+        parameters.bad_row_check("claim", "Every claim can be used", "Claims"),
+        *parameters.model_checks("claims"),
     ]
 
 

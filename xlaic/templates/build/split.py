@@ -55,7 +55,8 @@ def _chosen(page: Page, size: int) -> None:
         f'IF(TRIM(INDEX(run_{key},[row]))=TRIM(INDEX(run_{key},pooled_row)),""," {key}")' for key in SHARED_BASIS
     )
     problem = (
-        '=IF([part]=0,"",IF(INDEX(by_ranked,[#])=0,IF(INDEX(by_runs,[#])=0,"Set """&[name]&""" has no runs.",INDEX(by_refusal,[#])),'
+        '=IF([part]=0,"",IF(INDEX(by_ranked,[#])=0,'
+        'IF(INDEX(by_runs,[#])=0,"Set """&[name]&""" has no runs.",INDEX(by_refusal,[#])),'
         'IF([row]=0,"Set """&[name]&""" has no run in use called """&[label]&""".",IF(COUNT([loglik],[k],[n])<3,'
         '"The run from """&[name]&""" needs loglik, k and n as numbers.",'
         'IF([differs]="","","Set """&[name]&""" differs from the pooled set in:"&[differs]&".")))))'

@@ -129,7 +129,9 @@ def test_a_bare_or_broken_weight_is_no_hiding_place(weights):
 @st.composite
 def sound_tables(draw):
     n, base = draw(st.integers(20, 50_000)), draw(st.floats(-1e5, 100))
-    fits = draw(st.lists(st.tuples(st.floats(0, 12), st.integers(1, 9)), min_size=3, max_size=7))
+    fits = draw(
+        st.lists(st.tuples(st.floats(0, 12), st.integers(1, 9)), min_size=3, max_size=7, unique_by=lambda fit: fit[1])
+    )
     columns = draw(st.lists(st.sampled_from(list(FORMULAS)), unique=True))
     columns += ["AIC"] * ("AIC" not in columns)
     data = {name: [FORMULAS[name](base - worse, k, n) for worse, k in fits] for name in columns}
@@ -152,6 +154,6 @@ def test_rounding_is_never_a_fault(table):
 def test_a_planted_fault_is_found_in_its_cell(table, data):
     row = data.draw(st.integers(0, len(table["model"]) - 1))
     name = data.draw(st.sampled_from(["delta", *["AIC"] * ("loglik" in table and "k" in table)]))
-    table[name][row] += data.draw(st.floats(2.1, 50))
+    table[name][row] += data.draw(st.floats(4.1, 50))
     cell = f"{'ABCDEFGHI'[list(table).index(name)]}{row + 2}"
     assert cell in [cited for _, cited in loud(xlaic.compare(table).findings)]

@@ -87,10 +87,16 @@ def test_a_waiver_covers_its_own_model_only():
         ("fingerprint", "n=2 sum=3 sumsq=5 sumln=0.69314718056", "N=2 sum=3.0 sumsq=5e0 sumln=0.6931471805599"),
         ("fingerprint", "n=2 sum=1e-16 sumsq=2", "n=2 sum=-3e-17 sumsq=2"),
         ("chat", "1.5", "2.5"),
+        ("likelihood", "kernel", "constants dropped"),
     ],
 )
 def test_no_false_alarm(column, a, b):
     assert loud(compared(f"model,AIC,{column} / A,1,{a} / B,2,{b}").findings) == []
+
+
+def test_differing_chat_refuses_unless_the_criterion_is_known_to_ignore_it():
+    table = "model,loglik,k,chat / A,-120,2,1.5 / B,-116,3,2.5"
+    assert [compared(table, named).status for named in (None, "QAIC", "AIC")] == ["refused", "refused", "unverified"]
 
 
 AMOUNTS = [1200.0, 560.0, 8900.0, 2300.0, 410.0, 15000.0]

@@ -26,7 +26,7 @@ def example_findings(rule: Rule, rules: RuleBook, side: str) -> list[Finding]:
 
 def check_examples(rules: RuleBook) -> None:
     for rule in rules.rules.values():
-        for side in ("passing", "failing") if rule.name in rules.added_names else ():
+        for side in ("passing", "failing") if "file" in rule.entry else ():
             if side in rule.entry and bool(example_findings(rule, rules, side)) != (side == "failing"):
                 verb = "does not fire" if side == "failing" else "fires"
-                raise RulesError(f"The rule {rule.name} {verb} on its own {side} example.")
+                raise RulesError(f"{rule.entry['file']}: the rule {rule.name} {verb} on its own {side} example.")

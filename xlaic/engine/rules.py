@@ -29,7 +29,7 @@ class Rule(NamedTuple):
     severity: Severity
     waivable: bool
     check: Check
-    entry: Mapping[str, Any]  # as it stands in its file
+    entry: Mapping[str, Any]  # as it stands in its file; an added rule's also names that `file`
 
     def finding(self, fields: Mapping[str, str], cell: str | None = None, sheet: str | None = None) -> Finding:
         message = f"{self.entry['message']} {self.entry['remedy']}".format_map(_Fields(fields))
@@ -47,14 +47,13 @@ class RuleBook:
         self.vocabulary = Vocabulary(data)
         self.rules: dict[str, Rule] = {}
         self.checks: list[Rule] = []
-        self._applicable: dict[tuple[frozenset[str], str, str], list[Rule]] = {}
+        self._applicable: dict[tuple[frozenset[str], frozenset[str], str], list[Rule]] = {}
         self._events: dict[str, list[Rule]] = {}
         for entry in data["rule"]:
             check = KINDS[entry["kind"]].compile(entry)
             rule = Rule(entry["name"], entry["kind"], entry["severity"], entry.get("waivable", False), check, entry)
             self.rules[rule.name] = rule
             (self._events.setdefault(entry["event"], []) if rule.kind == "event" else self.checks).append(rule)
-        self.added_names = {entry["name"] for entry in data["rule"][data["shipped_count"] :]}
         compared = (role for rule in self.checks if rule.kind == "same" for role in rule.entry["columns"])
         self.compared = [role for role in dict.fromkeys(compared) if role != "criterion"]
         self.order = {name: place for place, name in enumerate(self.rules)}
@@ -66,18 +65,18 @@ class RuleBook:
 
         return sha256(b"".join(source.content.replace(b"\r\n", b"\n") for source in self.shipped)).hexdigest()[:12]
 
-    def applicable(self, declared: frozenset[str], criterion: str, rows: str) -> list[Rule]:
+    def applicable(self, declared: frozenset[str], scoring: frozenset[str], rows: str) -> list[Rule]:
         """The rules that have something to check in a set with these columns."""
-        if (declared, criterion, rows) not in self._applicable:
-            self._applicable[declared, criterion, rows] = [
+        if (declared, scoring, rows) not in self._applicable:
+            self._applicable[declared, scoring, rows] = [
                 rule
                 for rule in self.checks
                 if rule.entry.get("rows", "used") == rows
-                and criterion in rule.entry.get("criteria", (criterion,))
+                and not scoring.isdisjoint(rule.entry.get("criteria", scoring))
                 and declared.issuperset(rule.entry.get("when", ()))
                 and KINDS[rule.kind].applies(rule.entry, declared)
             ]
-        return self._applicable[declared, criterion, rows]
+        return self._applicable[declared, scoring, rows]
 
     def report(
         self, event: str, /, sheet: str | None = None, cell: str | None = None, **fields: object
@@ -116,12 +115,13 @@ def _compile(added: tuple[Source, ...]) -> RuleBook:
     data: dict[str, Any] = {}
     for source in shipped:
         _merge(data, tomllib.loads(source.content.decode()))
-    data["shipped_count"] = len(data["rule"])
     for source in added:
         from xlaic.engine.validation import parse_rules_file  # the shipped files are validated by the tests
 
         addition = parse_rules_file(source.path, source.content, data)
         changes = addition.pop("tighten", {})
+        for entry in addition.get("rule", ()):
+            entry["file"] = source.path
         _merge(data, addition)
         data["rule"] = [entry | changes.get(entry["name"], {}) for entry in data["rule"]]
     return RuleBook(data, shipped, added)

@@ -28,6 +28,9 @@ class Group:
             self.stated.setdefault(declared, columns["score"])
         self.criterion: Criterion | None = named or declared or self._default()
         self.inputs = self._inputs(anonymous=not declared and not self.stated, named=named)
+        # The words by which a rule's `criteria` picks this group.
+        assumed = self.criterion and not (named or declared or self.stated)
+        self.scoring = frozenset([self.criterion.name if self.criterion else "score", *["assumed"] * bool(assumed)])
 
     def _default(self) -> Criterion | None:
         if len(self.stated) == 1:

@@ -25,7 +25,8 @@ _REQUIRED: dict[str, OptionType] = {
 }
 _OPTIONAL: dict[str, OptionType] = {
     "waivable": bool,
-    "criteria": [(*CRITERIA, "score")],
+    "criteria": [(*CRITERIA, "score", "assumed")],
+    "once": bool,
     "rows": ("used", "excluded"),
     "when": dict,
     "unless": dict,

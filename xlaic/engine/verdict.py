@@ -3,7 +3,7 @@
 import math
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from xlaic import statistics
@@ -96,17 +96,15 @@ def judge(table: Table, rules: RuleBook, criterion: Criterion | None = None) -> 
 
 def _run(group: Group, sets: Sequence[int], rules: RuleBook, found: _Found, rows: str) -> None:
     table, waivers = group.table, Waivers(group.table)
-    criterion = group.criterion.name if group.criterion else "score"
     explained: set[tuple[int, object]] = set()
     late: list[tuple[int, Finding]] = []
-    for rule in rules.applicable(group.declared, criterion, rows):
-        entry = rule.entry
-        for hit in _conditional_hits(rule, group) if "when" in entry or "unless" in entry else rule.check(group):
+    for rule in rules.applicable(group.declared, group.scoring, rows):
+        for hit in _hits(rule, group):
             index = sets[table.set_of(hit.row)]
             if rule.kind == "identity":  # once a convention accounts for a column, its cells are not blamed singly
                 if (index, hit.column) in explained:
                     continue
-                if entry["outcome"] == "convention":
+                if rule.entry["outcome"] == "convention":
                     explained.add((index, hit.column))
             if rule.kind == "declared":
                 found.not_checked[index] = [*found.not_checked.get(index, ()), *hit.fields["columns"].split(", ")]
@@ -122,15 +120,23 @@ def _run(group: Group, sets: Sequence[int], rules: RuleBook, found: _Found, rows
             found.add(index, finding, refuses=False)
 
 
-def _conditional_hits(rule: Rule, group: Group) -> Iterator[Hit]:
-    when, unless = rule.entry.get("when"), rule.entry.get("unless")
-    wanted = _matching(group, when) if when else None
-    if wanted is not None and not wanted[0]:
-        return
-    barred = _matching(group, unless) if unless else None
-    for hit in rule.check(group):
-        place = group.table.set_of(hit.row) if hit.whole_set else hit.row
-        if (not wanted or place in wanted[hit.whole_set]) and not (barred and place in barred[hit.whole_set]):
+def _hits(rule: Rule, group: Group) -> Iterable[Hit]:
+    hits, entry = rule.check(group), rule.entry
+    if entry.get("once"):
+        firsts: dict[int, Hit] = {}
+        for hit in hits:
+            firsts.setdefault(group.table.set_of(hit.row), hit._replace(whole_set=True))
+        hits = firsts.values()
+    if "when" in entry:
+        hits = _filtered(hits, group, entry["when"], keep=True)
+    return _filtered(hits, group, entry["unless"], keep=False) if "unless" in entry else hits
+
+
+def _filtered(hits: Iterable[Hit], group: Group, condition: Mapping[str, list[str]], keep: bool) -> Iterator[Hit]:
+    matching = None
+    for hit in hits:
+        rows, sets = matching = matching or _matching(group, condition)
+        if (group.table.set_of(hit.row) in sets if hit.whole_set else hit.row in rows) == keep:
             yield hit
 
 

@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 from xlaic.table.cells import Cell, fold
 
-_SPELLING = str.maketrans({"−": "-", "–": "-", "‐": "-", "’": "'", **dict.fromkeys("$€£¥")})
+_SPELLING = str.maketrans({"−": "-", "–": "-", "‐": "-", "‒": "-", "—": "-", "’": "'", **dict.fromkeys("$€£¥")})
+_LONGEST = 400  # characters; no float needs more
+_RAISED_POWER = re.compile("[⁻⁺⁰¹²³⁴-⁹]+")
+_FOOTNOTE = re.compile(r"([.,][0-9]+) ?(?:\^[¹²³⁴-⁹]|[ᵃᵇᶜᵈᵉᶠ])$")
+_POWER_OF_TEN = re.compile(r" ?[x×·*] ?10(?:\^|(?=-))")
+# An apostrophe that forces text, a bracket or sign, digits, a power of ten, a percent sign, and footnote marks.
 _FRAME = re.compile(r"'?(\(?) ?([+-]?) ?([0-9.,' ]*[0-9][.,]?)(e[+-]?[0-9]{1,4})? ?(%?) ?(\)?|-)[ *†‡]*")
 # Digits are grouped in threes, or in twos before the last three as in India.
 _DIGITS = {
@@ -32,8 +37,14 @@ class Numeral(NamedTuple):
         return self.comma if self.point is None else self.point
 
 
+def _plainly_spelled(text: str) -> str:
+    # Folding would bring a raised digit down to the line, and make 238.61 of 238.6 with footnote 1.
+    text = _FOOTNOTE.sub(r"\1", _RAISED_POWER.sub(r"^\g<0>", text.rstrip()))
+    return _POWER_OF_TEN.sub("e", fold(text).translate(_SPELLING).strip())
+
+
 def read_numeral(text: str) -> Numeral:
-    frame = _FRAME.fullmatch(fold(text).translate(_SPELLING).strip()) if len(text) < 400 else None
+    frame = _FRAME.fullmatch(_plainly_spelled(text)) if len(text) < _LONGEST else None
     if not frame:
         return Numeral()
     opening, sign, digits, exponent, percent, closing = frame.groups("")

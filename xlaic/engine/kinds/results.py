@@ -93,7 +93,8 @@ class _Sources:
         if group.criterion is None and group.inputs:
             yield self._stated("score", group.inputs[0], rows)
         # A heading such as "AIC weight" often stands over the weights of AICc.
-        wanted = [named] if named in group.stated else [named, group.criterion, *group.stated, *CRITERIA.values()]
+        unstated = [each for each in CRITERIA.values() if each.corrected or not group.stated]
+        wanted = [named] if named in group.stated else [named, group.criterion, *group.stated, *unstated]
         for criterion in dict.fromkeys(filter(None, wanted)):
             if named and named.bayesian != criterion.bayesian:
                 continue

@@ -1,0 +1,181 @@
+"""A set's stated scores under one criterion, as a claim that can be tested against what they should follow from.
+
+Every score is -2 loglik plus a penalty that depends on k and n alone. So loglik, or any one score, is an anchor
+that gives the others, and where the table leaves out k or n, the scores tell what it must have been.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from xlaic.engine.kinds.intervals import Interval, around, common, where_zero, widened
+from xlaic.engine.scoring import Group
+from xlaic.statistics import Criterion, is_defined, penalty
+from xlaic.table.column import Column
+
+ANY_N = Interval(1.0, 1e12)
+Counts = dict[int, Interval]  # each row's k
+
+
+class Convention(NamedTuple):
+    """Another way to report a score: as a multiple of it, per observation, or under another criterion's name."""
+
+    factor: float = 1.0
+    per_observation: bool = False
+    holds: Criterion | None = None
+
+
+PLAIN = Convention()
+
+
+class Anchor(NamedTuple):
+    """-2 loglik, or a stated score, for each row of a group, with how far it may have been rounded."""
+
+    header: str
+    criterion: Criterion | None  # None for loglik
+    values: Sequence[float]
+    slacks: Sequence[float]
+
+
+class Model(NamedTuple):
+    row: int
+    stated: float
+    slack: float
+    anchor: float
+    anchor_slack: float
+    k: Interval
+    n: float  # NaN where the table does not state it
+
+
+class Claim(NamedTuple):
+    criterion: Criterion
+    column: Column
+    anchor: Criterion | None
+    models: list[Model]
+    source: str  # what the scores should follow from, in words
+
+    @property
+    def needs_unknown_n(self) -> bool:
+        needs_n = self.criterion.needs_n or bool(self.anchor and self.anchor.needs_n)
+        return needs_n and math.isnan(self.models[0].n)
+
+    def gap(self, model: Model, n: float, shift: int = 0, form: Convention = PLAIN) -> Interval:
+        """Stated less expected, with `shift` added to k."""
+        scale = form.factor / n if form.per_observation else form.factor
+        gap = other = model.stated - scale * self._expected(model, model.k.low + shift, n, form)
+        if model.k.high != model.k.low:
+            other = model.stated - scale * self._expected(model, model.k.high + shift, n, form)
+        slack = widened(model.slack + abs(scale) * model.anchor_slack)
+        return Interval(gap - slack, other + slack) if gap <= other else Interval(other - slack, gap + slack)
+
+    def _expected(self, model: Model, k: float, n: float, form: Convention) -> float:
+        expected = model.anchor + penalty(form.holds or self.criterion, k, n)
+        return expected - penalty(self.anchor, k, n) if self.anchor and expected < math.inf else expected
+
+    def gaps(self, shift: int = 0) -> list[Interval]:
+        return [self.gap(model, ANY_N.high if math.isnan(model.n) else model.n, shift) for model in self.models]
+
+    def sizes(self, model: Model, within: Interval, shift: int = 0, form: Convention = PLAIN) -> Interval | None:
+        """The values of n for which this model's score is right."""
+        return where_zero(lambda n: self.gap(model, n, shift, form), within)
+
+    def fit(self, within: Interval, shift: int = 0, form: Convention = PLAIN) -> Interval | None:
+        """What is left of the values that n may have, if every score is right. A stated n leaves them alone."""
+        searches = self.needs_unknown_n or (form != PLAIN and math.isnan(self.models[0].n))
+        for model in self.models:
+            if searches:
+                if not (left := self.sizes(model, within, shift, form)):
+                    return None
+                within = left
+            elif not self.gap(model, model.n, shift, form).holds(0):
+                return None
+        return within
+
+    def offset(self) -> float | None:
+        """The constant by which every score is off, if there is one."""
+        gaps = self.gaps()
+        shared = common(gaps)
+        if not shared or not math.isfinite(shared.middle):
+            return None
+        whole = next((step for step in (2.0, -2.0, 4.0, -4.0) if shared.holds(step)), None)
+        middles = [gap.middle for gap in gaps]
+        # Whole numbers leave room for much, but a gap of a whole parameter between models is never rounding.
+        return whole or (shared.middle if max(middles) - min(middles) < 2 - 1e-9 else None)
+
+    def counts(self) -> Counts | None:
+        """Each model's k, where the gap to the anchor at k = 0 is k times a known rate."""
+        if self.criterion.corrected or (self.anchor and self.anchor.corrected):
+            return None
+        counts = {}
+        for model in self.models:
+            gap = self.gap(model, model.n)
+            rate = gap.middle - self.gap(model, model.n, shift=1).middle
+            if not abs(rate) > 0.1:
+                return None
+            counts[model.row] = Interval(*sorted(end / rate for end in gap))
+        if not all(k.low >= -1e6 and 0 <= k.high < 1e12 for k in counts.values()):
+            return None
+        whole = {row: Interval(float(math.ceil(k.low)), float(math.floor(k.high))) for row, k in counts.items()}
+        return whole if all(k.low <= k.high for k in whole.values()) else counts
+
+    def sharpened(self, agreed: bool) -> "Claim":
+        """Whole numbers beside a score with decimals are exact, where it would be a coincidence for rounded ones to
+        give AIC to the digit (`agreed`) and a whole n in every row."""
+        if any(model.anchor_slack < 0.5 or model.slack >= 0.5 for model in self.models):
+            return self
+        exact = self._replace(models=[model._replace(anchor_slack=0.0) for model in self.models])
+        chance = 1.0
+        for model in exact.models:
+            span = exact.sizes(model, ANY_N)
+            if not span or math.ceil(span.low) > span.high:
+                return self
+            chance *= min(span.high - span.low, 1.0) / (2 if agreed else 1)
+        return exact if chance <= (0.25 if agreed else 0.01) else self
+
+
+def score_anchor(group: Group, criterion: Criterion) -> Anchor:
+    column = group.stated[criterion]
+    return Anchor(column.header, criterion, column.numbers, column.roundings)
+
+
+def loglik_anchor(group: Group, quasi: bool) -> Anchor | None:
+    divided = group.columns.get("quasi_loglik") if quasi else None
+    column, chats = divided or group.columns.get("loglik"), group.columns.get("chat")
+    if column is None or (quasi and not divided and not chats):
+        return None
+    values, slacks = [-2 * value for value in column.numbers], [2 * slack for slack in column.roundings]
+    for row, chat in enumerate(chats.numbers) if chats and quasi and not divided else ():
+        least = chat if not chats or chat.is_integer() else chat - chats.roundings[row]
+        most = (abs(values[row]) + slacks[row]) / least if least > 0 else math.nan
+        values[row] = values[row] / chat if least > 0 else math.nan
+        slacks[row] = most - abs(values[row])
+    return Anchor(column.header, None, values, slacks)
+
+
+def stated_counts(group: Group, rows: range) -> Counts | None:
+    if "k" not in group.columns:
+        return None
+    column = group.columns["k"]
+    return {
+        row: Interval(k, k) if k.is_integer() else around(k, column.roundings[row])
+        for row in rows
+        if 0 <= (k := column.numbers[row]) < 1e12
+    }
+
+
+def make_claim(group: Group, rows: range, criterion: Criterion, anchor: Anchor, counts: Counts | None) -> Claim:
+    """Rows with a bad cell are left out, since other rules speak of them. With no `counts`, k is taken as 0."""
+    column, sizes = group.stated[criterion], group.columns.get("n")
+    models = []
+    for row in rows:
+        stated, n = column.numbers[row], sizes.numbers[row] if sizes else math.nan
+        k = Interval(0.0, 0.0) if counts is None else counts.get(row)
+        if not k or not math.isfinite(stated - anchor.values[row]):
+            continue
+        if not sizes or (
+            n > 0 and is_defined(criterion, k.high, n) and is_defined(anchor.criterion or criterion, k.high, n)
+        ):
+            models.append(Model(row, stated, column.roundings[row], anchor.values[row], anchor.slacks[row], k, n))
+    parts = [anchor.header, *["k"] * ("k" in group.columns), *["n"] * bool(sizes and criterion.needs_n)]
+    source = f"{', '.join(parts[:-1])} and {parts[-1]}" if parts[1:] else parts[0]
+    return Claim(criterion, column, anchor.criterion, models, source)

@@ -51,7 +51,7 @@ def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
     sets = _List(book, "Sets", {"Status": 12, **where, "Criterion": 11, **details})
     findings = _List(book, "Findings", {"Severity": 11, **where, "Cell": 12, "Rule": 26, "Finding": 80})
     rankings = _List(book, "Rankings", {"Status": 12, **where, "Criterion": 11, **numbers})
-    charts = []
+    charts: list[Any] = []
     for report in files:
         _findings(findings, [report.path, None, None], report.findings)
         for table, verdict in review.sets_worst_first(report):

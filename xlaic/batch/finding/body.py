@@ -1,23 +1,22 @@
-"""Which rows under a header are models, and which are headings, summaries and notes."""
+"""Reading down from a header to the end of its table.
+
+A row with a score is a model, and a label with no score is a model whose score is missing, unless something shows
+otherwise. Every row that is left out is recorded, so that the report can name it.
+"""
 
 import math
-import re
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from xlaic.batch.finding.view import View
-from xlaic.table.cells import Cell, is_blank, key
-from xlaic.table.numerals import is_numeral, read_numeral, rounding
+from xlaic.batch.finding.asides import Layout, Rows
+from xlaic.batch.finding.spellings import is_vague
+from xlaic.batch.finding.view import SAMPLE, View
 
-
-class Layout(NamedTuple):
-    """The columns by which rows are told apart."""
-
-    columns: Sequence[int]
-    label: int | None
-    keys: Sequence[int]  # those that can give a ranking, the surest first
-    numbers: Sequence[int]  # all that should hold numbers, results aside
+_MOST_SUMMARIES = 8  # rows at the foot of a run of models
+_MOST_SPACING = 5  # empty rows between a heading and what it heads
+_HEADING_WORDS = 3
+_SMALL_BLOCK = 3  # rows of settings, such as `Threshold | 2`
 
 
 class Body(NamedTuple):
@@ -29,183 +28,184 @@ class Body(NamedTuple):
 
 
 def read_body(view: View, layout: Layout, start: int, stop: int) -> Body:
-    return _Reader(view, layout, stop).read(start)
+    return _Reader(view, layout, start, stop).read()
 
 
 class _Reader:
-    def __init__(self, view: View, layout: Layout, stop: int) -> None:
-        self.view, self.layout, self.stop = view, layout, stop
+    """Takes whole runs of scored rows at a time, so that a long plain table costs next to nothing."""
+
+    def __init__(self, view: View, layout: Layout, start: int, stop: int) -> None:
+        self.view, self.layout, self.start, self.stop = view, layout, start, stop
+        self.rows = Rows(view, layout)
         self.runs: list[range] = []
         self.body = Body([], [], {}, [], [])
-        self.longest = 0  # of the first few labels
+        self.after_gap = False  # whether the row in hand follows an empty one
+        self.longest_label = 0
+        self.has_title = start > 1 and len(self.rows.filled(start - 2)) == 1
 
-    def read(self, start: int) -> Body:
-        row, after_gap = start, False
-        for pause in self.view.breaks(self.layout.keys[0], start):
+    def read(self) -> Body:
+        row = self.start
+        for pause in self.view.breaks(self.layout.keys[0], row):
             pause = min(pause, self.stop)
             if row < pause:
-                if not self._take_scored(range(row, pause), after_gap):
+                if not self._take_scored(range(row, pause)):
                     break
-                after_gap = False
+                self.after_gap = False
             if pause == self.stop:
                 break
-            filled = self._filled(pause)
-            if filled and not self._take_unscored(pause, filled, after_gap):
+            filled = self.rows.filled(pause)
+            if filled and not self._take_unscored(pause, filled):
                 break
-            row, after_gap = pause + 1, not filled
+            row, self.after_gap = pause + 1, not filled
         runs = self.runs
-        whole = runs and sum(map(len, runs)) == runs[-1].stop - runs[0].start
-        return self.body._replace(rows=range(runs[0].start, runs[-1].stop) if whole else list(chain(*runs)))
+        is_whole = runs and sum(map(len, runs)) == runs[-1].stop - runs[0].start
+        return self.body._replace(rows=range(runs[0].start, runs[-1].stop) if is_whole else list(chain(*runs)))
 
-    def _filled(self, row: int) -> list[int]:
-        return [column for column in self.layout.columns if not is_blank(self.view.rows[row][column])]
-
-    def _label(self, row: int) -> str:
-        return "" if self.layout.label is None else self.view.text(row, self.layout.label)
-
-    def _add(self, rows: range, after_gap: bool) -> None:
-        if after_gap and self.runs:
+    def _add(self, rows: range) -> None:
+        if self.after_gap and self.runs:
             self.body.gaps.append(rows.start)
         self.runs.append(rows)
 
-    def _take_scored(self, rows: range, after_gap: bool) -> bool:
-        """Rows with a score are models, but for summaries at their end. False if they belong to something else."""
-        if after_gap and self.runs and self._is_foreign(rows.start):
+    def _is_set_apart(self, row: int) -> bool:
+        """After a note, or after an empty row in a table that has had none."""
+        return bool(self.runs) and ((self.after_gap and not self.body.gaps) or row - 1 in self.body.skipped[-1:])
+
+    def _recent(self) -> list[int]:
+        rows = chain.from_iterable(map(reversed, reversed(self.runs)))
+        return list(islice(rows, SAMPLE))
+
+    def _take_scored(self, rows: range) -> bool:
+        """False if the rows belong to something else."""
+        if self.runs and self._is_foreign(rows):
+            self.body.skipped.append(rows.start)
             return False
-        stop = rows.stop
-        # Summaries come last, and can only be recognised against the models above them.
-        first = next((row for row in range(max(rows.start, stop - 8), stop) if self._may_be_summary(row)), stop)
-        for row in range(first, stop):
-            above = range(rows.start, row)
-            if all(self._is_summary(line, above, after_gap) for line in range(row, stop)):
-                self.body.skipped.extend(range(row, stop))
-                stop = row
-                break
-        if stop > rows.start:
-            self._add(range(rows.start, stop), after_gap)
-            self.longest = max(self.longest, *(len(self._label(row)) for row in range(rows.start, stop)[:20]))
+        stop = self._start_of_summaries(rows)
+        # What sums up the last set sums up each set before it.
+        captions = set(map(self.rows.caption, range(stop, rows.stop))) - {""}
+        earlier = [row for row in range(rows.start, stop) if self.rows.caption(row) in captions] if captions else []
+        self.body.skipped.extend([*earlier, *range(stop, rows.stop)])
+        for before, after in pairwise([rows.start - 1, *earlier, stop]):
+            if models := range(before + 1, after):
+                self._add(models)
+                self.after_gap = False
+                self.longest_label = max(self.longest_label, *map(len, map(self.rows.label, models[:SAMPLE])))
         return True
 
-    def _is_foreign(self, row: int) -> bool:
+    def _is_foreign(self, rows: range) -> bool:
         """After an empty row: numbers that are laid out unlike the models above."""
-        if self.view.is_key(self._label(row)) and len(self._label(row)) > 2:
+        if not self.after_gap and rows.start - 1 not in self.body.headings:
+            return False
+        label, own = self.rows.label(rows.start), self.rows.filled(rows.start)
+        if self.view.is_key(label) and not is_vague(self.view, label):
+            return True  # a transposed table
+        if len(own) > 2 or not self.after_gap or self._is_summary(rows.start, range(0)):
+            return False
+        if 2 * len(own) < len(self.rows.filled(self.runs[-1][-1])) or label.endswith((":", "=")):
             return True
-        usual, own = self._filled(self.runs[-1][-1]), self._filled(row)
-        unlabelled = self.layout.label is not None and not self._label(row)
-        return len(own) <= 2 and (2 * len(own) < len(usual) or (unlabelled and not self.body.gaps))
+        if self.layout.label is None or self.body.gaps:
+            return False
+        return not label or (len(rows) <= _SMALL_BLOCK and self.rows.is_out_of_scale(rows.start, self._recent()))
+
+    def _start_of_summaries(self, rows: range) -> int:
+        """Summaries come last, and can only be recognised against the models above them."""
+        start = rows.stop
+        while start > max(rows.start, rows.stop - _MOST_SUMMARIES) and self._may_be_summary(start - 1):
+            start -= 1
+        for first in range(start, rows.stop):
+            if all(self._is_summary(row, range(rows.start, first)) for row in range(first, rows.stop)):
+                return first
+        return rows.stop
 
     def _may_be_summary(self, row: int) -> bool:
-        label = self._label(row)
-        if not label:
-            return self.layout.label is not None
-        return self._has_summary_word(label) or self.view.meaning(label).role in ("n", "chat")
-
-    def _has_summary_word(self, label: str) -> bool:
-        words = re.findall(r"[^\W\d_]+", label[:60])
-        return bool(words) and self.view.vocabulary.hints("summary_rows", words[0])
-
-    def _is_summary(self, row: int, above: range, after_gap: bool) -> bool:
-        """A model may be called `Mean`, so the word is not enough: the number must be a summary too."""
-        if not self._may_be_summary(row) or not (above or self.runs):
-            return False
-        label, value = self._label(row), self._number(row)
-        if label and after_gap and not above and not self.body.gaps:
+        caption = self.rows.caption(row)
+        if self.rows.starts_like_summary(caption) or self.rows.names_setting(caption):
             return True
-        if self.view.meaning(label).role in ("n", "chat"):
-            return len(label) > 1 or (value.is_integer() and len(self._filled(row)) == 2 and len(above) > 1)
-        recent = above or self.runs[-1]
-        for rows in (recent, [*chain(*self.runs[-50:]), *above]):
-            scores = sorted(number for number in map(self._number, rows) if number == number)
-            if len(scores) > 1:
-                half = len(scores) // 2
-                figures = scores[0], scores[-1], sum(scores)
-                more = sum(scores) / len(scores), scores[half] / 2 + scores[~half] / 2, len(scores)
-                near = any(abs(value - figure) <= min(rounding(value), 0.05) for figure in figures + more * bool(label))
-                # With no word for it, a row that fills as many cells as a model is a model that ties.
-                if near and (label or len(self._filled(row)) + 1 < len(self._filled(recent[-1])) or after_gap):
-                    return True
-        return False
+        return self.layout.label is not None and not self.rows.label(row)
 
-    def _number(self, row: int) -> float:
-        cell: Cell = self.view.rows[row][self.layout.keys[0]]
-        number = read_numeral(cell).value(".") if isinstance(cell, str) else cell
-        return number if isinstance(number, float) else math.nan
-
-    def _take_unscored(self, row: int, filled: list[int], after_gap: bool) -> bool:
-        """A label with no score is a model with a missing score, unless something shows otherwise."""
-        cells, label = self.view.rows[row], self._label(row)
-        has_numbers = any(is_numeral(cells[column]) for column in self.layout.numbers)
-        if not has_numbers and self._is_header(row, filled, after_gap):
+    def _is_summary(self, row: int, above: range) -> bool:
+        """A model may be called `Mean`, so the word is not enough: the place or the number must fit too."""
+        if not (above or self.runs) or not self._may_be_summary(row):
             return False
-        if len(filled) == 1 and isinstance(cells[filled[0]], str) and not self._is_missing(row, filled[0]):
-            return self._take_lone(row, filled[0], after_gap)
-        if has_numbers or (label and not (self.runs and self._is_remark(row, filled, after_gap))):
-            if after_gap and self.runs and self._may_be_summary(row):
-                self.body.skipped.append(row)
-            else:
-                self._add(range(row, row + 1), after_gap)
-        elif label:
+        rows, caption = self.rows, self.rows.caption(row)
+        run = above or self.runs[-1]
+        stands_apart = self.after_gap and not above
+        if rows.names_setting(caption):  # a lone N may be the normal distribution
+            return len(caption) > 1 or stands_apart or rows.is_out_of_scale(row, run[-SAMPLE:])
+        worded = rows.is_worded_as_summary(caption) or (
+            rows.starts_like_summary(caption) and rows.is_sparser(row, run[-1])
+        )
+        if worded and stands_apart and not self.body.gaps:
+            return True
+        # With no word for it, a row that is as full as a model's is a model that ties.
+        if not (worded or (not rows.label(row) and (stands_apart or rows.is_sparser(row, run[-1], by=2)))):
+            return False
+        scopes = run, [*self._recent(), *above], rows.since_caption(row, run[-SAMPLE:])
+        return any(rows.sums_up(row, models, extremes_only=not worded) for models in scopes)
+
+    def _take_unscored(self, row: int, filled: list[int]) -> bool:
+        """False if another table starts here."""
+        rows, label = self.rows, self.rows.label(row)
+        has_numbers, failed = rows.has_numbers(row), rows.has_failed(row)
+        if rows.is_header(row) or (not has_numbers and self._is_set_apart(row) and rows.heads_numbers(row)):
+            return False
+        if self._is_rule(row, filled):
+            return True
+        if len(filled) == 1 and not has_numbers and not failed:
+            return self._take_lone(row, filled[0])
+        if self.runs and not failed and self._is_remark(row, has_numbers):
             self.body.skipped.append(row)
-        elif not is_blank(cells[self.layout.keys[0]]) and self._is_missing(row, self.layout.keys[0]):
-            self._add(range(row, row + 1), after_gap)
+        elif has_numbers or label or failed:
+            self._add(range(row, row + 1))
         return True
 
-    def _is_missing(self, row: int, column: int) -> bool:
-        """Whether a cell holds what programs write for a fit that failed."""
-        cell = self.view.rows[row][column]
-        return column != self.layout.label and (
-            not isinstance(cell, str) or self.view.vocabulary.hints("missing", cell) or cell[0] == "#"
-        )
+    def _is_rule(self, row: int, filled: list[int]) -> bool:
+        """A line drawn with dashes."""
+        return all(len(text := self.view.text(row, column)) > 2 and not text.strip("-=_: ") for column in filled)
 
-    def _is_header(self, row: int, filled: list[int], after_gap: bool) -> bool:
-        cells = self.view.rows[row]
-        if len(filled) > 1 or filled[0] != self.layout.label:
-            worded = [
-                column for column in filled if column in self.layout.numbers and not self._is_missing(row, column)
-            ]
-            if any(self.view.is_key(cells[column]) for column in filled if column != self.layout.label):
-                return len(filled) > 1 or bool(worded)
-            below = self.view.rows[row + 1] if row + 1 < self.stop else cells
-            parted = after_gap or (row - 1 in self.body.skipped[-1:])
-            return len(filled) > 1 and parted and not self.body.gaps and any(is_numeral(below[c]) for c in worded)
-        return False
-
-    def _is_remark(self, row: int, filled: list[int], after_gap: bool) -> bool:
+    def _is_remark(self, row: int, has_numbers: bool) -> bool:
         """`Best model | Burr`, or a total of the weights."""
-        key_cell = self.view.rows[row][self.layout.keys[0]]
-        failed = not is_blank(key_cell) and self._is_missing(row, self.layout.keys[0])
-        return not failed and (
-            self._has_summary_word(self._label(row)) or (after_gap and self._is_prose(row, filled[0]))
-        )
+        rows, caption = self.rows, self.rows.caption(row)
+        if has_numbers:
+            if rows.names_setting(caption) and len(caption) > 1:
+                return True
+            is_named = rows.is_worded_as_summary(caption) or rows.names_setting(caption)
+            return (self.after_gap or not rows.label(row)) and is_named
+        if not rows.label(row):
+            return False
+        is_apart = self._is_set_apart(row)
+        return rows.is_note(caption) or (is_apart and (rows.is_prose(caption, 0) or not self._heads_models(row)))
 
-    def _is_prose(self, row: int, column: int) -> bool:
-        text, merge = self.view.text(row, column), self.view.merge_at(row, column)
-        if (merge and merge.right > column) or text.endswith(":") or text[0] in "*†‡#":
-            return True
-        words = len(re.findall(r"\b[^\W\d_]{2,}\b", text))
-        if self._has_summary_word(text) and (words > 3 or ":" in text or key(text).startswith(("note", "total"))):
-            return True
-        spoken = words > 3 and not re.search(r"[+~*]", text)
-        return spoken and (len(text) > self.longest + 10 or text.endswith(".") or ": " in text or " = " in text)
+    def _following(self, row: int) -> int | None:
+        lines = range(row + 1, min(row + 1 + _MOST_SPACING, self.stop))
+        return next(filter(self.rows.filled, lines), None)
 
-    def _following(self, row: int) -> Iterator[tuple[int, list[int]]]:
-        lines = ((line, self._filled(line)) for line in range(row + 1, min(row + 6, self.stop)))
-        return ((line, filled) for line, filled in lines if filled)
+    def _heads_models(self, row: int) -> bool:
+        following = self._following(row)
+        return following is not None and self.rows.has_numbers(following)
 
-    def _take_lone(self, row: int, column: int, after_gap: bool) -> bool:
-        text, following = self.view.text(row, column), next(self._following(row), None)
-        scored = following is not None and any(is_numeral(self.view.rows[following[0]][c]) for c in self.layout.keys)
-        parted = (after_gap and not self.body.gaps) or row - 1 in self.body.skipped[-1:]
-        if column != self.layout.label or self._is_prose(row, column):
-            if scored and not self._has_summary_word(text) and text[0] not in "*†‡#":
-                self.body.headings[row] = text
-            else:
-                self.body.skipped.append(row)
-        elif not scored and parted and (following or " " in text):
-            self.body.skipped.append(row)  # set apart from the models, and heading none
-        elif following and not scored and after_gap and self._is_header(*following, after_gap=False):
-            return False  # the next table's title
+    def _take_lone(self, row: int, column: int) -> bool:
+        """One cell on its own is a note, a section's heading, the next table's title, or a model."""
+        rows, text, merge = self.rows, self.view.text(row, column), self.view.merge_at(row, column)
+        heads_models, following = self._heads_models(row), self._following(row)
+        # Among the models, length alone does not make a heading: a long name may have lost its score.
+        longest = math.inf if heads_models or not self.runs else self.longest_label
+        is_no_label = column != self.layout.label or (merge and merge.right > column) or rows.is_prose(text, longest)
+        if column != self.layout.label and not self.view.is_words(text):
+            return True  # a stray number, such as the total of the weights
+        if rows.is_note(text) and not (heads_models and self._opens_with(row, text)):
+            self.body.skipped.append(row)
+        elif is_no_label and heads_models and column <= max(self.layout.keys):
+            self.body.headings[row] = text
+        elif is_no_label or (not heads_models and self._is_set_apart(row) and (following or " " in text)):
+            self.body.skipped.append(row)
+        elif (self.after_gap or self.has_title) and following and rows.is_header(following):
+            self.body.skipped.append(row)
+            return False
         else:
-            self._add(range(row, row + 1), after_gap)
+            self._add(range(row, row + 1))
             self.body.lone.append(row)
         return True
+
+    def _opens_with(self, row: int, text: str) -> bool:
+        """`Total` or `n = 40` may name a section, where models follow directly."""
+        return self._following(row) == row + 1 and len(text.split()) <= _HEADING_WORDS and text[0].isalpha()

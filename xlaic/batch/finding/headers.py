@@ -1,25 +1,28 @@
-"""From a row that names a score to the headings of the tables that start there."""
+"""Reading a header of one or two rows into a heading for each column."""
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from xlaic.batch.finding.view import KEY_ROLES, View
+from xlaic.batch.finding.spellings import LOOSE, footnoted, is_about_scores, loose_score
+from xlaic.batch.finding.view import SAMPLE, View
 from xlaic.statistics import CRITERIA
 from xlaic.table.candidates import overridden
-from xlaic.table.cells import Cell, is_blank
-from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import NUMBER_ROLES, OTHER, RESULT_ROLES, Meaning
+from xlaic.table.cells import Cell
+from xlaic.table.numerals import is_numeral, to_number
+from xlaic.table.vocabulary import FORCED, OTHER, Meaning
 
-LOOK_AHEAD = 12  # rows below a header that show what its columns hold
+_YEARS = range(1900, 2200)
 
 
 class Heading(NamedTuple):
     position: int
     text: str
     meaning: Meaning
-    qualifier: str = ""  # what sets it apart from a like header beside it: "North" over "AIC"
+    qualifier: str = ""  # what may set it apart from a like heading beside it: "North" over "AIC"
+
+    @property
+    def role(self) -> str:
+        return self.meaning.role
 
 
 class Header(NamedTuple):
@@ -28,150 +31,109 @@ class Header(NamedTuple):
     headings: list[Heading]
     name: str = ""  # of this block of columns, where several share one column of labels
 
+    @property
+    def left(self) -> int:
+        return self.headings[0].position
+
+    @property
+    def right(self) -> int:
+        return self.headings[-1].position
+
     def having(self, *roles: str) -> list[Heading]:
-        return sorted((h for h in self.headings if h.meaning.role in roles), key=lambda h: h.meaning.rank)
+        return sorted((h for h in self.headings if h.role in roles), key=lambda h: h.meaning.rank)
 
 
-def loose_criterion(view: View, cell: Cell) -> tuple[Meaning, str] | None:
-    """A criterion with a word or two more, such as `AIC north`: its meaning, and those words."""
-    if not isinstance(cell, str) or len(cell) > 40 or "ic" not in cell.lower() or ":" in cell or "=" in cell:
-        return None
-    words = re.findall(r"[^\W_]+", cell)
-    if not 2 <= len(words) <= 4 or any(view.vocabulary.hints("not_scores", word) for word in words):
-        return None
-    for word, rest in ((words[0], words[1:]), (words[-1], words[:-1])):
-        meaning = view.vocabulary.meaning(word)
-        if (meaning.role in CRITERIA or meaning.criterion) and not view.vocabulary.hints("vague_scores", word):
-            return meaning._replace(rank=2000), " ".join(rest)
-    return None
+def sample_rows(view: View, header: Header, key: Heading) -> slice:
+    """The first rows under a header, down to the next header."""
+    start = header.bottom + 1
+    stop = min(start + SAMPLE, view.height)
+    pauses = view.breaks(key.position, start)
+    return slice(start, min(stop, next(r for r in pauses if r >= stop or view.is_key(view.rows[r][key.position]))))
 
 
-def headers_at(view: View, row: int, free: Sequence[int]) -> list[list[Header]]:
-    """The tables whose header starts in this row. Each is a list of blocks that share their labels."""
-    tables = []
+def header_at(view: View, row: int, free: Sequence[int]) -> Header:
+    """The header, across the free columns, of which `row` names a score."""
     bottom = row + _has_subheader(view, row, free)
-    upper = row if bottom > row else row - 1
-    if upper < row and (upper < 0 or any(is_numeral(view.rows[upper][column]) for column in free)):
-        upper = -1
-    for run in _runs(view, _headings(view, upper, bottom, free), bottom):
-        for table in _side_by_side(run):
-            top = (
-                upper
-                if any(heading.qualifier or heading.text != view.text(bottom, heading.position) for heading in table)
-                else row
-            )
-            blocks = [Header(max(min(top, row), 0), bottom, *block) for block in _blocks(table)]
-            if blocks := [block for block in blocks if block.having(*KEY_ROLES)]:
-                tables.append(blocks)
-    return tables
+    upper = bottom - 1 if bottom > row or _may_be_upper_row(view, row - 1, free) else -1
+    headings = _with_loose(view, _with_exports(view, _joined(view, upper, bottom, free)))
+    return Header(row, bottom, headings)
 
 
 def _has_subheader(view: View, row: int, free: Sequence[int]) -> bool:
-    if row + 1 >= view.height:
+    """Whether the next row is words under a score, and no model whose fit failed."""
+    filled = [column for column in free if view.text(row + 1, column)]
+    if not filled or any(is_numeral(view.rows[row + 1][column]) for column in filled):
         return False
-    below = view.rows[row + 1]
-    filled = [column for column in free if not is_blank(below[column])]
     keys = [column for column in free if view.is_key(view.rows[row][column])]
-    if (
-        not filled
-        or not keys
-        or any(not isinstance(below[column], str) or is_numeral(below[column]) for column in filled)
-    ):
+    if not any(view.is_words(view.rows[row + 1][column]) for column in keys):
         return False
-    if not any(
-        column in filled and not view.vocabulary.hints("missing", view.text(row + 1, column)) for column in keys
-    ):
-        return False
-    first = view.meaning(view.text(row + 1, filled[0])).role
-    return filled[0] >= keys[0] or (first in ("model", "set", "data") and not view.text(row, filled[0]))
+    first, text = filled[0], view.text(row + 1, filled[0])
+    has_no_label = first >= keys[0] or any(view.text(row, column) for column in free if column < first)
+    names_labels = view.meaning(text).role in ("model", "set", "data") or view.hints("set_headers", text)
+    return has_no_label or (names_labels and not view.text(row, first))
 
 
-def _headings(view: View, upper: int, lower: int, free: Sequence[int]) -> list[Heading]:
+def _may_be_upper_row(view: View, row: int, free: Sequence[int]) -> bool:
+    def is_figure(cell: Cell) -> bool:
+        return is_numeral(cell) and to_number(cell) not in _YEARS
+
+    return row >= 0 and not any(is_figure(view.rows[row][c]) and not view.merge_at(row, c) for c in free)
+
+
+def _joined(view: View, upper: int, lower: int, free: Sequence[int]) -> list[Heading]:
+    """Each column's two header cells as one heading."""
+    above = [view.text(upper, column) for column in free]
+    is_header = sum(map(bool, above)) > 1 or any(map(view.is_key, above))  # else it is a title
+    names_scores = not any(view.meaning(view.text(lower, column)).role in CRITERIA for column in free)
     headings, over = [], ""
-    spans = sum(bool(view.text(upper, column)) for column in free) > 1 or any(
-        view.is_key(view.text(upper, column)) for column in free
-    )
-    for column in free:
-        text, merge = view.text(lower, column), view.merge_at(upper, column)
-        own = view.text(merge.top, merge.left) if merge else view.text(upper, column)
-        over = own or (over if text else "")  # a header over several columns often stands in the first alone
-        if not text and (tall := view.merge_at(lower, column)) and tall.left == column:
-            text, own, over = view.text(tall.top, column), "", ""
-        elif not text and spans and not merge:
-            text, own, over = own, "", ""
-        headings.append(_heading(view, column, over if text else "", text, bool(own) or spans))
-    positions, texts, meanings, _ = zip(*headings, strict=True)
-    exports = view.vocabulary.meanings(texts)
-    settled = [
-        new if old == view.vocabulary.meaning(text) else old
-        for text, old, new in zip(texts, meanings, exports, strict=True)
-    ]
-    settled = overridden(settled, texts, positions, view.overrides)
-    headings = [heading._replace(meaning=meaning) for heading, meaning in zip(headings, settled, strict=True)]
-    if not any(heading.meaning.role in CRITERIA and heading.meaning.rank < 2000 for heading in headings):
-        for place, heading in enumerate(headings):
-            if heading.meaning is OTHER and (loose := loose_criterion(view, heading.text)):
-                headings[place] = heading._replace(meaning=loose[0], qualifier=loose[1])
+    for column, own in zip(free, above, strict=True):
+        text, merge, tall = view.text(lower, column), view.merge_at(upper, column), view.merge_at(lower, column)
+        own = view.text(merge.top, merge.left) if merge else own
+        if text:
+            over = own or over  # a header over several columns often stands in the first alone
+        elif tall and tall.left == column:
+            text, over = view.text(tall.top, column), ""
+        else:
+            text, over = own if is_header and not merge else "", ""
+        headings.append(_heading(view, column, over, text, bool(own) or is_header, names_scores))
     return headings
 
 
-def _heading(view: View, column: int, over: str, text: str, joins: bool) -> Heading:
+def _heading(view: View, column: int, over: str, text: str, may_join: bool, over_names_score: bool) -> Heading:
     meaning, both = view.meaning(text), f"{over} {text}"
-    if over and joins and meaning.rank >= 0:
-        if whole := view.vocabulary.exact(both):
+    if meaning.rank == FORCED:
+        return Heading(column, text, meaning, over)
+    if over and may_join:
+        if text.startswith("(") and meaning is OTHER and view.meaning(over) is not OTHER:  # "AIC" over "(ML)"
+            return Heading(column, both, view.meaning(both), text.strip("()"))
+        if whole := view.vocabulary.exact(both):  # "Delta" over "AIC"
             return Heading(column, both, whole)
-        if meaning is OTHER and view.is_key(over) and not view.vocabulary.hints("not_scores", text):
-            return Heading(column, both, view.meaning(over)._replace(rank=2000), text)
-    return Heading(column, text, meaning, over or text.partition("(")[2].rstrip(") "))
+        if over_names_score and meaning is OTHER and view.is_key(over) and not is_about_scores(view, text):
+            return Heading(column, both, view.meaning(over)._replace(rank=LOOSE), text)  # "AIC" over "North"
+    outside, _, inside = text.partition("(")
+    if meaning.role in CRITERIA and view.vocabulary.exact(outside) is None and is_about_scores(view, outside):
+        meaning = OTHER
+    return Heading(column, text, meaning, over or inside.rstrip(") "))
 
 
-def _runs(view: View, headings: list[Heading], bottom: int) -> Iterator[list[Heading]]:
-    """Columns that belong together. An empty column parts two tables, unless the second has no labels of its own."""
-
-    def sample(heading: Heading) -> list[Cell]:
-        return [cell for cell in view.columns[heading.position][bottom + 1 : bottom + LOOK_AHEAD] if not is_blank(cell)]
-
-    current: list[Heading] = []
-    # Neighbours have the same difference between their column and their place in the list.
-    used = enumerate(heading for heading in headings if heading.text or sample(heading))
-    for _, pairs in groupby(used, key=lambda pair: pair[1].position - pair[0]):
-        run = [heading for _, heading in pairs]
-        first = run[0].meaning.role
-        has_labels = first in ("model", "set") or (first == "other" and not any(map(is_numeral, sample(run[0]))))
-        has_labels = has_labels or any(heading.meaning.role == "model" for heading in run)
-        if has_labels or all(heading.meaning.role == "other" for heading in run):
-            yield current
-            current = []
-        current += run
-    yield current
+def _with_exports(view: View, headings: list[Heading]) -> list[Heading]:
+    """With the meanings that a known program gives its headers, and then those that the user gives."""
+    texts, positions = [h.text for h in headings], [h.position for h in headings]
+    meanings = [
+        exported if heading.meaning == view.vocabulary.meaning(heading.text) else heading.meaning
+        for heading, exported in zip(headings, view.vocabulary.meanings(texts), strict=True)
+    ]
+    meanings = overridden(meanings, texts, positions, view.overrides)
+    return [heading._replace(meaning=meaning) for heading, meaning in zip(headings, meanings, strict=True)]
 
 
-def _side_by_side(run: list[Heading]) -> Iterator[list[Heading]]:
-    """A second column of labels after the scores, with scores of its own after it, starts a new table."""
-    start = 0
-    for place, heading in enumerate(run):
-        if heading.meaning.role == "model":
-            before, after = ({h.meaning.role for h in part} & KEY_ROLES for part in (run[start:place], run[place:]))
-            if before and after and any(h.meaning == heading.meaning for h in run[start:place]):
-                yield run[start:place]
-                start = place
-    yield run[start:]
-
-
-def _blocks(table: list[Heading]) -> Iterator[tuple[list[Heading], str]]:
-    """Where a score comes again, a new block of columns starts. What stands before the first block is shared."""
-
-    def kind(heading: Heading) -> tuple[str, int, str | None]:
-        return heading.meaning[:3]
-
-    kinds = [kind(heading) for heading in table]
-    scored = any(role in CRITERIA for role, _, _ in kinds)
-    again = {k for k in kinds if kinds.count(k) > 1 and k[0] in NUMBER_ROLES and not (scored and k[0] in RESULT_ROLES)}
-    starts = [place for place, k in enumerate(kinds) if k in again]
-    starts = [place for place in starts if kinds[place] == kinds[starts[0]]]
-    names = [table[start].qualifier for start in starts]
-    if not any(k[0] in KEY_ROLES for k in again) or not any(names):
-        yield table, ""  # two columns of one name and nothing to tell them apart are a fault
-        return
-    for start, stop, name in zip(starts, [*starts[1:], len(table)], names, strict=True):
-        yield [*table[: starts[0]], *table[start:stop]], name or table[start].text
+def _with_loose(view: View, headings: list[Heading]) -> list[Heading]:
+    """Loose spellings count only where the listed ones give no score: `AIC` and `AIC of last year` are not equals."""
+    if any(heading.role in CRITERIA and heading.meaning.rank < LOOSE for heading in headings):
+        return headings
+    unknown = [heading for heading in headings if heading.meaning is OTHER]
+    marked = {heading: loose for heading in unknown if (loose := footnoted(view, heading.text))}
+    # One header such as `Ka` may be a word of its own; several marks are a run of footnotes.
+    found = marked if len({mark for _, mark in marked.values()}) > 1 else {}
+    found |= {heading: loose for heading in unknown if (loose := loose_score(view, heading.text))}
+    return [h._replace(meaning=found[h][0], qualifier=found[h][1]) if h in found else h for h in headings]

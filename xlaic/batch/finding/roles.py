@@ -1,128 +1,181 @@
 """Settling what a column is from what it holds, where a stranger's header leaves doubt."""
 
 import math
-from collections.abc import Iterator, Sequence
-from statistics import median
 
+from xlaic.batch.finding import agreement
+from xlaic.batch.finding.agreement import share_explained, written
+from xlaic.batch.finding.draft import Draft
+from xlaic.batch.finding.view import SAMPLE, is_words
 from xlaic.statistics import CRITERIA
 from xlaic.table.cells import is_blank
 from xlaic.table.column import Column
 from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import FORCED, OTHER, SCORE_ROLES, Meaning
+from xlaic.table.vocabulary import OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
 
-SAMPLE = 200
-_OWN_COLUMNS = {"data", "response", "observation", "unit", "likelihood", "fingerprint", "use", "waive"}
 _FORMS = {1.0: "the log-likelihood", -1.0: "the negative log-likelihood", -0.5: "-2 loglik", 0.5: "2 loglik"}
+_WITH_LOGLIK = [name for name, criterion in CRITERIA.items() if not criterion.quasi]
+_USUAL_MISCOUNT = 2.8  # a df that is further than this from k in every row is another figure
+_ROUNDED_K = 0.8  # how far apart two equal k may seem, when taken from rounded scores
 
 
-def is_native(columns: Sequence[Column]) -> bool:
-    """A table that declares its basis in our words is taken at its word."""
-    return len({column.role for column in columns} & _OWN_COLUMNS) >= 3
+def settle_roles(draft: Draft) -> None:
+    for column in list(draft.columns):
+        if _holds_something_else(column):
+            draft.recast(column, OTHER, f"does not hold {column.role} values, and is carried along")
+    _settle_lost_delta_signs(draft)
+    if score := draft.first(*_WITH_LOGLIK):
+        _settle_loglik(draft, score)
+        _settle_k(draft, score)
+    if (k := draft.first("k")) and _is_other_df(draft, k):
+        draft.recast(k, OTHER, "is not the number of parameters, and is carried along")
+    for column in draft.having(*RESULT_ROLES):
+        if reason := _why_no_result(draft, column):
+            draft.recast(column, OTHER, f"{reason}, and is not checked")
 
 
-class Roles:
-    """The columns of a table, with a line for the report on each that is not what its header first suggests."""
-
-    def __init__(self, columns: Sequence[Column]) -> None:
-        self.columns = list(columns)
-        self.remarks: list[str] = []
-
-    def first(self, *roles: str) -> Column | None:
-        found = [column for role in roles for column in self.columns if column.role == role]
-        return min(found, key=lambda column: (roles.index(column.role), column.meaning.rank), default=None)
-
-    def recast(self, column: Column, meaning: Meaning, remark: str = "") -> None:
-        if column.meaning.rank != FORCED:
-            self.columns[self.columns.index(column)] = column.with_meaning(meaning)
-            self.remarks += [f'"{column.header}" {remark}.'] if remark else []
-
-    def _hinted(self, hint: str) -> Iterator[Column]:
-        return (column for column in list(self.columns) if column.vocabulary.hints(hint, column.header))
-
-    def settle(self) -> None:
-        for column in list(self.columns):
-            if _is_something_else(column):
-                self.recast(column, OTHER, f"does not hold {column.role} values, and is carried along")
-        if score := self.first(*CRITERIA):
-            self._settle_k(score)
-            self._settle_loglik(score)
-            self._settle_k(score)
-
-    def _settle_loglik(self, score: Column) -> None:
-        """The identity with the score, not the header, gives the sign."""
-        stated, k = self.first("loglik"), self.first("k")
-        vague = [column for column in self._hinted("vague_loglik") if column.role == "other"]
-        for column in [stated] if stated else vague if k else []:
-            written = [column.number(cell) for cell in column.cells[:SAMPLE]]
-            own = [column.meaning.factor] if stated else []
-            # Under a clear header only a sign that makes loglik negative is mended; the reverse is the author's slip.
-            others = [f for f in _FORMS if not stated or all(not number * f > 0 for number in written)]
-            factor = next((f for f in own + others if _explains(score, [number * f for number in written], k)), None)
-            if factor and [factor] != own:
-                self.recast(
-                    column, Meaning("loglik", 0, factor=factor), f"is read as {_FORMS[factor]}, to fit the scores"
-                )
-                return
-
-    def _settle_k(self, score: Column) -> None:
-        loglik, stated = self.first("loglik"), self.first("k")
-        if not loglik or score.role != "AIC":
-            return
-        implied = [s / 2 + fit for s, fit in zip(score.numbers[:SAMPLE], loglik.numbers, strict=False)]
-        choices = [c for c in self.columns if c.role == "k"] + [c for c in self._hinted("vague_k") if not stated]
-        choices.sort(key=lambda column: (-_agreeing(implied, column), column.meaning.rank))
-        best = choices[0] if choices else None
-        if best and best is not stated and 2 * _agreeing(implied, best) > len(implied):
-            if stated:
-                self.recast(stated, OTHER)
-            self.recast(best, Meaning("k"), "is read as k, to fit the scores")
-        elif stated and stated in self._hinted("vague_df"):
-            gaps = [i - k for i, k in zip(implied, stated.numbers, strict=False) if i - k == i - k]
-            sums = [i + k for i, k in zip(implied, stated.numbers, strict=False) if i - k == i - k]
-            if gaps and max(gaps) - min(gaps) > 0.8 and (max(sums) - min(sums) < 0.8 or min(map(abs, gaps)) > 2.8):
-                self.recast(stated, OTHER, "is not the number of parameters, and is carried along")
-
-    def score_from_deltas(self) -> tuple[str | None, bool]:
-        """Where no score is stated: the criterion that the deltas name, and whether they stand in for the scores."""
-        delta = self.first("delta")
-        if not delta or self.first(*SCORE_ROLES):
-            return None, False
-        named = [column for column in self.columns if column.role == "delta" and column.meaning.criterion]
-        criterion = CRITERIA.get((named[0] if named else delta).meaning.criterion or "")
-        if all(self.first(role) for role in (criterion or CRITERIA["AIC"]).inputs):
-            return criterion and criterion.name, False
-        for column in named or [delta]:
-            sign = -1.0 if all(not number > 0 for number in column.numbers) else 1.0
-            meaning = Meaning(column.meaning.criterion or "score", factor=sign)
-            self.columns[self.columns.index(column)] = column.with_meaning(meaning)
-            self.remarks.append(f'"{column.header}" stands in for the scores: deltas give the same weights.')
-        return None, True
-
-
-def _is_something_else(column: Column) -> bool:
+def _holds_something_else(column: Column) -> bool:
     cells = [cell for cell in column.cells[:SAMPLE] if not is_blank(cell)]
-    words = [cell for cell in cells if isinstance(cell, str) and not is_numeral(cell)]
-    words = [word for word in words if not column.vocabulary.hints("missing", word) and not word.startswith("#")]
     if column.role in ("method", "measure", "converged", "use"):
         return bool(cells) and not any(column.vocabulary.value(column.role, cell) for cell in cells)
     if column.role == "likelihood":
         return any(map(is_numeral, cells))
-    return column.role in ("k", "n", "weight", "delta") and 2 * len(words) > len(cells)
+    if column.role in ("k", "n", *RESULT_ROLES):
+        return 2 * sum(is_words(cell, column.vocabulary) for cell in cells) > len(cells)
+    return False
 
 
-def _explains(score: Column, logliks: Sequence[float], k: Column | None) -> bool:
-    """Whether what is left of the score after -2 loglik could be its penalty."""
-    counts = k.numbers if k else [math.nan] * len(logliks)
-    rests = [(s + 2 * fit, count, s) for s, fit, count in zip(score.numbers, logliks, counts, strict=False)]
-    rests = [rest for rest in rests if not math.isnan(rest[0])]
-    if not rests:
+def _settle_lost_delta_signs(draft: Draft) -> None:
+    """Saved in a code page, ΔAIC becomes ?AIC, which reads as AIC."""
+    for name in CRITERIA:
+        columns = draft.having(name)
+        for column in columns:
+            is_marked = column.header.startswith(("?", "\ufffd", "\uf044"))
+            if is_marked or (len(columns) > 1 and _is_delta_of_another(column, columns)):
+                draft.recast(column, Meaning("delta", criterion=name), f"is read as delta {name}")
+
+
+def _is_delta_of_another(column: Column, scores: list[Column]) -> bool:
+    others = [score for score in scores if 0 not in written(score)]
+    return 0 in written(column) and any(agreement.follows_as_delta(column, score) for score in others)
+
+
+def _k_choices(draft: Draft) -> list[Column]:
+    return draft.having("k") + [column for column in draft.hinted("vague_k") if column.role in ("other", "n")]
+
+
+def _settle_loglik(draft: Draft, score: Column) -> None:
+    """The identity with the score, not the header, gives the sign."""
+    stated = draft.first("loglik")
+    vague = [column for column in draft.hinted("vague_loglik") + draft.hinted("deviance") if column.role == "other"]
+    for column in [stated] if stated else vague:
+        factor = _loglik_factor(draft, score, column)
+        if factor and not (stated and factor == stated.meaning.factor):
+            draft.recast(column, Meaning("loglik", factor=factor), f"is read as {_FORMS[factor]}, to fit the scores")
+            return
+
+
+def _loglik_factor(draft: Draft, score: Column, column: Column) -> float | None:
+    values, k = written(column), draft.first("k")
+    factors = list(_FORMS)
+    if column.role == "loglik":
+        # Under a clear header only a sign that makes loglik negative is mended; the reverse is the author's slip.
+        factors = [column.meaning.factor, *(f for f in factors if not any(value * f > 0 for value in values))]
+    counts: list[list[float] | None] = [*map(written, _k_choices(draft))]
+    for factor in factors:
+        if any(share_explained(score, values, factor, each) > 0.5 for each in counts or [None]):
+            return factor
+    # A deviance often differs from -2 loglik by a constant, and a likelihood may be relative to the best model's.
+    is_relative = all(not (value < 0 or value > 1) for value in values)
+    if column.role != "loglik" and (not k or is_relative or column in draft.hinted("deviance")):
+        return None
+    return next((factor for factor in factors if agreement.could_be_loglik(score, values, factor, k)), None)
+
+
+def _settle_k(draft: Draft, score: Column) -> None:
+    """Of several columns that may be k, the one that gives the scores."""
+    loglik, stated = draft.first("loglik"), draft.first("k")
+    if not loglik:
+        return
+    values, factor = written(loglik), loglik.meaning.factor
+    shares = {column: share_explained(score, values, factor, written(column)) for column in _k_choices(draft)}
+    best = max(shares, key=shares.__getitem__, default=None)
+    if best and best is not stated and shares[best] > 0.5:
+        for column in draft.having("k"):
+            if column is not best:
+                draft.recast(column, OTHER)
+        draft.recast(best, Meaning("k"), "is read as k, to fit the scores")
+
+
+def _is_other_df(draft: Draft, k: Column) -> bool:
+    """`df` may be residual, or that of a test; `K` may be a number of classes, or a growth rate."""
+    loglik, score = draft.first("loglik"), draft.first(*_WITH_LOGLIK)
+    counts = written(k)
+    if score and loglik and share_explained(score, written(loglik), loglik.meaning.factor, counts) > 0.5:
         return False
-    if not k or any(math.isnan(count) for _, count, _ in rests):
-        return -1.5 <= median(rest for rest, _, _ in rests) <= median(abs(s) for _, _, s in rests) / 2
-    if score.role == "AIC":
-        return abs(median(rest - 2 * count for rest, count, _ in rests)) <= 4.5
-    return 0 <= median((rest + 1.5) / (count + 1) for rest, count, _ in rests) <= 20
+    if k.position == draft.label.position:
+        return score is not None
+    if k not in draft.hinted("vague_df"):
+        return False
+    keys = written(score or loglik or k)
+    if any(math.isfinite(key) and not count > 0 for key, count in zip(keys, counts, strict=True)):
+        return True  # the null model of a test has none
+    if score and loglik:
+        implied = [stated / 2 + fit for stated, fit in zip(keys, loglik.numbers, strict=False)]
+        return _is_far_from(counts, implied) if score.role == "AIC" else _falls_as_rises(counts, implied)
+    if score and (other := draft.first(*_WITH_LOGLIK[_WITH_LOGLIK.index(score.role) + 1 :])):
+        return _falls_as_rises(counts, [dearer - key for dearer, key in zip(other.numbers, keys, strict=False)])
+    return False
 
 
-def _agreeing(implied: Sequence[float], column: Column) -> int:
-    return sum(abs(k - column.number(cell)) <= 0.76 for k, cell in zip(implied, column.cells, strict=False))
+def _is_far_from(counts: list[float], implied: list[float]) -> bool:
+    gaps = [k - count for k, count in zip(implied, counts, strict=False) if math.isfinite(k - count)]
+    if not gaps or max(gaps) - min(gaps) <= _ROUNDED_K:
+        return False  # a constant gap is the audit's to explain
+    return _falls_as_rises(counts, implied) or min(map(abs, gaps)) > _USUAL_MISCOUNT
+
+
+def _falls_as_rises(counts: list[float], penalties: list[float]) -> bool:
+    share = agreement.rise_together(counts, penalties)
+    return share is not None and share < 0.25
+
+
+def _why_no_result(draft: Draft, column: Column) -> str | None:
+    scores = draft.having(*filter(None, [column.meaning.criterion])) or draft.having(*SCORE_ROLES)
+    if not scores:
+        return None
+    if column.role == "weight":
+        is_vague = column in draft.hinted("vague_weights")
+        if is_vague and not any(agreement.could_be_weights(column, score) for score in scores):
+            return "does not hold weights"
+    elif not any(agreement.follows_as_delta(column, score) for score in scores):
+        if any(agreement.is_stepwise(column, score) for score in scores):
+            return "is the change from the row above"
+        if not column.meaning.criterion and not any(agreement.has_a_delta(column, score) for score in scores):
+            return "does not hold differences of scores"
+    return None
+
+
+def choose_criterion(draft: Draft) -> str | None:
+    """The criterion that the author's own results name or follow, where the scores leave the choice open."""
+    stated = {column.role: column for column in draft.having(*CRITERIA)}
+    if "AIC" in stated or len(stated) == 1 or draft.first("score"):
+        return None
+    results = draft.having("delta", "weight")
+    named = {column.meaning.criterion for column in results if column.meaning.criterion}
+    if not stated:
+        return next((column.meaning.criterion for column in draft.having("delta") if column.meaning.criterion), None)
+    if not named and (delta := draft.first("delta")):
+        named = {name for name, score in stated.items() if agreement.follows_as_delta(delta, score)}
+    return named.pop() if len(named) == 1 and named <= stated.keys() else None
+
+
+def score_by_deltas(draft: Draft, criterion: str | None) -> bool:
+    """Where nothing else gives scores, the deltas stand in for them."""
+    deltas = draft.having("delta")
+    if not deltas or draft.first(*SCORE_ROLES) or all(map(draft.first, CRITERIA[criterion or "AIC"].inputs)):
+        return False
+    for column in [column for column in deltas if column.meaning.criterion] or deltas[:1]:
+        sign = 1.0 if any(number > 0 for number in column.numbers) else -1.0
+        draft.replace(column, column.with_meaning(Meaning(column.meaning.criterion or "score", factor=sign)))
+        draft.remarks.append(f'"{column.header}" stands in for the scores: deltas give the same weights.')
+    return True

@@ -1,0 +1,40 @@
+"""Sheets typed as text, and what `xlaic check` makes of them."""
+
+import re
+from itertools import zip_longest
+
+from xlaic.batch.finding import find_tables
+from xlaic.engine.rules import load_rules
+from xlaic.engine.verdict import judge
+from xlaic.table.addresses import parse_area
+from xlaic.table.cells import CellError
+from xlaic.workbook.sheet import Sheet
+
+NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
+
+
+def typed(text):
+    """As a spreadsheet would store what is typed."""
+    if NUMBER.fullmatch(text):
+        return float(text)
+    return CellError(text) if re.fullmatch(r"#[A-Z/0]+[!?]?", text) else text or None
+
+
+def turned(rows):
+    return [list(line) for line in zip_longest(*rows, fillvalue="")]
+
+
+def sheet(rows, as_text=False, merged=()):
+    rows = turned(turned(rows))
+    if as_text:
+        return Sheet("", rows, separator=",")
+    return Sheet("Fits", [list(map(typed, row)) for row in rows], [parse_area(area) for area in merged])
+
+
+def verdicts(of, **options):
+    rules = load_rules()
+    return [verdict for found in find_tables(of, rules.vocabulary, **options) for verdict in judge(found.table, rules)]
+
+
+def alarms(found):
+    return {(f.rule, f.cell) for verdict in found for f in verdict.findings if f.severity != "note"}

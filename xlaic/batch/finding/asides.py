@@ -1,0 +1,137 @@
+"""Rows in and under a table that are no models: summaries, notes and the headers of other tables."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from statistics import median
+from typing import NamedTuple
+
+from xlaic.batch.finding.spellings import is_vague, words_of
+from xlaic.batch.finding.view import View
+from xlaic.statistics import CRITERIA
+from xlaic.table.cells import is_blank
+from xlaic.table.numerals import is_numeral, read_numeral, rounding
+
+_FOOTNOTE = re.compile(r"[*†‡§#ᵃᵇᶜᵈ¹²³⁴]|\(?[a-f]\)? [A-Z][a-z]+ \w")
+_FORMULA = re.compile(r"[+~*]")
+_SETTING = re.compile(r"\s*([^=:]+)[=:]")  # n = 40
+_SENTENCE_WORDS = 4  # fewer are a name
+_LONGER_THAN_LABELS = 25  # characters by which plain words must exceed every label to be a note
+_NEAR = 0.05  # the most by which a summary may differ from what it sums up
+_OUT_OF_SCALE = 3  # times the largest score, or that fraction of the smallest
+
+
+class Layout(NamedTuple):
+    """The columns by which rows are told apart."""
+
+    columns: Sequence[int]  # up to the last known one; further right are comments
+    label: int | None
+    keys: Sequence[int]  # those that can give a ranking, the surest first
+    numbers: Sequence[int]  # all that should hold numbers, results aside
+
+
+class Rows:
+    """Questions about single rows under a header."""
+
+    def __init__(self, view: View, layout: Layout) -> None:
+        self.view, self.layout = view, layout
+
+    def filled(self, row: int) -> list[int]:
+        cells = self.view.rows[row]
+        return [column for column in self.layout.columns if not is_blank(cells[column])]
+
+    def label(self, row: int) -> str:
+        return "" if self.layout.label is None else self.view.text(row, self.layout.label)
+
+    def score(self, row: int) -> float:
+        cell = self.view.rows[row][self.layout.keys[0]]
+        number = read_numeral(cell).value(".") if isinstance(cell, str) else cell
+        return number if isinstance(number, float) else math.nan
+
+    def has_numbers(self, row: int) -> bool:
+        return any(is_numeral(self.view.rows[row][column]) for column in self.layout.numbers)
+
+    def has_failed(self, row: int) -> bool:
+        return self.view.is_failure(self.view.rows[row][self.layout.keys[0]])
+
+    def caption(self, row: int) -> str:
+        """The label, or else the words that stand before the score."""
+        cells, key = self.view.rows[row], self.layout.keys[0]
+        before = (column for column in reversed(self.layout.columns) if column < key)
+        return self.label(row) or next((self.view.text(row, c) for c in before if self.view.is_words(cells[c])), "")
+
+    def starts_like_summary(self, text: str) -> bool:
+        return any(self.view.hints("summary_rows", word) for word in words_of(text[:60])[:1])
+
+    def is_worded_as_summary(self, text: str) -> bool:
+        """`Min`, `lowest AIC` and `Sum of weights` are; `Mean temperature` is not."""
+
+        def is_plain(word: str) -> bool:
+            known = self.view.meaning(word).role != "other"
+            return known or self.view.hints("summary_rows", word) or self.view.hints("not_scores", word)
+
+        return self.starts_like_summary(text) and all(map(is_plain, words_of(text)))
+
+    def names_setting(self, text: str) -> bool:
+        return self.view.meaning(text).role in ("n", "chat")
+
+    def is_sparser(self, row: int, model: int, by: int = 1) -> bool:
+        return len(self.filled(row)) + by <= len(self.filled(model))
+
+    def sums_up(self, row: int, models: Sequence[int], extremes_only: bool) -> bool:
+        """Whether the row's score is the least, greatest, total, mean, median or count of the models'."""
+        scores = sorted(number for number in map(self.score, models) if math.isfinite(number))
+        if len(scores) < 2:
+            return False
+        figures = [scores[0], scores[-1], sum(scores)]
+        figures += [] if extremes_only else [sum(scores) / len(scores), median(scores), len(scores)]
+        value = self.score(row)
+        return math.isfinite(value) and any(abs(value - each) <= min(rounding(value), _NEAR) for each in figures)
+
+    def since_caption(self, row: int, models: Sequence[int]) -> list[int]:
+        """The last of the models, back to where this row's caption stood before."""
+        caption = self.caption(row)
+        return list(takewhile(lambda model: self.caption(model) != caption, reversed(models)))
+
+    def is_out_of_scale(self, row: int, models: Sequence[int]) -> bool:
+        """Whether this is a new label with a number that is nothing like the models' scores."""
+        sizes, size = [abs(self.score(model)) for model in models], abs(self.score(row))
+        if len(sizes) < 2 or self.label(row) in map(self.label, models):
+            return False
+        return size * _OUT_OF_SCALE < min(sizes) or size > _OUT_OF_SCALE * max(sizes)
+
+    def is_note(self, text: str) -> bool:
+        """Wording that belongs under a table, and can be neither a model's name nor a section's."""
+        if _FOOTNOTE.match(text) or self.is_worded_as_summary(text):
+            return True
+        if (setting := _SETTING.match(text)) and self.view.meaning(setting[1]).role not in ("other", "model", "set"):
+            return True
+        return self.starts_like_summary(text) and (":" in text or _is_sentence(text))
+
+    def is_prose(self, text: str, longest_label: float) -> bool:
+        """Wording that is no model's name, though it may head a section."""
+        if text.endswith(":"):
+            return True
+        if _FORMULA.search(text) or len(words := words_of(text)) < _SENTENCE_WORDS:
+            return False
+        names_criterion = any(self.view.meaning(w).role in CRITERIA and not is_vague(self.view, w) for w in words)
+        return names_criterion or _is_sentence(text) or len(text) > longest_label + _LONGER_THAN_LABELS
+
+    def is_header(self, row: int) -> bool:
+        """Whether a score is named again, as at the top of the next table."""
+        cells, filled = self.view.rows[row], self.filled(row)
+        named = [column for column in filled if column != self.layout.label and self.view.is_key(cells[column])]
+        return bool(named) and not self.has_numbers(row) and (len(filled) > 1 or named[0] in self.layout.numbers)
+
+    def heads_numbers(self, row: int) -> bool:
+        """Whether words stand where numbers should, with numbers under them, as in the header of any table."""
+        if len(self.filled(row)) < 2 or row + 1 >= self.view.height:
+            return False
+        cells, below = self.view.rows[row : row + 2]
+        worded = [column for column in self.layout.numbers if self.view.is_words(cells[column])]
+        return any(not is_blank(below[column]) for column in worded)
+
+
+def _is_sentence(text: str) -> bool:
+    return len(words_of(text)) >= _SENTENCE_WORDS and (text.endswith(".") or "; " in text)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from xlaic.table.cells import Cell, fold
 
 _SPELLING = str.maketrans({"−": "-", "–": "-", "‐": "-", "‒": "-", "—": "-", "’": "'", **dict.fromkeys("$€£¥")})
 _LONGEST = 400  # characters; no float needs more
-_RAISED_POWER = re.compile("[⁻⁺⁰¹²³⁴-⁹]+")
+_RAISED_POWER = re.compile("[⁻⁺⁰¹²³⁴-⁹₀-₉]+")
 _FOOTNOTE = re.compile(r"([.,][0-9]+) ?(?:\^[¹²³⁴-⁹]|[ᵃᵇᶜᵈᵉᶠ])$")
 _POWER_OF_TEN = re.compile(r" ?[x×·*] ?10(?:\^|(?=-))")
 # An apostrophe that forces text, a bracket or sign, digits, a power of ten, a percent sign, and footnote marks.
@@ -56,7 +57,8 @@ def read_numeral(text: str) -> Numeral:
         parts = _DIGITS[mark].fullmatch(digits)
         if not parts:
             return None
-        return float(f"{'-' if closing else sign}{re.sub('[^0-9]', '', parts[1]) or 0}.{parts[3] or 0}e{power}")
+        number = float(f"{'-' if closing else sign}{re.sub('[^0-9]', '', parts[1]) or 0}.{parts[3] or 0}e{power}")
+        return number if math.isfinite(number) else None
 
     return Numeral(value("."), value(","))
 
@@ -68,7 +70,7 @@ def is_numeral(cell: Cell) -> bool:
     try:
         return math.isfinite(float(cell))
     except ValueError:
-        return bool(cell) and not cell[-1].isalpha() and read_numeral(cell) != (None, None)
+        return bool(cell) and cell[-1] not in string.ascii_letters and read_numeral(cell) != (None, None)
 
 
 def decimal_mark(cells: Iterable[Cell]) -> str | None:

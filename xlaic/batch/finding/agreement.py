@@ -52,7 +52,7 @@ def share_explained(score: Column, values: Sequence[float], factor: float, count
     for stated, value, k in rows:
         rest = around(stated + 2 * factor * value, rounding(stated) + 2 * abs(factor) * rounding(value))
         if counts is None:
-            k = max(round(rest.middle / 2), 1)
+            k = max(round(rest.middle / 2, 0), 1.0)
         if span := _sizes(rest, k, criterion.bayesian, criterion.corrected):
             spans.append(span)
     if criterion.needs_n:  # several sets have several n, so neighbours count too

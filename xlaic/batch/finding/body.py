@@ -134,7 +134,7 @@ class _Reader:
         worded = rows.is_worded_as_summary(caption) or (
             rows.starts_like_summary(caption) and rows.is_sparser(row, run[-1])
         )
-        if worded and stands_apart and not self.body.gaps:
+        if worded and stands_apart and not self.body.gaps and len(rows.filled(row)) <= 2:
             return True
         # With no word for it, a row that is as full as a model's is a model that ties.
         if not (worded or (not rows.label(row) and (stands_apart or rows.is_sparser(row, run[-1], by=2)))):
@@ -154,13 +154,13 @@ class _Reader:
             return self._take_lone(row, filled[0])
         if self.runs and not failed and self._is_remark(row, has_numbers):
             self.body.skipped.append(row)
-        elif has_numbers or label or failed:
+        elif has_numbers or label or (failed and self.runs):  # at the top, dashes are a row of units
             self._add(range(row, row + 1))
         return True
 
     def _is_rule(self, row: int, filled: list[int]) -> bool:
         """A line drawn with dashes."""
-        return all(len(text := self.view.text(row, column)) > 2 and not text.strip("-=_: ") for column in filled)
+        return all(len(text := self.view.text(row, column)) > 2 and not text.strip("-=_:`~* ") for column in filled)
 
     def _is_remark(self, row: int, has_numbers: bool) -> bool:
         """`Best model | Burr`, or a total of the weights."""
@@ -169,7 +169,8 @@ class _Reader:
             if rows.names_setting(caption) and len(caption) > 1:
                 return True
             is_named = rows.is_worded_as_summary(caption) or rows.names_setting(caption)
-            return (self.after_gap or not rows.label(row)) and is_named
+            is_apart = self.after_gap and rows.is_sparser(row, self.runs[-1][-1], by=2)
+            return is_named and (is_apart or not rows.label(row))
         if not rows.label(row):
             return False
         is_apart = self._is_set_apart(row)

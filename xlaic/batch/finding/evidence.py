@@ -15,6 +15,7 @@ Partition = Sequence[Hashable]  # a key for each row
 _MOST_OF_A_SET = 0.75  # of a weight; a table may list only its best models
 _MORE_THAN_A_SET = 1.5
 _ROUNDED_TOTAL = 0.03  # by which rounded weights may miss 1
+_ROUNDED_ZERO = 0.05  # the most that a delta shown as 0 may be
 _MOST_PARTS = 0.8  # the share of parts that must have results of their own; the rest may be faulty
 _LABEL_JOINT = re.compile(r"\s*[_.:/|,–-]\s*|\s+")
 
@@ -31,6 +32,8 @@ def refined(old: Partition, keys: Sequence[Hashable]) -> list[Hashable]:
 
 
 def duplicates(partition: Partition, labels: Sequence[str], rows: Collection[int]) -> int:
+    if len(set(labels)) == len(labels):
+        return 0
     named = [(partition[row], labels[row]) for row in rows if labels[row]]
     return len(named) - len(set(named))
 
@@ -46,6 +49,11 @@ def is_written_once(texts: Sequence[str]) -> bool:
     if len(names) < 2 or not texts[0] or 2 * len(names) > len(texts) + 1:
         return False
     return all(one != other for one, other in pairwise(names))
+
+
+def _tie(scores: list[float]) -> bool:
+    known = [score for score in scores if math.isfinite(score)]
+    return not known or max(known) - min(known) <= 2 * _ROUNDED_ZERO
 
 
 class Evidence:
@@ -86,7 +94,7 @@ class Evidence:
             if total > _MORE_THAN_A_SET or abs(total - 1) <= _ROUNDED_TOTAL:
                 return total <= _MORE_THAN_A_SET
         best = [row for row in rows if self.deltas[row] == 0] if self.deltas else []
-        return not self.scores or any(len({round(scores[row], 1) for row in best}) < 2 for scores in self.scores)
+        return not self.scores or any(_tie([scores[row] for row in best]) for scores in self.scores)
 
     def are_single(self, partition: Partition) -> bool:
         return not self.has_results or all(map(self._is_single, groups(partition, self.rows)))
@@ -145,7 +153,7 @@ class Evidence:
         """Ways to part rows that nothing marks, each as a running count of the parts."""
         rows = range(len(self.label.cells))
         for scores in self.scores if self.deltas else ():
-            yield list(accumulate(row > 0 and self._origin_moves(scores, row - 1, row) for row in rows))
+            yield self._by_origin(scores)
         if self.weights:
             totals = accumulate(self.weights, initial=0.0)
             whole = [round(total) if abs(total - round(total)) < _ROUNDED_TOTAL else 0 for total in totals]
@@ -155,11 +163,27 @@ class Evidence:
         if self.deltas and not self.scores:
             yield list(accumulate(row > 0 and self.deltas[row] == 0 != self.deltas[row - 1] for row in rows))
 
+    def _by_origin(self, scores: Sequence[float]) -> list[int]:
+        """A row that shares its origin with no neighbour is faulty, and goes with the nearer scores."""
+
+        def is_cut(row: int) -> bool:
+            spans = (row - 1, row), (row - 2, row), (row - 1, row + 1)  # one faulty row does not end a run
+            return row > 0 and all(self._origin_moves(scores, a, b) for a, b in spans if a >= 0 and b < len(scores))
+
+        steps = accumulate(map(is_cut, range(len(scores))))
+        runs = [run for run in groups(list(steps), range(len(scores))) if len(run) > 1]
+        starts = set()
+        for before, after in pairwise(runs):
+            last, first = before[-1], after[0]
+            if self._origin_moves(scores, last, first):
+                starts.add(max(range(last + 1, first + 1), key=lambda row: abs(scores[row] - scores[row - 1])))
+        return list(accumulate(row in starts for row in range(len(scores))))
+
     def _origin_moves(self, scores: Sequence[float], before: int, after: int) -> bool:
         """Whether score less delta, which is the best score, differs between two rows."""
         figures = [numbers[line] for numbers in (scores, self.deltas or ()) for line in (before, after)]
         move = figures[1] - figures[0] - figures[3] + figures[2]
-        return math.isfinite(move) and abs(move) > slack(*figures)
+        return math.isfinite(move) and abs(move) > slack(*figures) + _ROUNDED_ZERO * figures[2:].count(0)
 
     def _cycles(self) -> Iterator[int]:
         """A new part starts where a label comes again."""

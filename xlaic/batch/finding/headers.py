@@ -55,8 +55,19 @@ def header_at(view: View, row: int, free: Sequence[int]) -> Header:
     """The header, across the free columns, of which `row` names a score."""
     bottom = row + _has_subheader(view, row, free)
     upper = bottom - 1 if bottom > row or _may_be_upper_row(view, row - 1, free) else -1
-    headings = _with_loose(view, _with_exports(view, _joined(view, upper, bottom, free)))
-    return Header(row, bottom, headings)
+    headings = _joined(view, upper, bottom, free)
+    if bottom > row:
+        headings = [_over_its_unit(view, row, heading) for heading in headings]
+    return Header(row, bottom, _with_loose(view, _with_exports(view, headings)))
+
+
+def _over_its_unit(view: View, row: int, heading: Heading) -> Heading:
+    """`n` over `claims` is n, but `Parameters` over `shape` and `scale` is not k."""
+    own, beside = view.text(row, heading.position), heading.position + 1
+    spans = beside < view.width and not view.text(row, beside) and bool(view.text(row + 1, beside))
+    if heading.meaning is OTHER and not spans and not view.is_key(own) and view.meaning(own) is not OTHER:
+        return Heading(heading.position, own, view.meaning(own))
+    return heading
 
 
 def _has_subheader(view: View, row: int, free: Sequence[int]) -> bool:

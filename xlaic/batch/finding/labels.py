@@ -45,7 +45,7 @@ def label_heading(view: View, header: Header, rows: slice) -> Heading | None:
         filled = [cell for cell in cells if not is_blank(cell)]
         if 2 * len(filled) <= len(cells):
             return 0
-        if words := {key(c) for c in filled if view.is_words(c) and not view.hints("flags", to_text(c))}:
+        if words := {key(cell) for cell in filled if _is_name(view, cell)}:
             return 2 * len(words) if len(words) > 1 or len(cells) == 1 else 0
         # Whole numbers are labels of last resort, and a column of k or n only where it stands first.
         leads = heading is header.headings[0] and all(to_text(cell).isdecimal() for cell in filled)
@@ -62,6 +62,11 @@ def label_heading(view: View, header: Header, rows: slice) -> Heading | None:
         if group and merit(best := max(group, key=merit)) > 0:
             return best
     return None
+
+
+def _is_name(view: View, cell: Cell) -> bool:
+    text = to_text(cell)
+    return view.hints("null_models", text) or (view.is_words(cell) and not view.hints("flags", text))
 
 
 def are_statistics(label: Column) -> bool:

@@ -20,7 +20,9 @@ _ROUNDED_K = 0.8  # how far apart two equal k may seem, when taken from rounded 
 
 def settle_roles(draft: Draft) -> None:
     for column in list(draft.columns):
-        if _holds_something_else(column):
+        if column.role == "likelihood" and any(map(is_numeral, column.cells[:SAMPLE])):
+            draft.recast(column, OTHER)  # not the kind of likelihood, so perhaps its value
+        elif _holds_something_else(column):
             draft.recast(column, OTHER, f"does not hold {column.role} values, and is carried along")
     _settle_lost_delta_signs(draft)
     if score := draft.first(*_WITH_LOGLIK):
@@ -37,8 +39,6 @@ def _holds_something_else(column: Column) -> bool:
     cells = [cell for cell in column.cells[:SAMPLE] if not is_blank(cell)]
     if column.role in ("method", "measure", "converged", "use"):
         return bool(cells) and not any(column.vocabulary.value(column.role, cell) for cell in cells)
-    if column.role == "likelihood":
-        return any(map(is_numeral, cells))
     if column.role in ("k", "n", *RESULT_ROLES):
         return 2 * sum(is_words(cell, column.vocabulary) for cell in cells) > len(cells)
     return False

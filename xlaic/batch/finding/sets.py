@@ -104,9 +104,9 @@ class _Parting:
         lines = self.draft.lines
         old = refined(self.partition, self._sections(self.body.headings))
         new = refined(self.partition, self._sections(self.body.headings | heads))
-        if evidence.restarts(old, new) or evidence.repeats(old, new):
-            return True
         opens = lines[0] in lone or any(line < lines[0] for line in self.body.headings)
+        if evidence.restarts(old, new) or (evidence.repeats(old, new) and (opens or evidence.duplicates(old) > 1)):
+            return True
         if not opens or len(heads) + len(self.body.headings) < 2:
             return False
         gaps = {*self.body.gaps}

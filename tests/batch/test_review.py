@@ -197,7 +197,14 @@ def test_guards_that_hide_a_refusal(formula, hidden):
     assert raised(cell) == []
 
 
-def test_cells_that_feed_a_table_or_show_its_results_are_involved():
+def test_cells_that_feed_a_table_or_show_its_results_are_traced_to_it():
     cells = {"B2": "=E1", "E1": "=INDEX(F1:F9,1)", "F1": 100, "G1": "=AICWEIGHT(A2,A1:B3)", "H1": "=G1", "I1": "=H1*2"}
-    involved = look(cells | {"J1": "=AICSCORE(K1,2)", "K1": -48, "L1": "=B3"}).involved
-    assert [letter for n, letter in enumerate("EFGHIJKL", 4) if involved("S", Area(0, n, 1, n))] == list("EFGHI")
+    carried = look(cells | {"J1": "=AICSCORE(K1,2)", "K1": -48, "L1": "=B3"}).lineage.carried
+    assert [carried("S", Area(0, n, 1, n)) for n in range(4, 12)] == [{"model", "AIC"}] * 5 + [None] * 3
+
+
+@pytest.mark.parametrize("call", ["AICSCORE(B9,2)", "AICRESCALE(B9,48,1000,1)"])
+def test_a_guard_in_a_spare_row_hides_nothing(call):
+    cells = {"D9": f'=IFERROR({call},"")'}
+    assert raised(cells) == []
+    assert ("refusal-hidden", "D9") in raised(cells | {"B9": "none"})

@@ -118,7 +118,9 @@ def _overlay(sheet: Sheet, values: dict[tuple[int, int], Cell]) -> None:
 def _with_formulas(
     sheet: Sheet, found: list[tuple[Found, Criterion | None]], formulas: "Review", request: Request, rules: RuleBook
 ) -> Iterator[tuple[Found, Criterion | None]]:
-    """A table that xlaic formulas point at is read as they read it. Its inputs and displays are not judged again."""
+    """A table that xlaic formulas point at is read as they read it. Its inputs and displays are not repeated."""
+    from xlaic.batch.calc.relations import is_news
+
     pointed = dict.fromkeys(
         (table.area, rules.vocabulary.criterion(table.criterion or request.criterion))
         for table in formulas.tables
@@ -132,10 +134,8 @@ def _with_formulas(
         yield each, criterion
     for each, criterion in found:
         inputs = {each.table.address(0, column) for column in each.table.columns.values() if len(each.table)}
-        if inputs & judged:
-            if not inputs <= judged:  # the formulas leave out columns that may show a conflict
-                yield each, criterion
-        elif not formulas.involved(sheet.name, each.area):
+        leaves_out_columns = inputs & judged and not inputs <= judged
+        if leaves_out_columns or is_news(formulas.lineage, sheet.name, each.table, each.area, criterion, rules):
             yield each, criterion
 
 

@@ -1,6 +1,6 @@
 """What `xlaic check` learns from a workbook's formulas."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from xlaic.batch.calc.calculation import Calculation, compute
@@ -32,7 +32,7 @@ class Review(NamedTuple):
     values: dict[str, dict[tuple[int, int], Cell]]  # to take in place of the stored ones
     tables: list[PointedTable]
     findings: list[Finding]
-    involved: Callable[[str, Area], bool]  # whether a sheet's cells feed one of `tables`, or derive from a call on one
+    lineage: Lineage
 
 
 def review(data: bytes, rules: RuleBook, found: Mapping[str, Sequence[Area]] | None = None) -> Review:
@@ -67,9 +67,8 @@ def review(data: bytes, rules: RuleBook, found: Mapping[str, Sequence[Area]] | N
         *short,
     ]
     values = {grid.name: cells for grid in calculation.grids.values() if (cells := _corrections(grid))}
-    return Review(
-        values, _tables([call for task in tasks for call in task.calls]), findings, Lineage(calculation).involved
-    )
+    tables = _tables([call for task in tasks for call in task.calls])
+    return Review(values, tables, findings, Lineage(calculation, rules.vocabulary))
 
 
 def _corrections(grid: Grid) -> dict[tuple[int, int], Cell]:

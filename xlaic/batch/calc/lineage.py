@@ -7,14 +7,38 @@ from functools import cache, cached_property
 from itertools import accumulate
 
 from xlaic.batch.calc.calculation import Calculation
-from xlaic.batch.calc.grid import Grid, Ref, Task, positions
+from xlaic.batch.calc.grid import Grid, Ref, Task, filled, positions
+from xlaic.batch.calc.values import Array
 from xlaic.table.addresses import Area
+from xlaic.table.candidates import read_table
+from xlaic.table.vocabulary import Vocabulary
+
+Roles = frozenset[str]
+_MENDED_BY_RESCALING = frozenset({"unit", "transform", "response", "fingerprint", "rescaled"})
+
+
+class _Cover:
+    """Ranges, of which one may ask whether any meets an area."""
+
+    def __init__(self, ranges: Iterable[Ref]) -> None:
+        self.ranges = list(ranges)
+        self._bands = cache(self._band)
+
+    def _band(self, grid: Grid, left: int, right: int) -> tuple[list[int], list[int]]:
+        """The first rows of the ranges in these columns, in order, each with the lowest row reached so far."""
+        areas = sorted(area for on, area in self.ranges if on is grid and area.left <= right and left <= area.right)
+        return [area.top for area in areas], list(accumulate((area.bottom for area in areas), max))
+
+    def meets(self, grid: Grid, area: Area) -> bool:
+        tops, reached = self._bands(grid, area.left, area.right)
+        above = bisect_left(tops, area.bottom + 1)
+        return above > 0 and reached[above - 1] >= area.top
 
 
 class Lineage:
-    def __init__(self, calculation: Calculation) -> None:
-        self.calculation = calculation
-        self._bands = cache(self._band)
+    def __init__(self, calculation: Calculation, vocabulary: Vocabulary) -> None:
+        self.calculation, self.vocabulary = calculation, vocabulary
+        self._underived: set[Task | Ref] = set()
 
     @cached_property
     def _formulas(self) -> dict[Grid, dict[int, list[tuple[int, Task]]]]:
@@ -28,44 +52,61 @@ class Lineage:
                 cells.sort(key=lambda cell: cell[0])
         return found
 
-    def _upstream(self, starts: Iterable[Ref]) -> Iterator[Task | Ref]:
-        """The formulas in these ranges, the ranges that those refer to, and so on."""
-        seen: set[Task | Ref] = set(starts)
-        stack = [start for start in seen if isinstance(start, Ref)]
+    def _upstream(self, starts: Iterable[Ref], seen: set[Task | Ref], known: set[Task | Ref]) -> Iterator[Task]:
+        """The formulas in these ranges, in the ranges that those refer to, and so on. All of them enter `seen`."""
+        stack = list(starts)
         while stack:
-            grid, area = stack.pop()
-            for column, cells in self._formulas[grid].items():
+            cells = stack.pop()
+            if cells in seen or cells in known:
+                continue
+            seen.add(cells)
+            grid, area = cells
+            for column, rows in self._formulas[grid].items():
                 if not area.left <= column <= area.right:
                     continue
-                for _, task in cells[bisect_left(cells, (area.top,)) : bisect_left(cells, (area.bottom + 1,))]:
-                    if task not in seen:
+                for _, task in rows[bisect_left(rows, (area.top,)) : bisect_left(rows, (area.bottom + 1,))]:
+                    if task not in seen and task not in known:
                         seen.add(task)
                         yield task
-                        fresh = {ref for ref in self.calculation.references(task) if ref not in seen}
-                        seen |= fresh
-                        stack += fresh
-                        yield from fresh
+                        stack += self.calculation.references(task)
 
     @cached_property
-    def _tables(self) -> set[Ref]:
-        return {call.table for task in self.calculation.tasks for call in task.calls if call.table}
+    def _roles(self) -> dict[Ref, Roles]:
+        """The columns of each table that a call points at."""
+        tables = {call.table for task in self.calculation.tasks for call in task.calls if call.table}
+        return {
+            table: frozenset(read_table(filled(table).derived(Array.rows), self.vocabulary).columns) for table in tables
+        }
 
     @cached_property
-    def _sources(self) -> list[Ref]:
-        return [found for found in self._upstream(self._tables) if isinstance(found, Ref)]
+    def _sources(self) -> list[tuple[Roles, _Cover]]:
+        """Tables with the same columns are traced together, since there may be thousands."""
+        alike: dict[Roles, list[Ref]] = defaultdict(list)
+        for table, roles in self._roles.items():
+            alike[roles].append(table)
+        sources = []
+        for roles, tables in alike.items():
+            seen: set[Task | Ref] = set()
+            called = {call.name for task in self._upstream(tables, seen, set()) for call in task.calls}
+            mended = _MENDED_BY_RESCALING if "AICRESCALE" in called else frozenset()
+            sources.append((roles | mended, _Cover(cells for cells in seen if isinstance(cells, Ref))))
+        return sources
 
-    def _band(self, grid: Grid, left: int, right: int) -> tuple[list[int], list[int]]:
-        """The first rows of the sources in these columns, in order, each with the lowest row reached so far."""
-        areas = sorted(area for on, area in self._sources if on is grid and area.left <= right and left <= area.right)
-        return [area.top for area in areas], list(accumulate((area.bottom for area in areas), max))
-
-    def involved(self, sheet: str, area: Area) -> bool:
-        """Whether these cells feed such a table or derive from such a call. AICSCORE alone judges nothing."""
+    def shows(self, sheet: str, area: Area) -> Roles | None:
+        """If these cells derive from a call on a table, that table's columns. AICSCORE alone judges nothing."""
         grid = self.calculation.grids.get(sheet.lower())
-        if grid is None or not self._tables:
-            return False
-        tops, reached = self._bands(grid, area.left, area.right)
-        if (above := bisect_left(tops, area.bottom + 1)) and reached[above - 1] >= area.top:
-            return True
-        formulas = (found for found in self._upstream([Ref(grid, area)]) if isinstance(found, Task))
-        return any(call.table for task in formulas for call in task.calls)
+        if grid is None or not self._roles:
+            return None
+        seen: set[Task | Ref] = set()
+        for task in self._upstream([Ref(grid, area)], seen, self._underived):
+            for call in task.calls:
+                if call.table:
+                    return self._roles[call.table]
+        self._underived |= seen
+        return None
+
+    def carried(self, sheet: str, area: Area) -> Roles | None:
+        """The columns seen by the calls whose tables these cells are in, feed or show. None if there is no such call."""
+        grid = self.calculation.grids.get(sheet.lower())
+        fed = [roles for roles, cover in self._sources if grid and cover.meets(grid, area)]
+        return frozenset().union(*fed) if fed else self.shows(sheet, area)

@@ -11,7 +11,7 @@ from xlaic.engine.rules import RuleBook
 from xlaic.table.addresses import Area, address, parse_area
 from xlaic.table.cells import VALUE_ERROR, CellError, is_blank
 
-_LABELS = {"model", "numerator", "denominator"}
+_SUBJECTS = {"model", "numerator", "denominator", "loglik", "value"}
 
 
 def _joined(areas: Iterable[Area]) -> list[Area]:
@@ -74,7 +74,7 @@ def _explain(call: Call, finding: Finding) -> str:
 def _is_spare(call: Call) -> bool:
     """A guarded call in a row that has no model yet hides nothing."""
     named = zip(FUNCTIONS[call.name].parameters, call.arguments, strict=False)
-    return any(parameter.name in _LABELS and not is_block(x) and is_blank(x) for parameter, x in named)
+    return any(parameter.name in _SUBJECTS and not is_block(x) and is_blank(x) for parameter, x in named)
 
 
 def _shows_reason(task: Task, call: Call) -> bool:

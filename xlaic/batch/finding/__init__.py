@@ -16,7 +16,7 @@ from xlaic.batch.finding.search import search
 from xlaic.batch.finding.view import View
 from xlaic.table.addresses import Area
 from xlaic.table.candidates import read_table
-from xlaic.table.cells import Grid, is_blank
+from xlaic.table.cells import Cell, Grid, is_blank
 from xlaic.table.numerals import is_numeral
 from xlaic.table.vocabulary import Meaning, Vocabulary
 from xlaic.workbook.sheet import Sheet
@@ -46,16 +46,29 @@ def read_range(
     decimal: str | None = None,
     may_turn: bool = False,
 ) -> Found:
-    """A range as the functions read it, with no guessing; turned only if its scores are named down the side."""
-    grid: Grid = [row[area.left : area.right + 1] for row in sheet.rows[area.top : area.bottom + 1]]
+    """A range as the functions read it, with no guessing.
+
+    With `may_turn` it is read as a person sees it: merged cells hold for all their rows, and models run across if
+    the scores are named down the side.
+    """
+    rows = [row[area.left : area.right + 1] for row in sheet.rows[area.top : area.bottom + 1]]
+    for merge in sheet.merged if may_turn else ():
+        _fill_down(rows, merge.top - area.top, merge.bottom - area.top, merge.left - area.left)
+    grid: Grid = rows
     view = View(sheet, vocabulary, overrides, decimal, grid, ())
     if area.bottom - area.top > _WHOLE_COLUMN:
         area = area._replace(bottom=area.top + max(len(grid) - 1, 0))
     top, left = area[:2]
     turned = may_turn and _is_named_down_the_side(view)
     if turned:
-        grid, top, left = list(zip(*grid, strict=True)), left, top
+        grid, top, left, overrides = list(zip(*grid, strict=True)), left, top, view.by_header
     return Found(read_table(grid, vocabulary, top, left, view.notation(), overrides, turned), area, [])
+
+
+def _fill_down(rows: list[list[Cell]], top: int, bottom: int, column: int) -> None:
+    if 0 < top < len(rows) and 0 <= column < len(rows[top]):
+        for row in rows[top + 1 : bottom + 1]:
+            row[column] = rows[top][column]
 
 
 def _is_named_down_the_side(view: View) -> bool:

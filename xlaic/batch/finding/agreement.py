@@ -17,6 +17,8 @@ from xlaic.table.numerals import rounding
 _MISCOUNT = 4.5  # in AIC: authors often count k two too low
 _LARGEST_LN_N = 20
 _MOST = 0.75
+_ROUNDED_TOTAL = 0.02  # by which rounded weights may miss a whole number
+_ROUNDED_SCORES = 1.5  # how far below 0 whole numbers may put a penalty
 
 
 def written(column: Column) -> list[float]:
@@ -34,10 +36,10 @@ def could_be_loglik(score: Column, values: Sequence[float], factor: float, k: Co
     if not rows:
         pairs = _complete(score.numbers, values)
         rests = [stated + 2 * factor * value for stated, value in pairs]
-        return bool(pairs) and -1.5 <= median(rests) <= median(abs(stated) for stated, _ in pairs) / 2
+        return bool(pairs) and -_ROUNDED_SCORES <= median(rests) <= median(abs(stated) for stated, _ in pairs) / 2
     if score.role == "AIC":
         return abs(median(stated + 2 * factor * value - 2 * count for stated, value, count in rows)) <= _MISCOUNT
-    rates = [(stated + 2 * factor * value + 1.5) / (abs(count) + 1) for stated, value, count in rows]
+    rates = [(stated + 2 * factor * value + _ROUNDED_SCORES) / (abs(count) + 1) for stated, value, count in rows]
     return 0 <= median(rates) <= _LARGEST_LN_N
 
 
@@ -53,6 +55,8 @@ def share_explained(score: Column, values: Sequence[float], factor: float, count
         rest = around(stated + 2 * factor * value, rounding(stated) + 2 * abs(factor) * rounding(value))
         if counts is None:
             k = max(round(rest.middle / 2, 0), 1.0)
+        elif not k.is_integer():
+            rest = around(rest.middle, rest.high - rest.middle + _LARGEST_LN_N * rounding(k))
         if span := _sizes(rest, k, criterion.bayesian, criterion.corrected):
             spans.append(span)
     if criterion.needs_n:  # several sets have several n, so neighbours count too
@@ -111,7 +115,7 @@ def could_be_weights(column: Column, score: Column) -> bool:
     total = sum(entries) / scale
     if not entries or max(entries) > scale:
         return False
-    if abs(total - 1) <= 0.005 * len(entries) + 0.005:
+    if total > _MOST and abs(total - round(total, 0)) <= _ROUNDED_TOTAL:
         return True
     agreement = rise_together([-number for number in written(column)], score.numbers)
     return agreement is None or agreement >= _MOST

@@ -15,6 +15,7 @@ from xlaic.table.numerals import is_numeral, read_numeral, rounding
 
 _FOOTNOTE = re.compile(r"[*†‡§#ᵃᵇᶜᵈ¹²³⁴]|\(?[a-f]\)? [A-Z][a-z]+ \w")
 _FORMULA = re.compile(r"[+~*]")
+_RULE = re.compile(r"[-=_:.`~* ]{3,}|[…⋮]")
 _SETTING = re.compile(r"\s*([^=:]+)[=:]")  # n = 40
 _SENTENCE_WORDS = 4  # fewer are a name
 _LONGER_THAN_LABELS = 25  # characters by which plain words must exceed every label to be a note
@@ -79,13 +80,16 @@ class Rows:
     def is_sparser(self, row: int, model: int, by: int = 1) -> bool:
         return len(self.filled(row)) + by <= len(self.filled(model))
 
-    def sums_up(self, row: int, models: Sequence[int], extremes_only: bool) -> bool:
-        """Whether the row's score is the least, greatest, total, mean, median or count of the models'."""
+    def sums_up(self, row: int, models: Sequence[int]) -> bool:
+        """Whether the row's score is the average of the models', or their least, greatest, total or count."""
         scores = sorted(number for number in map(self.score, models) if math.isfinite(number))
         if len(scores) < 2:
             return False
         figures = [scores[0], scores[-1], sum(scores)]
-        figures += [] if extremes_only else [sum(scores) / len(scores), median(scores), len(scores)]
+        if any(self.view.hints("averages", word) for word in words_of(self.caption(row))):
+            figures = [sum(scores) / len(scores), median(scores)]
+        elif self.caption(row):
+            figures.append(len(scores))
         value = self.score(row)
         return math.isfinite(value) and any(abs(value - each) <= min(rounding(value), _NEAR) for each in figures)
 
@@ -111,12 +115,27 @@ class Rows:
 
     def is_prose(self, text: str, longest_label: float) -> bool:
         """Wording that is no model's name, though it may head a section."""
-        if text.endswith(":"):
+        words = words_of(text)
+        if text.endswith(":") or (len(words) > 1 and self.view.hints("section_endings", words[-1])):
             return True
-        if _FORMULA.search(text) or len(words := words_of(text)) < _SENTENCE_WORDS:
+        if _FORMULA.search(text) or len(words) < _SENTENCE_WORDS:
             return False
         names_criterion = any(self.view.meaning(w).role in CRITERIA and not is_vague(self.view, w) for w in words)
         return names_criterion or _is_sentence(text) or len(text) > longest_label + _LONGER_THAN_LABELS
+
+    def is_rule(self, row: int) -> bool:
+        """A line drawn with dashes, or dots that stand for models not shown."""
+        return all(_RULE.fullmatch(self.view.text(row, column)) for column in self.filled(row))
+
+    def continues_label(self, row: int) -> bool:
+        return self.label(row - 1).endswith((" +", " *", " ×")) and bool(self.label(row))
+
+    def is_annotated_label(self, row: int) -> bool:
+        """`Motor | (n = 40)`: a label with nothing but words beside it, and those not in place of a score."""
+        others = (column for column in self.filled(row) if column != self.layout.label)
+        return all(
+            column not in self.layout.keys and self.view.is_words(self.view.rows[row][column]) for column in others
+        )
 
     def is_header(self, row: int) -> bool:
         """Whether a score is named again, as at the top of the next table."""

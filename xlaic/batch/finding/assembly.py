@@ -69,7 +69,10 @@ def _is_comparison(
         return False  # a row of a transposed table
     figures = len(header.having(*NUMBER_ROLES))
     if header.having("criterion") or any(h.meaning.rank == FORCED or not is_vague(view, h.text) for h in scored):
-        return label is not None or figures > 1
+        is_described = scored[0].role in CRITERIA and any(
+            h.text and h.position < scored[0].position for h in header.headings
+        )
+        return label is not None or figures > 1 or is_described
     return of_models and (len(header.headings) == 2 or figures > 1 or bool(header.having("set", "data", "unit", "use")))
 
 

@@ -140,7 +140,7 @@ class _Reader:
         if not (worded or (not rows.label(row) and (stands_apart or rows.is_sparser(row, run[-1], by=2)))):
             return False
         scopes = run, [*self._recent(), *above], rows.since_caption(row, run[-SAMPLE:])
-        return any(rows.sums_up(row, models, extremes_only=not worded) for models in scopes)
+        return any(rows.sums_up(row, models) for models in scopes)
 
     def _take_unscored(self, row: int, filled: list[int]) -> bool:
         """False if another table starts here."""
@@ -148,7 +148,7 @@ class _Reader:
         has_numbers, failed = rows.has_numbers(row), rows.has_failed(row)
         if rows.is_header(row) or (not has_numbers and self._is_set_apart(row) and rows.heads_numbers(row)):
             return False
-        if self._is_rule(row, filled):
+        if rows.is_rule(row):
             return True
         if len(filled) == 1 and not has_numbers and not failed:
             return self._take_lone(row, filled[0])
@@ -156,11 +156,9 @@ class _Reader:
             self.body.skipped.append(row)
         elif has_numbers or label or (failed and self.runs):  # at the top, dashes are a row of units
             self._add(range(row, row + 1))
+            if rows.is_annotated_label(row):
+                self.body.lone.append(row)
         return True
-
-    def _is_rule(self, row: int, filled: list[int]) -> bool:
-        """A line drawn with dashes."""
-        return all(len(text := self.view.text(row, column)) > 2 and not text.strip("-=_:`~* ") for column in filled)
 
     def _is_remark(self, row: int, has_numbers: bool) -> bool:
         """`Best model | Burr`, or a total of the weights."""
@@ -193,7 +191,7 @@ class _Reader:
         is_no_label = column != self.layout.label or (merge and merge.right > column) or rows.is_prose(text, longest)
         if column != self.layout.label and not self.view.is_words(text):
             return True  # a stray number, such as the total of the weights
-        if rows.is_note(text) and not (heads_models and self._opens_with(row, text)):
+        if rows.continues_label(row) or (rows.is_note(text) and not (heads_models and self._opens_with(row, text))):
             self.body.skipped.append(row)
         elif is_no_label and heads_models and column <= max(self.layout.keys):
             self.body.headings[row] = text

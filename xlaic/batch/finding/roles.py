@@ -15,6 +15,7 @@ from xlaic.table.vocabulary import OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
 _FORMS = {1.0: "the log-likelihood", -1.0: "the negative log-likelihood", -0.5: "-2 loglik", 0.5: "2 loglik"}
 _WITH_LOGLIK = [name for name, criterion in CRITERIA.items() if not criterion.quasi]
 _USUAL_MISCOUNT = 2.8  # a df that is further than this from k in every row is another figure
+_MOST_ROWS, _HARDLY_EVER = 0.5, 0.25  # shares of rows
 _ROUNDED_K = 0.8  # how far apart two equal k may seem, when taken from rounded scores
 
 
@@ -60,7 +61,9 @@ def _is_delta_of_another(column: Column, scores: list[Column]) -> bool:
 
 
 def _k_choices(draft: Draft) -> list[Column]:
-    return draft.having("k") + [column for column in draft.hinted("vague_k") if column.role in ("other", "n")]
+    roles = ("other",) if draft.first("k") else ("other", "n")
+    vague = [column for column in draft.hinted("vague_k") if column.role in roles and len(column.distinct) > 1]
+    return draft.having("k") + vague
 
 
 def _settle_loglik(draft: Draft, score: Column) -> None:
@@ -82,7 +85,7 @@ def _loglik_factor(draft: Draft, score: Column, column: Column) -> float | None:
         factors = [column.meaning.factor, *(f for f in factors if not any(value * f > 0 for value in values))]
     counts: list[list[float] | None] = [*map(written, _k_choices(draft))]
     for factor in factors:
-        if any(share_explained(score, values, factor, each) > 0.5 for each in counts or [None]):
+        if any(share_explained(score, values, factor, each) > _MOST_ROWS for each in counts or [None]):
             return factor
     # A deviance often differs from -2 loglik by a constant, and a likelihood may be relative to the best model's.
     is_relative = all(not (value < 0 or value > 1) for value in values)
@@ -99,7 +102,7 @@ def _settle_k(draft: Draft, score: Column) -> None:
     values, factor = written(loglik), loglik.meaning.factor
     shares = {column: share_explained(score, values, factor, written(column)) for column in _k_choices(draft)}
     best = max(shares, key=shares.__getitem__, default=None)
-    if best and best is not stated and shares[best] > 0.5:
+    if best and best is not stated and shares[best] > _MOST_ROWS:
         for column in draft.having("k"):
             if column is not best:
                 draft.recast(column, OTHER)
@@ -110,10 +113,12 @@ def _is_other_df(draft: Draft, k: Column) -> bool:
     """`df` may be residual, or that of a test; `K` may be a number of classes, or a growth rate."""
     loglik, score = draft.first("loglik"), draft.first(*_WITH_LOGLIK)
     counts = written(k)
-    if score and loglik and share_explained(score, written(loglik), loglik.meaning.factor, counts) > 0.5:
+    if score and loglik and share_explained(score, written(loglik), loglik.meaning.factor, counts) > _MOST_ROWS:
         return False
     if k.position == draft.label.position:
         return score is not None
+    if score and 2 * sum(count % 1 > 0 for count in counts) > len(counts):
+        return True
     if k not in draft.hinted("vague_df"):
         return False
     keys = written(score or loglik or k)
@@ -136,7 +141,7 @@ def _is_far_from(counts: list[float], implied: list[float]) -> bool:
 
 def _falls_as_rises(counts: list[float], penalties: list[float]) -> bool:
     share = agreement.rise_together(counts, penalties)
-    return share is not None and share < 0.25
+    return share is not None and share < _HARDLY_EVER
 
 
 def _why_no_result(draft: Draft, column: Column) -> str | None:
@@ -144,6 +149,11 @@ def _why_no_result(draft: Draft, column: Column) -> str | None:
     if not scores:
         return None
     if column.role == "weight":
+        if any(
+            other.header == column.header and other.position > scores[0].position > column.position
+            for other in draft.columns
+        ):
+            return "is a covariate"
         is_vague = column in draft.hinted("vague_weights")
         if is_vague and not any(agreement.could_be_weights(column, score) for score in scores):
             return "does not hold weights"

@@ -87,5 +87,8 @@ def _tables_at(view: View, row: int, keys: list[int], taken: _Taken) -> Iterator
 
 
 def _may_head_scores(view: View, row: int, column: int) -> bool:
-    """An entry in a column of words, such as `criterion`, is no header."""
-    return not all(map(view.is_words, view.columns[column][row + 1 : row + 1 + LOOK_AHEAD]))
+    """An entry in a column of words, such as `criterion`, is no header, unless a column of models starts beside it."""
+    if not all(map(view.is_words, view.columns[column][row + 1 : row + 1 + LOOK_AHEAD])):
+        return True
+    nearby = view.rows[row][max(column - LOOK_AHEAD, 0) : column]
+    return row + 1 < view.height and any(type(cell) is str and view.meaning(cell).role == "model" for cell in nearby)

@@ -20,6 +20,7 @@ def part_into_sets(view: View, draft: Draft, body: Body) -> Partition:
     if not draft.native:
         parting.by_other_columns()
         parting.by_results()
+        parting.spread_basis()
     parting.write_set_column()
     return parting.partition
 
@@ -115,10 +116,12 @@ class _Parting:
         return evidence.smallest(new) > 1 and (is_spaced or is_wide or evidence.lie_apart(new))
 
     def _drop_headings(self, heads: set[int], lone: set[int]) -> None:
-        """A lone label just above a heading is a higher heading, if it opens the table or follows an empty row."""
-        lines, gaps = self.draft.lines, {*self.body.gaps}
+        """A lone label just above a heading is a higher one, if it is set apart or that heading opened the table."""
+        lines, gaps, keys = self.draft.lines, {*self.body.gaps}, self.draft.label.keys
+        first_subheading = keys[1] if lines[0] in lone and lines[1] in heads else None
         for row in reversed(range(len(lines) - 1)):
-            if lines[row] in lone and lines[row + 1] in heads and (row == 0 or lines[row] in gaps):
+            is_higher = row == 0 or lines[row] in gaps or keys[row + 1] == first_subheading
+            if is_higher and lines[row] in lone and lines[row + 1] in heads:
                 heads.add(lines[row])
         kept = [row for row, line in enumerate(lines) if line not in heads]
         self.draft.keep(kept)
@@ -145,6 +148,8 @@ class _Parting:
             return False
         if evidence.has_results:
             return evidence.restarts(old, new)
+        if column.vocabulary.meaning(column.header).role == "model":  # `Distribution` beside `Model`
+            return evidence.repeats(old, new) and evidence.lie_apart(new)
         is_hinted = column.vocabulary.hints("set_headers", column.header)
         if column.position > self.draft.label.position:
             return evidence.repeats(old, new) and (is_hinted or column.role != "other" or evidence.lie_apart(new))
@@ -177,6 +182,16 @@ class _Parting:
     def _settles(self, new: Partition, evidence: Evidence) -> bool:
         """A wrong delta also looks like a fresh start, so every part must hold a comparison."""
         return evidence.smallest(new) > 1 and evidence.are_single(new) and evidence.restarts(self.partition, new)
+
+    def spread_basis(self) -> None:
+        """An n that stands on the first row of every set alone holds for that set."""
+        sparse = [column for column in self.draft.having("n", "chat", "data", "response", "unit") if column.blanks]
+        rows = range(len(self.partition))
+        firsts = {self.partition[row]: row for row in reversed(rows)} if sparse else {}
+        for column in sparse if len(firsts) > 1 else ():
+            if {*rows} - {*column.blanks} == {*firsts.values()}:
+                self.draft.replace(column, column.take([firsts[part] for part in self.partition]))
+                self.draft.remarks.append(f'Each entry under "{column.header}" holds for its set.')
 
     def _named_by_place(self, partition: Partition) -> list[str]:
         lines = self.draft.lines

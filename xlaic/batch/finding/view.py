@@ -47,6 +47,13 @@ class View:
         self.rows, self.columns, self.transposed = rows, columns, transposed
         self.height, self.width = len(rows), len(columns)
         self.hints = vocabulary.hints
+        # A name that is the letter of a column in use must not make a header of every label "B".
+        letters = (
+            {column_letters(column).lower() for column in range(len(sheet.rows[0]))} if overrides and sheet.rows else ()
+        )
+        self.by_header = {name: meaning for name, meaning in overrides.items() if name not in letters}
+        if transposed:
+            self.overrides = self.by_header
         self._breaks: dict[int, list[int]] = {}
 
     def turned(self) -> "View":
@@ -75,7 +82,7 @@ class View:
         return [cell for cell in self.columns[column][row + 1 : row + 1 + LOOK_AHEAD] if not is_blank(cell)]
 
     def meaning(self, header: str) -> Meaning:
-        return (self.overrides and self.overrides.get(header_key(header))) or self.vocabulary.meaning(header)
+        return (self.by_header and self.by_header.get(header_key(header))) or self.vocabulary.meaning(header)
 
     def is_key(self, cell: Cell) -> bool:
         return isinstance(cell, str) and self.meaning(cell).role in KEY_ROLES

@@ -208,3 +208,20 @@ def test_a_guard_in_a_spare_row_hides_nothing(call):
     cells = {"D9": f'=IFERROR({call},"")'}
     assert raised(cells) == []
     assert ("refusal-hidden", "D9") in raised(cells | {"B9": "none"})
+
+
+@pytest.mark.parametrize("scale", [1e3, 1e7, 1e9])
+def test_libreoffice_saving_fifteen_digits_makes_nothing_stale(scale, office, tmp_path):
+    call = "ORG.XLAIC.FUNCTIONS."
+    results = ["=B3-B2", "=EXP((B3-B2)/2)", f"={call}AICWEIGHT(A3,A1:B4)", f"={call}EVRATIO(A2,A4,A1:B4)"]
+    results += ["=EXP((B4-B2)/2)", f"=INDEX({call}AICTABLE(A1:B4),3,4)", "=ABS(B3/B2-1)"]
+    scores = [[name, f"={scale}*PI()+SQRT({gap})"] for name, gap in (("a", 0.002), ("b", 0.003), ("c", 700))]
+    (tmp_path / "in.xlsx").write_bytes(make_book({"S": {"A1": [TABLE[0], *scores], "D1": [results]}}))
+    office.convert(tmp_path / "in.xlsx", tmp_path / "out.xlsx", recalculate=True)
+    result = review((tmp_path / "out.xlsx").read_bytes(), load_rules())
+    assert (len(result.tables), result.findings) == (1, [])
+
+
+def test_large_scores_excuse_no_stale_weight():
+    cells = {"B2": [[1e7], [1e7 + 2]], "D1": Stored("=AICWEIGHT(A2,A1:B3)", BEST + 1e-5)}
+    assert raised(cells, calculated=True) == [("stored-result-stale", "D1")]

@@ -8,6 +8,7 @@ from xlaic.table.cells import CellError, Logical
 
 ROWS = 12
 WORDS = ["Gamma", "gamma", "Weibull", "Log normal", " two  words ", "a*b", "Poisson", "x", "Zero inflated", "Müller"]
+WORDS += ["no\u00a0break\u00a0", "tab\t\tbed "]
 # Each column of the data, as what makes one of its cells.
 COLUMNS = {
     "A": lambda r, i: round(r.lognormvariate(0.5, 0.8), 3) + 0.01,  # amounts
@@ -49,7 +50,7 @@ SHAPES = {
     "unary- unary% N T ISBLANK ISTEXT ISNONTEXT ISLOGICAL ISERROR ISERR ISNA ISNUMBER VALUE": ["?", "F", "G"],
     "NOT": ["K", "B"],
     "TRUE FALSE NA PI": [""],
-    "ABS SQRT EXP LN LOG10 SIGN SIN COS TAN ATAN TANH INT GAMMALN GAMMALN.PRECISE GAMMA": ["A", "D", "F"],
+    "ABS SQRT EXP LN LOG10 SIGN SIN COS TAN ATAN SINH COSH TANH INT GAMMALN GAMMALN.PRECISE GAMMA": ["A", "D", "F"],
     "ERF ERFC": ["A", "-A"],
     "FACT ISEVEN ISODD": ["B", "A", "D"],
     "LOG": ["A", "A,I"],
@@ -86,9 +87,11 @@ SHAPES = {
     "NEGBINOMDIST": ["B,I,C"],
     "SUM SUMSQ AVERAGE MIN MAX PRODUCT MEDIAN DEVSQ COUNT COUNTA": ["*", "f", "a,d,3", "?,I", "a*b", "IF(b>3,a)"],
     "SKEW KURT STDEV STDEV.S STDEV.P STDEVP VAR VAR.S VAR.P VARP": ["a", "f", "a,c,3", "j", "e"],
+    "GEOMEAN": ["a", "a,c,3", "f"],
+    "FORECAST": ["A,a,d", "B,f,d"],
     "COUNTBLANK": ["*", "f", "F:F"],
     "SUMPRODUCT": ["a,*", "--(*=?)", "(b>3)*a", "--ISNUMBER(*)", "LN(a),b,c", "LEN(e)", "--(F:F=0)", "F:F,A:A"],
-    "SLOPE INTERCEPT CORREL RSQ COVARIANCE.S COVARIANCE.P": ["a,d", "f,d", "d,j"],
+    "SLOPE INTERCEPT CORREL RSQ COVARIANCE.S COVARIANCE.P SUMXMY2": ["a,d", "f,d", "d,j"],
     "SMALL LARGE": ["*,I", "f,B"],
     "RANK RANK.EQ RANK.AVG": ["B,b", "B,b,1", "D,d,0", "I,f"],
     "PERCENTILE PERCENTILE.INC": ["*,C", "b,1"],

@@ -19,6 +19,7 @@ from xlaic.workbook.worksheet import RowPlace, Worksheet
 Position = tuple[int, int]
 Edit = tuple[int, int, bytes]  # the bytes from start to end give way to others
 
+_COMPRESSION = 3  # the last of zlib's quick levels
 _ATTRIBUTES = rb"""(?:\s+[^\s=>/]+\s*=\s*(?:"[^"]*"|'[^']*'))*+\s*"""
 _START_TAG = re.compile(rb"<((?:[^\s:>/]+:)?)[^\s>/]+(" + _ATTRIBUTES + rb")(/?)>")
 _CELL_CONTENT = re.compile(
@@ -31,12 +32,12 @@ _VALUE_ATTRIBUTES = re.compile(rb"""\s+(?:t|vm)\s*=\s*["'][^"']*["']""")  # vm p
 _SPANS = re.compile(rb"""\s+spans\s*=\s*["'][^"']*["']""")
 _RANGE = re.compile(rb"""(\sref\s*=\s*["'])[^"']*""")
 _DIMENSION = re.compile(rb"""<(?:[^\s:>/]+:)?dimension\s+ref\s*=\s*["']([^"']*)""")
-_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def xml_text(text: str) -> bytes:
     """Text for an element, in ASCII so that it suits whichever encoding the part declares."""
-    return escape(text, quote=False).encode("ascii", "xmlcharrefreplace")
+    return escape(text, quote=False).replace("\r", "&#13;").encode("ascii", "xmlcharrefreplace")
 
 
 def require_patchable(xml: bytes) -> None:
@@ -148,5 +149,5 @@ def replace_parts(package: zipfile.ZipFile, parts: Mapping[str, bytes | None]) -
         for entry in package.infolist():
             content = parts[entry.filename] if entry.filename in parts else read_part(package, entry.filename)
             if content is not None:
-                result.writestr(copy.copy(entry), content)
+                result.writestr(copy.copy(entry), content, compresslevel=_COMPRESSION)
     return output.getvalue()

@@ -1,7 +1,5 @@
 """Computing a workbook's formulas, each after those that it turns out to need."""
 
-import math
-import re
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,6 +8,7 @@ from itertools import takewhile
 from operator import attrgetter
 
 from xlaic.batch.calc import engine
+from xlaic.batch.calc.agreement import Noise, agree
 from xlaic.batch.calc.compiler import Compiler
 from xlaic.batch.calc.grid import (
     Blocked,
@@ -26,37 +25,19 @@ from xlaic.batch.calc.grid import (
     whole,
 )
 from xlaic.batch.calc.modes import one_value
-from xlaic.batch.calc.values import NAME_ERROR, Array, NotComputed
+from xlaic.batch.calc.values import NAME_ERROR, NotComputed
 from xlaic.engine.rules import RuleBook
 from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import Area
-from xlaic.table.cells import NA_ERROR, Cell, CellError, Logical
+from xlaic.table.cells import NA_ERROR, Cell
 from xlaic.workbook.structure import Book
 from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
 
 Spills = Mapping[tuple[str, int, int], Area | str]  # by sheet and first cell: the range, or why there can be none
 
-_SEPARATORS = re.compile(r"(?<=[0-9])[.,'’\s](?=[0-9])")  # a number in a text is written the author's regional way
-_MAX_NOISE = 1e-3  # the most that is ever put down to rounding
 _MAX_ROUNDS = 20  # of spills whose sizes depend on each other
 # Cells gone over before `check` stops verifying ordinary formulas that an application has calculated already.
 _MAX_VERIFYING_WORK = 20_000_000
-
-
-def _agree(stored: Cell, fresh: Cell, noise: float = 0.0) -> bool:
-    """Whether two results are the same but for rounding, and for what applications merely spell differently."""
-    if isinstance(stored, CellError) and isinstance(fresh, CellError):
-        return stored == fresh or NAME_ERROR not in (stored, fresh)
-    a, b = (float(cell.value) if isinstance(cell, Logical) else cell for cell in (stored, fresh))
-    if isinstance(a, float) and isinstance(b, float):
-        return math.isclose(a, b, rel_tol=1e-9) or max(abs(a), abs(b)) <= noise
-    if isinstance(a, str) and isinstance(b, str):
-        return _SEPARATORS.sub(".", a) == _SEPARATORS.sub(".", b)
-    return a == b or {a, b} == {None, ""}
-
-
-def _magnitude(array: Array) -> float:
-    return sum(abs(cell) for cell in array.cells if type(cell) is float)
 
 
 class Calculation:
@@ -176,9 +157,7 @@ class Calculation:
         for (row, column), cell in zip(positions(task.area), cells, strict=True):
             stored, cell = grid.sheet.stored(row, column), 0.0 if cell is None else cell
             if stored is not None and stored != cell and (stored or self.book.calculated):
-                if not _agree(stored, cell) and noise is None:
-                    noise = self._noise(task)
-                if not _agree(stored, cell, noise or 0.0):
+                if not (agree(stored, cell) or (noise := noise or self._noise(task)).explains(stored, cell)):
                     insort(self.changed[grid][column], row)
                 elif self.trust and type(stored) is type(cell):
                     cell = stored  # so that rounding cannot build up along a chain of formulas
@@ -186,13 +165,13 @@ class Calculation:
                 insort(self.changed[grid][column], row)
             grid.columns[column][row] = cell
 
-    def _noise(self, task: Task) -> float:
-        """The difference of two equal totals is rounding alone, and each application rounds its own way."""
-        largest = 0.0
-        for value in () if task.calls_xlaic else self.references(task):
+    def _noise(self, task: Task) -> Noise:
+        inputs = []
+        for value in self.references(task):
             with suppress(Waiting, NotComputed):
-                largest = max(largest, filled(value).derived(_magnitude))
-        return min(largest * 1e-14, _MAX_NOISE)
+                inputs.append(filled(value))
+        weighs = any(call.table for call in task.calls)
+        return Noise(inputs, exponential="EXP(" in task.formula.text.upper(), weighs=weighs)
 
     def _give_up(self, task: Task, problem: Exception) -> None:
         blocker = problem.task if isinstance(problem, Blocked) else None

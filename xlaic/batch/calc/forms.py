@@ -27,7 +27,6 @@ Form = Callable[["Scope", list[Node]], Evaluator]
 Chooser = Callable[[Callable[[int], Cell], int], int]
 
 FORMS: dict[str, tuple[int, int, Form]] = {}  # with the least and the most arguments
-_ZERO = {"node_type": "Literal", "value": 0.0}
 
 
 class _NotSingle(Exception):
@@ -44,8 +43,9 @@ def _choice(name: str, least: int, most: int) -> Callable[[Chooser], Chooser]:
 
 def _compile_choice(name: str, choose: Chooser, scope: Scope, nodes: list[Node]) -> Evaluator:
     has_gaps = name == "IF" and len(nodes) == 2
-    arguments = [scope.value(_ZERO if node["node_type"] == "Omitted" else node) for node in nodes]
+    arguments = list(map(scope.value, nodes))
     arguments += [lambda _: FALSE] * has_gaps
+    omitted = {index for index, node in enumerate(nodes) if node["node_type"] == "Omitted"}
     count, mode, memo = len(arguments), scope.mode, scope.compiler.memo
 
     def pick(*cells: Cell) -> Cell:
@@ -75,7 +75,8 @@ def _compile_choice(name: str, choose: Chooser, scope: Scope, nodes: list[Node])
         except _NotSingle:
             if mode is Mode.FORCED and nodes[0]["node_type"] != "Array":
                 raise needs_array_formula(f"uses {name} on each cell of a range") from None
-            result = broadcast(pick, [operand(index) for index in range(count)], range(count))
+            given = [0.0 if index in omitted else operand(index) for index in range(count)]
+            result = broadcast(pick, given, range(count))
             result.has_gaps = has_gaps or any(type(x) is Array and x.has_gaps for x in known.values())
             memo.work += result.varied * result.width
             return result

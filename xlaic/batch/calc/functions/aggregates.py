@@ -18,6 +18,7 @@ from xlaic.batch.calc.values import (
     NotComputed,
     disputed,
     first_error,
+    nearly_equal,
     to_number,
 )
 from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical
@@ -69,7 +70,21 @@ def _aggregate(names: str, compute: Callable[[list[float]], Any]) -> None:
     define(names, "r", repeated="r")(lambda *values: compute(_numbers(values)))
 
 
-_aggregate("SUM", math.fsum)
+def _sum(numbers: list[float]) -> float:
+    """As with `+`, a last term that cancels the others to 15 digits leaves 0."""
+    total = math.fsum(numbers)
+    last = next(filter(None, reversed(numbers)), 0.0)
+    return 0.0 if nearly_equal(total - last, -last) else total
+
+
+def _geometric_mean(numbers: list[float]) -> float:
+    if not numbers or 0.0 in numbers:
+        raise disputed("takes the geometric mean of zeros or of nothing")
+    return math.exp(math.fsum(map(math.log, numbers)) / len(numbers))
+
+
+_aggregate("SUM", _sum)
+_aggregate("GEOMEAN", _geometric_mean)
 _aggregate("SUMSQ", lambda numbers: math.fsum(x * x for x in numbers))
 _aggregate("AVERAGE", lambda numbers: math.fsum(numbers) / len(numbers))
 _aggregate("MIN", partial(min, default=0.0))
@@ -122,17 +137,34 @@ def _sum_product(*values: Value) -> float:
     return math.fsum(map(math.prod, zip(*factors, strict=True)))
 
 
-def _paired(name: str, first: Value, second: Value) -> Any:
+def _pairs(first: Value, second: Value) -> tuple[list[float], list[float]]:
     if size_of(first) != size_of(second):
         raise disputed("pairs ranges of different shapes")
     a, b = aligned(first, second)
     numbers_in(a), numbers_in(b)
     pairs = [(x, y) for x, y in zip(a.cells, b.cells, strict=True) if type(x) is float and type(y) is float]
-    return engine.apply(name, [x for x, _ in pairs], [y for _, y in pairs])
+    return [x for x, _ in pairs], [y for _, y in pairs]
+
+
+def _paired(name: str, first: Value, second: Value) -> Any:
+    return engine.apply(name, *_pairs(first, second))
 
 
 for _name in ("SLOPE", "INTERCEPT", "CORREL", "RSQ", "COVARIANCE.S", "COVARIANCE.P"):
     define(_name, "aa")(partial(_paired, _name))
+
+
+@define("SUMXMY2", "aa")
+def _squared_differences(first: Value, second: Value) -> float:
+    xs, ys = _pairs(first, second)
+    if not xs or any(str in array.derived(kinds_in) for array in aligned(first, second)):
+        raise disputed("takes differences of ranges that hold text, or no numbers")
+    return math.fsum((x - y) ** 2 for x, y in zip(xs, ys, strict=True))
+
+
+@define("FORECAST", "naa")
+def _forecast(x: float, known: Value, given: Value) -> Any:
+    return engine.apply("FORECAST", x, *_pairs(known, given))
 
 
 def _nth(sign: int, value: Value, k: float) -> float:

@@ -68,7 +68,7 @@ define("EXP", "n")(math.exp)
 define("LN", "n")(math.log)
 define("LOG10", "n")(math.log10)
 define("LOG", "n", "n")(lambda x, base=10.0: math.log10(x) / math.log10(base))
-delegate("SIGN SIN COS TAN ATAN TANH", "n")
+delegate("SIGN SIN COS TAN ATAN SINH COSH TANH", "n")
 delegate("FACT", "w")
 delegate("COMBIN", "ww")
 

@@ -39,7 +39,8 @@ def _change_case(change: Callable[[str], str], text: str) -> str:
     return change(text)
 
 
-delegate("TRIM", "t")
+# The engine's TRIM also takes tabs and the no-break spaces of pasted text.
+define("TRIM", "t")(lambda text: " ".join(filter(None, text.split(" "))))
 delegate("EXACT", "tt")
 define("UPPER", "t")(partial(_change_case, str.upper))
 define("LOWER", "t")(partial(_change_case, str.lower))
@@ -54,7 +55,9 @@ define("CONCATENATE", "t", repeated="t")(lambda *texts: "".join(texts))
 def _substitute(text: str, old: str, new: str, *which: int) -> Any:
     if which and which[0] < 1:
         raise Failed(VALUE_ERROR)
-    require_length(0 if which or not old else text.count(old) * len(new))
+    if not old or old not in text:
+        return text
+    require_length(0 if which else text.count(old) * len(new))
     return engine.apply("SUBSTITUTE", text, old, new, *which)
 
 

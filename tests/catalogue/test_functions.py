@@ -158,3 +158,24 @@ from xlaic.catalogue import call
 print(call("AICWEIGHT", ["A", (("A", 1.0), ("B", 1.0))]))
 """
     assert subprocess.check_output([sys.executable, "-I", "-S", "-c", script], text=True, cwd=tmp_path) == "0.5\n"
+
+
+@pytest.mark.parametrize("formula", ["y ~ age - 1", "(age + area)^2", "(age + sex)*area", "age + sex - sex", "0 + age"])
+def test_a_term_is_found_inside_a_formula(formula):
+    table = block(["model", "AIC", "terms"], ["a", 0, formula], ["b", 0, "age*sex - age"], ["c", 0, "vehicle-age"])
+    assert call("AICIMPORTANCE", ["age", table]) == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("units", [("$000", "$"), ("USD thousands ($000)", "USD"), ("£m", "GBP thousands")])
+def test_units_in_words(units):
+    assert call("AICRESCALE", [28.0, 5.0, *units]) == pytest.approx(28 + 10 * math.log(1000))
+
+
+def test_a_pair_that_declares_its_own_criterion_keeps_it():
+    table = grid("model,score,criterion / A,1,AIC / B,10,BIC / C,12,BIC")
+    assert call("EVTEXT", ["B", "C", table]).startswith('By BIC, the evidence ratio of "B" to "C" is 2.718')
+
+
+def test_a_pair_does_not_escape_what_the_whole_set_reveals():
+    table = grid("model,loglik,k,AIC / A,-120.1,2,246.2 / B,-118.1,3,244.2 / C,-117.1,3,240.2 / D,-117.1,4,242.2")
+    assert call("EVRATIO", ["A", "B", table]) == VALUE_ERROR

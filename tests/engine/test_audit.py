@@ -113,6 +113,8 @@ def test_a_wrong_weight_gives_both_values_and_the_winner_but_leaves_the_status()
         "model,AIC,weight / A,10.1,71.5 kg / B,42.3,80 kg",
         "model,AIC,weight / A,10.1,715 / B,42.3,800",
         "model,AIC,delta,weight / A,10.001,0,0.5250 / B,10.241,0.2,0.4750",
+        "model,AIC,delta / A,770.52,0 / B,770.18,0",
+        "model,loglik,k,AIC / A,-120.2600,2,244.5000 / B,-116.1300,3,238.3000",
         "model,AIC,delta BIC / A,10.1,0 / B,12.3,7.7",
     ],
 )
@@ -124,6 +126,54 @@ def test_sound_results_are_quiet(table):
 def test_a_bare_or_broken_weight_is_no_hiding_place(weights):
     table = f"model,AIC,weight / A,10.1,{weights[0]} / B,10.9,{weights[1]}"
     assert ("weight-wrong", "C2") in loud(compared(table).findings)
+
+
+@pytest.mark.parametrize(
+    ("table", "rule"),
+    [
+        # Within the rounding of whole log-likelihoods, each of these could also pass for a constant gap.
+        ("model,loglik,k,n,AIC / A,-120,2,40,6.1 / B,-118,3,40,6.05", "score-per-observation"),
+        ("model,loglik,k,n,AIC / A,-120,2,40,122 / B,-118,3,40,121", "score-halved"),
+        ("model,loglik,k,AIC / A,-100,2,-204 / B,-100.3,2,-204.6", "larger-is-better"),
+        ("model,loglik,k,n,AIC / A,-120,2,20,244.7059 / B,-118,3,20,243.5", "aicc-headed-aic"),
+        ("model,loglik,k,chat,QAIC / A,-412.37,2,1.5,555.83 / B,-409.38,3,1.5,563.84", "score-mismatch"),
+        ("model,loglik,k,AIC / A,-120.25,2,244.5 / B,-118.25,,200.5", "score-below-fit"),
+        ("model,n,AIC,BIC / A,100,-204.24,-209.45 / B,100,-204.26,-212.08", "score-below-fit"),
+        ("model,AIC,AICc / A,204.24,200.45 / B,204.26,203.08", "score-below-fit"),
+        ("model,loglik,k,BIC / A,-100.12,2,204.24 / B,-99.13,3,204.26", "score-fits-no-n"),
+        ("model,loglik,k,BIC / A,-412.37,2,833.95 / B,-409.38,3,831.04", "implied-n-differs"),
+        ("model,AIC,weight / A,100.01,1.000 / B,106.01,0.000", "weight-wrong"),
+        ("model,AIC,weight / A,100.01,0.900 / B,103.51,0.100", "weight-wrong"),
+        ("model,AIC,weight / A,244,0.7311 / B,245,0.2689", "weight-wrong"),
+        ("model,AIC,weight / A,100.01,0.731 / B,102.01,-0.269", "weight-wrong"),
+        ("model,loglik,k,score,criterion / A,-100,2,204,AIC / B,-100,2,209.21,BIC", "criteria-mixed"),
+    ],
+)
+def test_a_fault_is_named_as_what_it_is(table, rule):
+    assert {name for name, _ in loud(compared(table).findings)} == {rule}
+
+
+def test_aicc_is_not_computed_from_a_k_that_aic_contradicts():
+    table = "model,loglik,k,n,AIC / A,-120.25,1,20,244.5 / B,-118.25,2,20,242.5"
+    assert [compared(table, named).status for named in ("AIC", "BIC", "AICc")] == ["unverified"] * 2 + ["refused"]
+
+
+@given(
+    st.floats(1.01, 9), st.integers(1, 4), st.floats(-9000, -50), st.lists(st.floats(0, 300), min_size=2, max_size=5)
+)
+def test_a_rounded_chat_is_no_fault(chat, digits, base, losses):
+    rows = [
+        [
+            k,
+            round(base - loss, 2),
+            k,
+            60,
+            round(chat, digits),
+            round(FORMULAS["AICc"]((base - loss) / chat, k + 1, 60), 2),
+        ]
+        for k, loss in enumerate(losses, 1)
+    ]
+    assert loud(xlaic.compare([["model", "loglik", "k", "n", "chat", "QAICc"], *rows]).findings) == []
 
 
 @st.composite

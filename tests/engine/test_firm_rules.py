@@ -48,6 +48,13 @@ def test_a_firm_adds_a_rule(file):
     assert compared(SMALL).status == "unverified"
 
 
+def test_a_rule_on_stated_results(file):
+    rule = RULE.replace('["n"]', '["delta"]').replace("minimum = 100", "maximum = 5")
+    assert loud(compared("model,AIC,delta / A,244,6 / B,238,0", rules=[file(rule)]).findings) == [
+        ("too-few-claims", "C2")
+    ]
+
+
 def test_a_firm_tightens_a_rule(file):
     assert compared(SMALL, rules=[file('[tighten.basis-undeclared]\nseverity = "error"')]).status == "refused"
     waived = "model,AIC,converged,waive,reason / A,1,yes,, / B,2,no,not-converged,flat"
@@ -89,6 +96,10 @@ def test_a_missing_file_is_not_taken_for_no_rules(file, monkeypatch):
         ("[headers]", "[tighten.unit-differs]\nwaivable = true\n[headers]", "line 2: A rule can be tightened, not"),
         ("[headers]", "[tighten.unit-difers]\n[headers]", 'line 1: No rule is called "unit-difers"'),
         ("[headers]", "format = 2\n[headers]", "reads format 1"),
+        ("peer_review = [", 'other = ["n", ', 'line 2: The header "n" already means n'),
+        ("[headers]", '[values.n]\nx = ["20", "21"]\n[headers]', "line 1: The entries of n are taken as written"),
+        ("[headers]", '[values.method]\nML = ["REML"]\n[headers]', 'line 2: Under method, "REML" already means REML'),
+        ("waivable = true", 'when = {method = ["REMLL"]}', 'line 10: "REMLL" is not a value of method'),
         ("A,1,99", "A,1,101", "does not fire on its own failing example"),
     ],
 )

@@ -68,7 +68,9 @@ def test_every_rules_file_is_loaded():
 def test_the_shipped_rules_would_pass_as_a_firms_own(name):
     parts = (ROOT / "rules" / f"{name}.toml").read_text(encoding="utf-8").split("[[rule]]")
     checks = [part for part in parts[1:] if 'kind = "event"' not in part]
-    data = parse_rules_file(name, "[[rule]]".join(["", *checks]).encode(), {**FILES["headers"], "rule": []})
+    data = parse_rules_file(
+        name, "[[rule]]".join(["", *checks]).encode(), {**FILES["headers"], **FILES["values"], "hints": {}, "rule": []}
+    )
     assert len(data["rule"]) == len(checks)
 
 

@@ -146,3 +146,54 @@ def test_a_rescaling_does_not_excuse_other_records():
 def test_the_remedy_counts_only_exact_amounts(columns, values, n_exact):
     table = f"model,AIC,n,unit,{columns} / A,28,40,$000,{values} / B,66,40,USD,{values}"
     assert f"=AICRESCALE(28, {n_exact}, 1000, 1)" in compared(table).findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("header", "factor", "plus"),
+    [("loglik", 1, 0), ("NLL", -1, 0), ("-2LL", -2, 0), ("twologlik", 2, 0), ("AIC", -2, 4), ("QAIC", -2 / 1.6, 6)],
+)
+def test_the_remedy_suits_the_column(header, factor, plus):
+    fitted, refit = (factor * lognormal([y / size for y in AMOUNTS]) + plus for size in (1000, 1))
+    table = [
+        ["model", header, "k", "n", "chat", "unit"],
+        ["A", refit, 2, 6, 1.6, "$"],
+        ["B", fitted, 2, 6, 1.6, "$000"],
+    ]
+    formula = re.search(r"enter =(.*) as the", xlaic.compare(table).findings[0].message)[1]
+    entered = eval(formula, {"AICRESCALE": lambda *given: call("AICRESCALE", block(given)[0])})
+    assert entered == pytest.approx(refit)
+
+
+def test_logs_are_brought_to_the_unit_that_the_rest_are_brought_to():
+    table = "model,AIC,n,unit,transform,sum_ln / A,100,10,$000,none,5 / B,240,10,USD,none,74 / C,90,10,USD,ln,"
+    assert '"ln", 1, "score", 74)' in compared(table).findings[1].message
+
+
+@pytest.mark.parametrize(
+    ("table", "rule"),
+    [
+        ("model,AIC,unit,currency / A,1,thousands,USD / B,2,thousands,EUR", "unit-not-convertible"),
+        ("model,AIC,data,sample / A,1,motor,all / B,2,motor,train", "records-differ"),
+        ("model,AIC,n,observations / A,1,40,40 / B,2,40,38", "sample-size-differs"),
+        ("model,AIC,data / A,1,20240101120001 / B,2,20240101120030", "records-differ"),
+        ("model,AIC,unit / A,1,USD / B,2,TBC", "basis-partly-declared"),
+        ("model,AIC,use,reason / A,1,no,- / B,2,yes,-", "exclusion-needs-reason"),
+        ("model,AIC (larger is better) / A,1 / B,2", "scores-missing"),
+        (
+            "model,AIC,fingerprint,rescaled / A,1,n=1 sum=1e3 sumsq=1e6,1000 / B,2,n=1 sum=1 sumsq=1,1000",
+            "rescaled-wrongly",
+        ),
+    ],
+)
+def test_a_conflict_is_not_overlooked(table, rule):
+    assert [name for name, _ in loud(compared(table).findings)] == [rule]
+
+
+def test_a_placeholder_declares_nothing():
+    result = compared(f"model,AIC,{BASIS} / A,1,NA,NA,n/a,?,TBC,full / B,2,NA,NA,n/a,?,TBC,full")
+    assert (result.status, result.not_checked) == ("unverified", ["n", "data", "response", "observation", "unit"])
+
+
+@pytest.mark.parametrize("header", ["Log-likelihood (negative)", "Log likelihood (-2LL)", "NLL (fitted)"])
+def test_brackets_can_change_what_a_header_means(header):
+    assert compared(f"model,{header},k / A,100,2 / B,105,2").weights["A"] > 0.9

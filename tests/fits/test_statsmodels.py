@@ -1,6 +1,7 @@
 """What is read from statsmodels, against likelihoods worked out with scipy.stats."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -8,6 +9,7 @@ from scipy import optimize, stats
 from statsmodels.discrete import truncated_model as truncated
 from statsmodels.regression.mixed_linear_model import MixedLMParams
 
+import xlaic
 from tests.fits.reading import read
 from xlaic.errors import XlaicError
 
@@ -241,3 +243,12 @@ def test_what_is_not_a_supported_maximum_is_refused_by_name(book, build, message
     fit = build(book)
     with pytest.raises(XlaicError, match=f'^Model "A": .*{message}'):
         read(fit)
+
+
+def test_a_boolean_response_is_the_same_records_in_a_glm_and_a_logit():
+    frame = pd.DataFrame({"x": np.arange(40.0), "lapsed": np.arange(40) % 5 == 0})
+    fits = {
+        "glm": smf.glm("lapsed ~ x", frame, family=sm.families.Binomial()).fit(),
+        "logit": smf.logit("lapsed ~ x", frame.astype(float)).fit(disp=0),
+    }
+    assert xlaic.compare(xlaic.from_fits(fits)).weights["glm"] == pytest.approx(0.5)

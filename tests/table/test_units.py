@@ -23,7 +23,18 @@ def test_spellings_of_one_unit(spellings):
 
 
 def test_other_units_stay_apart():
-    spellings = ["USD", "CAD", "EUR", "USD thousands", "USD millions", "thousands", "cents", "USD 2020", "USD 2024"]
+    spellings = [
+        "USD",
+        "CAD",
+        "EUR",
+        "USD thousands",
+        "USD millions",
+        "thousands",
+        "cents",
+        "pence",
+        "USD 2020",
+        "USD 2024",
+    ]
     assert len(set(map(unit, [*spellings, "m", "km", "cm", "days", "years"]))) == len(spellings) + 5
 
 

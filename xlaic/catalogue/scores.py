@@ -69,7 +69,8 @@ def _unit(rules: RuleBook, name: str, cell: Cell) -> Unit:
     unit = rules.vocabulary.unit(cell)
     in_words = isinstance(cell, str) and not is_blank(cell) and not is_numeral(cell)
     is_log = rules.vocabulary.value("transform", cell) in LOG_BASES
-    if is_log or not (in_words or (is_numeral(cell) and not unit.base)) or not 0 < unit.size < math.inf:
+    is_size = is_numeral(cell) and (unit.is_currency or not unit.base)  # $000 reads as a number too
+    if is_log or not (in_words or is_size):
         raise bad_argument(rules, name, cell, "a size above 0, or a unit in words")
     return unit
 

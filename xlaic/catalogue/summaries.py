@@ -11,7 +11,6 @@ from xlaic.engine.kinds.hit import described, name
 from xlaic.engine.rules import RuleBook
 from xlaic.table.cells import Cell, fold, is_blank, key
 from xlaic.table.column import Column
-from xlaic.table.vocabulary import term_key
 
 _COLUMN = Parameter("column", "The header of the table's column that holds each model's estimate.")
 
@@ -50,12 +49,14 @@ def aicimportance(rules: RuleBook, term: Cell, table: Block, criterion: Cell, se
     judged = candidates(rules, table, criterion, set_name)
     weights = judged.accepted().weights
     column = judged.table.columns.get("terms") or _column(judged, "terms")
-    wanted, shares = term_key(key(term)), []
+    wanted, shares = rules.vocabulary.terms(term), []
+    if len(wanted) != 1:
+        raise bad_argument(rules, "term", term, "one term, such as age or age:area")
     for row, weight in zip(judged.rows, weights, strict=True):
         cell = column.cells[row]
         if not (isinstance(cell, str | float) or cell is None):
             raise bad_argument(rules, f"The terms of {name(judged.table, row)}", cell, "a list of terms")
-        if wanted in (column.senses.get(cell) or ()):  # type: ignore[operator]
+        if wanted <= rules.vocabulary.terms(cell):
             shares.append(weight)
     if not shares:
         raise rules.refusal("unknown-term", value=described(term))

@@ -1,9 +1,10 @@
 """Questions put to a table: which set, which model, what ratio. The functions and the Python API share them."""
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cached_property
 
-from xlaic.engine.findings import Refused
+from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.kinds.hit import described, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.verdict import Verdict, judge
@@ -33,7 +34,9 @@ class Inquiry:
             named, index = named_criterion(criterion, self.rules), self._index(set_name)
             if named not in self._verdicts:
                 self._verdicts[named] = judge(self.table, self.rules, named)
-            self._answers[criterion, set_name] = JudgedSet(self.table, self.rules, index, self._verdicts[named][index])
+            self._answers[criterion, set_name] = JudgedSet(
+                self.table, self.rules, index, self._verdicts[named][index], named
+            )
         return self._answers[criterion, set_name]
 
     def _index(self, set_name: Cell) -> int:
@@ -49,9 +52,11 @@ class Inquiry:
 
 
 class JudgedSet:
-    def __init__(self, table: Table, rules: RuleBook, index: int, verdict: Verdict) -> None:
+    def __init__(self, table: Table, rules: RuleBook, index: int, verdict: Verdict, named: Criterion | None) -> None:
         self.table, self.rules, self.index, self.verdict = table, rules, index, verdict
         self.rows = table.rows(index)
+        # A pair keeps its set's criterion, unless the rows declare their own.
+        self._pair_criterion = named if named or "criterion" in table.columns else CRITERIA.get(verdict.criterion or "")
         self._pairs: dict[tuple[int, ...], Verdict] = {}
 
     def accepted(self) -> Verdict:
@@ -65,6 +70,10 @@ class JudgedSet:
         places.pop("", None)
         return places
 
+    @cached_property
+    def _reasons(self) -> dict[str, str]:
+        return {fold(exclusion.label): exclusion.reason for exclusion in self.verdict.exclusions}
+
     def places(self, label: Cell) -> list[int]:
         """Where a label stands in the set: once, unless the set is refused for it."""
         wanted = key(label)
@@ -72,9 +81,8 @@ class JudgedSet:
             return self._places[wanted]
         if not self._places:
             self.accepted()
-        for exclusion in self.verdict.exclusions:
-            if fold(exclusion.label) == wanted:
-                raise self.rules.refusal("excluded-label", value=described(label), reason=quoted(exclusion.reason))
+        if wanted in self._reasons:
+            raise self.rules.refusal("excluded-label", value=described(label), reason=quoted(self._reasons[wanted]))
         close = get_close_matches(wanted, self._places, 1) if len(self._places) <= 100 and len(wanted) < 100 else []
         hint = f" The nearest is {quoted(self.verdict.labels[self._places[close[0]][0]])}." if close else ""
         raise self.rules.refusal("unknown-label", value=described(label), hint=hint)
@@ -89,10 +97,27 @@ class JudgedSet:
             return self.verdict, top[0], bottom[0]
         places = tuple(sorted({*top, *bottom}))
         if places not in self._pairs:
+            self._refuse_shared_faults(places)
             two = self.table.select([[self.rows[place] for place in places]], [self.verdict.name])
             two.events = [event for event in two.events if event.cell is None]
-            self._pairs[places] = judge(two, self.rules, CRITERIA.get(self.verdict.criterion or ""))[0]
+            self._pairs[places] = judge(two, self.rules, self._pair_criterion)[0]
         return _accepted(self._pairs[places]), places.index(top[0]), places.index(bottom[0])
+
+    @cached_property
+    def _audit_faults(self) -> dict[str | None, Finding]:
+        """By cell; under None, one that puts a whole column of scores in doubt."""
+        faults: dict[str | None, Finding] = {}
+        for finding in self.verdict.findings:
+            rule = self.rules.rules[finding.rule]
+            if finding.severity == "error" and rule.kind == "identity":
+                faults[None if rule.entry["outcome"] == "convention" else finding.cell] = finding
+        return faults
+
+    def _refuse_shared_faults(self, places: Sequence[int]) -> None:
+        """What the audit learnt from the whole set holds for the pair, though two rows alone might hide it."""
+        cells = [self.table.address(self.rows[place], column) for place in places for column in self.table.all_columns]
+        if faults := [self._audit_faults[cell] for cell in (None, *cells) if cell in self._audit_faults]:
+            raise Refused(faults)
 
 
 def _accepted(verdict: Verdict) -> Verdict:

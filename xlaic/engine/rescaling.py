@@ -1,11 +1,13 @@
 """The AICRESCALE call that brings a model to the scale of another."""
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from xlaic.engine.scoring import Group
 from xlaic.table.cells import to_text
+from xlaic.table.column import Column
 from xlaic.table.fingerprint import LOG_BASES, parse_fingerprint
 from xlaic.table.units import Unit
 
@@ -25,6 +27,13 @@ def _sense(group: Group, role: str, row: int, default: Hashable = None) -> Hasha
     return column.senses.get(column.cells[row], default) if column else default
 
 
+def in_common_unit(group: Group, rows: Sequence[int]) -> int:
+    """One of these rows that is in their commonest unit, and of those in the smallest."""
+    units = Counter(unit for row in rows if isinstance(unit := _sense(group, "unit", row), Unit))
+    wanted = max(units, key=lambda unit: (units[unit], -unit.size), default=None)
+    return next(row for row in rows if wanted is None or _sense(group, "unit", row) == wanted)
+
+
 def declared_change(group: Group, row: int, reference: int, role: str) -> Change | None:
     """The change that mends a difference in `unit` or `transform`, if there is one."""
     transform, wanted = (_sense(group, "transform", line, "none") for line in (row, reference))
@@ -41,7 +50,7 @@ def advice(group: Group, rows: Sequence[int], reference: int, change: Change) ->
     steps = [_calls(group, row, reference, change) for row in rows[:3]]
     text = "; ".join(steps) + ("; and likewise for the rest" if len(rows) > 3 else "")
     if "n_exact" in text:
-        text += ", where n_exact counts the amounts observed exactly (not censored or grouped)"
+        text += ", where n_exact counts the amounts observed exactly (not censored or grouped), each by its frequency"
     if "sum_ln" in text:
         text += ", with sum_ln the sum of ln y over the exact amounts"
     if "fingerprint" in group.columns:
@@ -50,20 +59,26 @@ def advice(group: Group, rows: Sequence[int], reference: int, change: Change) ->
 
 
 def _calls(group: Group, row: int, reference: int, change: Change) -> str:
-    columns = [column for role, column in group.columns.items() if role == "loglik" and column.meaning.factor == 1]
-    stated = [column for criterion, column in group.stated.items() if not criterion.quasi]
-    columns += stated or [column for column in group.inputs if column.role == "score"]
-    source = f'"{change.source}"' if isinstance(change.source, str) else _typed(change.source, "")
-    middle = f"{_typed(_n_exact(group, row), 'n_exact')}, {source}, {_typed(change.target, '')}"
-    calls = []
-    for column in columns or group.inputs[:1]:
-        kind = "loglik" if column.role == "loglik" and column.meaning.factor == 1 else "score"
-        tail = f', "{kind}"' if kind == "loglik" else ""
-        if isinstance(change.source, str):
-            tail = f', "{kind}", {_typed(_sum_ln(group, reference), "sum_ln")}'
+    """One formula for each cell of the row that holds a log-likelihood or a score."""
+    columns = [column for role, column in group.columns.items() if role in ("loglik", "quasi_loglik")]
+    columns += list(group.stated.values()) or [column for column in group.inputs if column.role == "score"]
+    source = f'"{change.source}"' if isinstance(change.source, str) else to_text(change.source)
+    middle = f"{_typed(_n_exact(group, row), 'n_exact')}, {source}, {to_text(change.target)}"
+    sum_ln = _typed(_sum_ln(group, reference), "sum_ln") if isinstance(change.source, str) else None
+    quasi = [group.columns.get("quasi_loglik"), *(column for each, column in group.stated.items() if each.quasi)]
+
+    def formula(column: Column) -> str:
+        factor = column.meaning.factor
+        kind = "loglik" if column.role.endswith("loglik") and abs(factor) == 1 else "score"
+        tail = f', "{kind}", {sum_ln}' if sum_ln else f', "{kind}"' * (kind == "loglik")
         value = _typed(column.number(column.cells[row]), column.role)
-        calls.append(f"=AICRESCALE({value}, {middle}{tail}) as the {column.header}")
-    return f'{" and ".join(calls) or f"=AICRESCALE(score, {middle}) as the score"} of "{group.table.label(row)}"'
+        sign = "-" if factor == (0.5 if kind == "score" and column.role == "loglik" else -1) else "+"
+        if column in quasi:
+            return f"={value}+AICRESCALE(0, {middle}{tail})/{_typed(_given(group, 'chat', row), 'chat')}"
+        return f"=AICRESCALE({value}, {middle}{tail})" if sign == "+" else f"={value}-AICRESCALE(0, {middle}{tail})"
+
+    calls = " and ".join(f"{formula(column)} as the {column.header}" for column in columns)
+    return f'{calls or f"=AICRESCALE(score, {middle}) as the score"} of "{group.table.label(row)}"'
 
 
 def _typed(number: float, unknown: str) -> str:
@@ -81,7 +96,9 @@ def _from_fingerprint(group: Group, row: int, part: str) -> float:
 
 
 def _all_exact(group: Group, row: int) -> bool:
-    return _sense(group, "censoring", row, "none") == "none"
+    """Whether each record adds one density to the likelihood."""
+    weights = str(_sense(group, "case_weights", row, "none"))
+    return _sense(group, "censoring", row, "none") == "none" and weights == "none"
 
 
 def _n_exact(group: Group, row: int) -> float:

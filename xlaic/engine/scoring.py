@@ -69,7 +69,8 @@ class Group:
             else [1.0] * len(self.table)
             for role in ("n", "chat")
         )
-        return statistics.scores(criterion, self.numbers("loglik"), self.numbers("k"), sizes, chats)
+        counts = [k if k >= 0 else math.nan for k in self.numbers("k")]
+        return statistics.scores(criterion, self.numbers("loglik"), counts, sizes, chats)
 
     @cached_property
     def scores(self) -> Sequence[float]:

@@ -11,7 +11,7 @@ from xlaic.engine.findings import SEVERITIES
 from xlaic.engine.kinds import COMMON_FIELDS, KINDS, OptionType
 from xlaic.errors import RulesError
 from xlaic.statistics import CRITERIA
-from xlaic.table.vocabulary import header_key
+from xlaic.table.vocabulary import NUMBER_ROLES, Meaning, Vocabulary, header_key
 
 FORMAT = 1
 _TEXTS: OptionType = [str]
@@ -34,6 +34,7 @@ _OPTIONAL: dict[str, OptionType] = {
     "failing": str,
 }
 _SECTIONS: dict[str, OptionType] = {"format": float, "rule": [dict], "tighten": dict, "headers": dict, "values": dict}
+_CLOSED = ("use", "converged", "likelihood", "measure", "method")  # columns whose values are all listed
 _TYPE_NAMES = {str: "text in quotes", bool: "true or false", float: "a number", dict: "a table"}
 
 
@@ -48,11 +49,17 @@ def parse_rules_file(path: str, content: bytes, known: Mapping[str, Any]) -> dic
     return data
 
 
+def _same_role(old: Meaning, new: Meaning | None) -> bool:
+    return new is not None and (old.role, old.factor) == (new.role, new.factor)
+
+
 class _Validator:
     def __init__(self, path: str, text: str, known: Mapping[str, Any]) -> None:
         self.path, self.text, self.known = path, text, known
         self.rules = {entry["name"]: entry for entry in known["rule"]}
         self.roles = {*known["headers"], *CRITERIA, "inputs"}
+        self.vocabulary = Vocabulary(known)
+        self.values: dict[str, list[str]] = {}  # that this file adds
         self.start = 0  # of the rule being read
 
     def fail(self, word: str, problem: str, choices: Collection[str] = ()) -> NoReturn:
@@ -86,6 +93,11 @@ class _Validator:
         if role not in self.roles:
             self.fail(role, f'No column is called "{role}"; a new one is declared under [headers].', sorted(self.roles))
 
+    def closed_values(self, role: str, spellings: list[str]) -> None:
+        for spelling in spellings if role in _CLOSED else ():
+            if not self.vocabulary.value(role, spelling) and spelling not in self.values.get(role, ()):
+                self.fail(spelling, f'"{spelling}" is not a value of {role}.', self.known["values"][role])
+
     def file(self, data: Mapping[str, Any]) -> None:
         self.table(data, _SECTIONS)
         if data.get("format", FORMAT) != FORMAT:
@@ -94,11 +106,21 @@ class _Validator:
             self.value(role, spellings, [str])
             if not spellings or not all(map(header_key, spellings)):
                 self.fail(role, f"{role} needs at least one spelling, each with a letter or digit.")
+            for spelling in spellings:
+                if (old := self.vocabulary.exact(spelling)) and not _same_role(old, self.vocabulary.roles.get(role)):
+                    self.fail(spelling, f'The header "{spelling}" already means {old.role}.')
             self.roles.add(role)
         for role, values in data.get("values", {}).items():
             self.role(role)
             self.value(role, values, dict)
             self.table(values, dict.fromkeys(values, _TEXTS))
+            if role in NUMBER_ROLES | {"model", "set", "fingerprint"}:
+                self.fail(role, f"The entries of {role} are taken as written, and can have no other spellings.")
+            for value, spellings in values.items():
+                for spelling in (value, *spellings):
+                    if (known := self.vocabulary.value(role, spelling)) not in (None, value):
+                        self.fail(spelling, f'Under {role}, "{spelling}" already means {known}.')
+                self.values.setdefault(role, []).extend([value, *spellings])
         starts = [match.start() for match in re.finditer(r"(?m)^[ \t]*\[\[ *rule *\]\]", self.text)]
         for index, entry in enumerate(data.get("rule", ())):
             self.start = starts[index] if index < len(starts) else 0
@@ -125,8 +147,11 @@ class _Validator:
                 self.role(role)
         for condition in (entry.get("when", {}), entry.get("unless", {})):
             self.table(condition, dict.fromkeys(condition, _TEXTS))
-            for role in condition:
+            for role, spellings in condition.items():
                 self.role(role)
+                self.closed_values(role, spellings)
+        for role in entry.get("columns", ()):
+            self.closed_values(role, [*entry.get("allow", ()), *entry.get("forbid", ())])
         if entry["kind"] in ("number", "values") and not any(name in entry for name in list(kind.options)[1:]):
             self.fail("kind", "This rule could never fire: it has no limit.", list(kind.options)[1:])
         if 0 in entry.get("factors", ()):

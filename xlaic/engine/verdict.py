@@ -157,7 +157,7 @@ def _finding(rule: Rule, group: Group, hit: Hit) -> Finding:
     fields = {"model": name(group.table, hit.row), "criterion": group.criterion.name if group.criterion else "score"}
     column = hit.column
     if column:
-        plain = column.meaning.factor == 1 and column.role not in ("score", "delta", "weight")
+        plain = column.meaning.factor == 1 and column.role != "score" and column is group.columns.get(column.role)
         fields |= {"column": column.role if plain else column.header, "value": shown(column, hit.row)}
     elif not hit.whole_set:
         column = group.columns.get("model")

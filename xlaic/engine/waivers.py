@@ -21,7 +21,8 @@ class Waivers:
                     self._by_set.setdefault((table.set_of(row), rule), row)
 
     def _reason(self, row: int) -> str:
-        return self.table.columns["reason"].texts[row] if "reason" in self.table.columns else ""
+        reasons = self.table.columns.get("reason")
+        return reasons.texts[row] if reasons and reasons.cells[row] in reasons.senses else ""
 
     def apply(self, rule: Rule, hit: Hit, finding: Finding) -> Finding:
         """A finding about one model is waived in that model's row, one about the set in any of its rows."""

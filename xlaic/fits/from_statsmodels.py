@@ -118,6 +118,10 @@ def _generalised(fit: Fit, result: Any) -> Fit:
     design = model.exog[kept] / family.link.deriv(means.mu)[:, None]
     fit = _at_maximum(fit, result, means, design, family.variance(means.mu) / trials, scale)
 
+    if name == "Binomial" and [part.rpartition("[")[2] for part in model.endog_names] == ["False]", "True]"]:
+        # A formula turns a boolean response into two columns, and models the first.
+        means = means._replace(y=1 - means.y, mu=1 - means.mu)
+        fit = replace(fit, values=means.y)
     power = getattr(family, "var_power", _POWERS.get(name))
     if power in (None, 1):
         alpha = family.alpha if name == "NegativeBinomial" else None

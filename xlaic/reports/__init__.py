@@ -36,9 +36,11 @@ class Run(NamedTuple):
 
 def with_exclusions(verdict: Verdict, rows: list[Row], excluded: Callable[[Exclusion], Row]) -> list[Row]:
     """Put the excluded models back among the rows of the others, in the table's order."""
-    for exclusion in reversed(verdict.exclusions):
-        rows.insert(exclusion.place, excluded(exclusion))
-    return rows
+    merged, start = [], 0
+    for exclusion in verdict.exclusions:
+        merged += [*rows[start : exclusion.place], excluded(exclusion)]
+        start = max(start, exclusion.place)
+    return merged + rows[start:] if merged else rows
 
 
 def figures(verdict: Verdict) -> Iterator[tuple[float, float, float]]:

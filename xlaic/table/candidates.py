@@ -11,6 +11,9 @@ from xlaic.table.column import Column, Notation
 from xlaic.table.numerals import is_numeral
 from xlaic.table.vocabulary import NUMBER_ROLES, OTHER, RESULT_ROLES, Meaning, Vocabulary, header_key
 
+_MAY_REPEAT = RESULT_ROLES | {"other"}
+_TWINNED = ("n", "data", "response", "observation", "unit", "truncation", "censoring", "case_weights")
+
 
 class Event(NamedTuple):
     """Something met while reading a table. The rules say how grave it is, and in what words."""
@@ -26,7 +29,11 @@ class Table:
 
     def __init__(self, columns: Sequence[Column], lines: Sequence[int], transposed: bool = False) -> None:
         self.all_columns = columns
-        self.columns = {column.role: column for column in columns if column.role not in (*RESULT_ROLES, "other")}
+        self.columns: dict[str, Column] = {}
+        self.twins: list[Column] = []  # second columns for a role of the basis, such as currency beside unit
+        for column in sorted(columns, key=lambda column: column.meaning.rank):
+            if column.role not in _MAY_REPEAT and self.columns.setdefault(column.role, column) is not column:
+                self.twins.append(column)
         self.results = [column for column in columns if column.role in RESULT_ROLES]
         self.lines = lines  # each model's row on the sheet; its column, if the table is transposed
         self.transposed = transposed
@@ -115,7 +122,7 @@ def overridden(
 
 
 def _is_bare(row: Sequence[Cell], vocabulary: Vocabulary) -> bool:
-    if len(row) != 2 or is_blank(row[0]) or vocabulary.meaning(to_text(row[0])).role == "model":
+    if len(row) != 2 or is_blank(row[0]) or (vocabulary.exact(to_text(row[0])) or OTHER).role == "model":
         return False
     return is_numeral(row[1])
 
@@ -151,12 +158,12 @@ def _one_for_each_role(columns: Sequence[Column]) -> tuple[list[Column], list[Ev
     kept, events = [], []
     for column in sorted(columns, key=lambda column: column.meaning.rank):
         rival = chosen.setdefault(column.role, column)
-        if rival is not column and column.role not in (*RESULT_ROLES, "other"):
+        if rival is not column and column.role not in _MAY_REPEAT:
             # A second label or synonym is only more detail, but two columns of one figure must agree.
             rivals = rival.meaning.rank == column.meaning.rank and column.role != "model"
             if rivals and list(rival.cells) != list(column.cells):
                 events.append(Event("repeated-column", None, {"first": rival.header, "second": column.header}))
-            column = column.with_meaning(OTHER)
+            column = column if column.role in _TWINNED else column.with_meaning(OTHER)
         kept.append(column)
     return sorted(kept, key=lambda column: column.position), events
 

@@ -1,6 +1,7 @@
 """One column of a candidate table. Checks ask about whole columns, so each distinct cell is looked at once."""
 
 import math
+import re
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -11,6 +12,8 @@ from xlaic.table.numerals import decimal_mark, read_numeral, rounding
 from xlaic.table.vocabulary import NUMBER_ROLES, Meaning, Vocabulary
 
 _COUNTS = ("n", "n_exact", "truncation", "censoring")
+_TAKEN_AS_WRITTEN = (NUMBER_ROLES - {"n", "chat"}) | {"model", "set", "use", "other"}
+_TRAILING_ZEROS = re.compile(r"[.,]([0-9]{0,9}0) ?%? *$")
 
 
 class Notation:
@@ -60,11 +63,19 @@ class Column:
         found = set(filter(test, self.distinct))
         return [row for row, cell in enumerate(self.cells) if cell in found] if found else []
 
+    def _says_nothing(self, cell: Cell) -> bool:
+        """In a declaration, NA or TBC is as good as a blank."""
+        if is_blank(cell):
+            return True
+        if not isinstance(cell, str) or len(cell) > 8 or self.role in _TAKEN_AS_WRITTEN:
+            return False
+        return self.vocabulary.hints("placeholders", cell) and not self.vocabulary.value(self.role, cell)
+
     @cached_property
     def blanks(self) -> list[int]:
         if self.role in NUMBER_ROLES:
-            return [row for row in self.non_numbers if is_blank(self.cells[row])]
-        return self.rows_where(is_blank)
+            return [row for row in self.non_numbers if self._says_nothing(self.cells[row])]
+        return self.rows_where(self._says_nothing)
 
     @cached_property
     def errors(self) -> list[int]:
@@ -129,7 +140,24 @@ class Column:
     def roundings(self) -> list[float]:
         """How far each of `numbers` may be from the number that its cell was rounded from."""
         factor = self.meaning.factor
-        return [rounding(number / factor) * abs(factor) if number == number else 0.0 for number in self.numbers]
+        slacks = [rounding(number / factor) if number == number else 0.0 for number in self.numbers]
+        if not self._all_finite:
+            # Text shows its trailing zeros. They count, unless the whole column may merely have been padded.
+            finest = 0.0 if self.role == "weight" else min(filter(None, slacks), default=1.0) * 0.99
+            for row, cell in enumerate(self.cells):
+                if (
+                    slacks[row]
+                    and isinstance(cell, str)
+                    and (zeros := _TRAILING_ZEROS.search(cell))
+                    and self._is_decimal(cell, zeros[0][0])
+                ):
+                    written = 0.5 * 10.0 ** -(len(zeros[1]) + 2 * ("%" in cell))
+                    slacks[row] = min(written, slacks[row]) if written >= finest and len(zeros[1]) > 1 else slacks[row]
+        return [slack * abs(factor) for slack in slacks]
+
+    def _is_decimal(self, text: str, mark: str) -> bool:
+        numeral = read_numeral(text)
+        return (numeral.point if mark == "." else numeral.comma) == self.number(text)
 
     def sense(self, cell: Cell) -> Hashable:
         """What a cell declares, so that two spellings of one thing are equal."""
@@ -141,10 +169,10 @@ class Column:
             return criterion.name
         if standard := self.vocabulary.value(self.role, cell):
             return standard
-        number = self.number(cell)
+        number = self.number(cell) if self.role != "data" else math.nan  # a sample's name may be a long number
         return key(cell) if math.isnan(number) else float(f"{number:.12g}")
 
     @cached_property
     def senses(self) -> dict[Cell, Hashable]:
         """The sense of each distinct cell that is not blank."""
-        return {cell: self.sense(cell) for cell in self.distinct if not is_blank(cell)}
+        return {cell: self.sense(cell) for cell in self.distinct if not self._says_nothing(cell)}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from xlaic.table.cells import Cell, key
 
 TOLERANCE = 1e-9  # relative; the text has 12 digits, and tools add up in different orders
+DERIVED_TOLERANCE = 1e-7  # for values that were divided or logged, perhaps in single precision
 LOG_BASES = {"ln": math.e, "log10": 10.0}
 _NUMBER = r" ?= ?([+-]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?)"
 _FORM = rf"n{_NUMBER}[ ;]+sum{_NUMBER}[ ;]+sumsq{_NUMBER}(?:[ ;]+sumln{_NUMBER})?"
@@ -27,13 +28,14 @@ class Fingerprint(NamedTuple):
         factor = math.sqrt(self.sumsq) / math.sqrt(other.sumsq)
         if not 0 < factor < math.inf:
             return None
-        if math.isclose(factor, rounded := float(f"{factor:.6g}"), rel_tol=TOLERANCE):
+        tolerance = TOLERANCE if math.isclose(factor, 1, rel_tol=1e-3) else DERIVED_TOLERANCE
+        if math.isclose(factor, rounded := float(f"{factor:.5g}"), rel_tol=tolerance):
             factor = rounded
-        if abs(self.sum - factor * other.sum) > self._slack():
+        if abs(self.sum - factor * other.sum) > tolerance * self._size():
             return None
         if self.sumln is None or other.sumln is None:
             return factor  # a tool may leave sumln out
-        slack = TOLERANCE * (abs(self.sumln) + abs(other.sumln) + self.n)
+        slack = tolerance * (abs(self.sumln) + abs(other.sumln) + self.n)
         return factor if abs(self.sumln - other.sumln - self.n * math.log(factor)) <= slack else None
 
     def log_of(self, other: "Fingerprint") -> str | None:
@@ -43,13 +45,13 @@ class Fingerprint(NamedTuple):
         for name, base in LOG_BASES.items():
             gap = self.sum * math.log(base) - other.sumln
             gap = min(abs(gap + self.n * math.log(size)) for size in (1, 1e-2, 1e2, 1e-3, 1e3, 1e-6, 1e6))
-            if gap <= 3 * self._slack():
+            if gap <= DERIVED_TOLERANCE * self._size():
                 return name
         return None
 
-    def _slack(self) -> float:
+    def _size(self) -> float:
         # Values of both signs can add up to nearly nothing, so the sum is no measure of its own error.
-        return TOLERANCE * math.sqrt(self.n) * math.sqrt(self.sumsq)
+        return math.sqrt(self.n) * math.sqrt(self.sumsq)
 
 
 def fingerprint(values: Sequence[float], counts: Sequence[float] | None = None) -> str:

@@ -24,24 +24,26 @@ class Unit(NamedTuple):
 
 
 def parse_unit(cell: Cell, sizes: Mapping[str, float], currencies: Mapping[str, str], fillers: frozenset[str]) -> Unit:
-    size, words = 1.0, []
+    words: list[str] = []
     text = key(cell)
     plain = cell if isinstance(cell, float) else to_number(text) if re.fullmatch(r"[0-9.,e+-]+", text) else None
     if plain and 0 < plain < math.inf:
         return Unit("", plain)
+    lots = set()  # "USD thousands ($000)" names one size twice
     for written in _WORDS.findall(text):
         for word in _unjoined(written, sizes, currencies):
             if word in sizes:
-                size *= sizes[word]
+                lots.add(sizes[word])
+                words += [word] * (word in currencies)
             elif word[0].isdigit() and (lot := re.fullmatch(r"1?((?:000)+)s?", re.sub(r"[,.' ]", "", word))):
-                size *= 1000.0 ** min(len(lot[1]) // 3, 10)
-            elif word not in fillers:
+                lots.add(1000.0 ** min(len(lot[1]) // 3, 10))
+            elif word not in fillers or (word == text and len(word) == 1):
                 words.append(word)
     # A code says more than the sign or word beside it, as in "CAD $".
     coded = [word for word in words if currencies.get(word) == word.upper()]
     named = [word for word in words if word not in currencies]
     codes = sorted({currencies[word] for word in coded or words if word in currencies})
-    return Unit(" ".join(codes + named), size, len(codes) == 1 and not named)
+    return Unit(" ".join(codes + named), math.prod(lots, start=1.0), len(codes) == 1 and not named)
 
 
 def _unjoined(word: str, sizes: Mapping[str, float], currencies: Mapping[str, str]) -> tuple[str, ...]:

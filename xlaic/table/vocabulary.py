@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from xlaic.statistics import CRITERIA, Criterion
 from xlaic.table.cells import Cell, fold, key
+from xlaic.table.terms import Term, parse_terms
 from xlaic.table.units import Unit, parse_unit
 
 SCORE_ROLES = frozenset({*CRITERIA, "score"})
@@ -15,6 +16,7 @@ NUMBER_ROLES = SCORE_ROLES | RESULT_ROLES | {"loglik", "quasi_loglik", "k", "n",
 # Columns that hold a multiple of the log-likelihood, with the factor that undoes it.
 _LOGLIK_FORMS = {"negative_loglik": -1.0, "minus_two_loglik": -0.5, "two_loglik": 0.5}
 _SIGNS = str.maketrans({"δ": "delta", "∆": "delta", "△": "delta", "ω": "w", "ĉ": "chat", "ℓ": "l", "#": "no"})
+_SYMBOLS = ("n", "k", "d", "w")  # in brackets, these are as likely to be units
 _DASHES = ("-", "−", "–")
 _NOT_WORD = re.compile(r"[\W_]+")
 
@@ -79,12 +81,16 @@ class Vocabulary:
         if found := self.exact(header):
             return found
         outside, _, inside = header.replace("[", "(").partition("(")
-        found = self._meanings.get(header_key(outside))
-        if found and found.role not in NUMBER_ROLES:
-            return found._replace(rank=found.rank + 1000)
-        within = self._meanings.get(header_key(inside), OTHER)
-        if found is None:
-            found = within if within.role in NUMBER_ROLES and header_key(inside) not in ("n", "k", "d", "w") else OTHER
+        found, within = self.exact(outside), self.exact(inside)
+        if within and (within.role not in NUMBER_ROLES or header_key(inside) in _SYMBOLS):
+            within = None
+        if found and found.role in NUMBER_ROLES:
+            if within and within.role == found.role:
+                found = within  # Log likelihood (-2LL)
+            elif any(self.hints("changes_meaning", word) for word in _NOT_WORD.split(inside) if word):
+                found = self.exact(f"{inside} {outside}")  # Log likelihood (negative)
+                within = None
+        found = found or within or OTHER
         return found._replace(rank=found.rank + 1000) if found.role != "other" else OTHER
 
     def meanings(self, headers: Sequence[str]) -> list[Meaning]:
@@ -114,29 +120,5 @@ class Vocabulary:
     def unit(self, cell: Cell) -> Unit:
         return parse_unit(cell, self._sizes, self._currencies, self._fillers)
 
-    def terms(self, cell: Cell) -> frozenset[str]:
-        """The terms of a model formula or list. `a*b` stands for a, b and a:b; the order in a:b does not matter."""
-        if self.value("terms", cell):
-            return frozenset()
-        found: set[str] = set()
-        for term in _split(key(cell).rpartition("~")[2], "+,;"):
-            products = [""]
-            for factor in _split(term, "*")[:10]:
-                products += [f"{product}:{factor}" for product in products]
-            found.update(map(term_key, products[1:]))
-        return frozenset(found - {"1", ""})
-
-
-def term_key(term: str) -> str:
-    return ":".join(sorted(_split(fold(term), ":×")))
-
-
-def _split(text: str, marks: str) -> list[str]:
-    """The parts between marks that stand outside all brackets."""
-    parts, start, depth = [], 0, 0
-    for position, character in enumerate(text):
-        depth += (character in "([") - (character in ")]")
-        if character in marks and depth <= 0:
-            parts.append(text[start:position])
-            start = position + 1
-    return [part.replace(" ", "") for part in (*parts, text[start:]) if part.strip()]
+    def terms(self, cell: Cell) -> frozenset[Term]:
+        return frozenset() if self.value("terms", cell) else parse_terms(key(cell))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from xlaic.engine.kinds.hit import Check, Hit, Options, chosen, quoted
 from xlaic.engine.scoring import Group
+from xlaic.table.terms import show_term
 
 
 def balance(options: Options) -> Check:
@@ -13,7 +14,7 @@ def balance(options: Options) -> Check:
 
     def check(group: Group) -> Iterator[Hit]:
         for column in chosen(group, options["columns"]):
-            terms = {cell: column.vocabulary.terms(cell) for cell in column.distinct}
+            terms = {cell: list(map(show_term, column.vocabulary.terms(cell))) for cell in column.distinct}
             for start, stop in group.table.spans():
                 counts = Counter(term for cell in column.cells[start:stop] for term in terms[cell])
                 size, times = stop - start, set(counts.values())

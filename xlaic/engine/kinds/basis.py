@@ -12,7 +12,7 @@ from xlaic.table.fingerprint import LOG_BASES, Fingerprint, parse_fingerprint
 from xlaic.table.numerals import show
 from xlaic.table.units import Unit
 
-RELATIONS = ("unreadable", "other-records", "other-scale", "logs", "wrong-mark")
+RELATIONS = ("unreadable", "other-records", "other-scale", "logs", "wrong-mark", "other-n")
 
 
 def declared(options: Options) -> Check:
@@ -55,10 +55,11 @@ def _differences(group: Group, column: Column, rows: range, rescalable: bool | N
     for camp in camps.values():
         fields = _two_sides(group.table, column, camp, reference, len(rows))
         if rescalable is not None:
-            change = rescaling.declared_change(group, camp[0], reference[0], column.role)
+            target = rescaling.in_common_unit(group, reference)
+            change = rescaling.declared_change(group, camp[0], target, column.role)
             if bool(change) != rescalable:
                 continue
-            fields["rescale"] = rescaling.advice(group, camp, reference[0], change) if change else ""
+            fields["rescale"] = rescaling.advice(group, camp, target, change) if change else ""
         yield Hit(camp[0], column, fields, whole_set=True)
 
 
@@ -94,6 +95,9 @@ def _relations(group: Group) -> list[tuple[str, Hit]]:
     column, marks = group.columns["fingerprint"], group.columns.get("rescaled")
     prints = {cell: parse_fingerprint(cell) for cell in column.senses}
     found = [("unreadable", Hit(row, column)) for row in column.rows_where(lambda c: prints.get(c, True) is None)]
+    for row, n in enumerate(group.numbers("n")):
+        if (summary := prints.get(column.cells[row])) and abs(summary.n - n) > 0.5:
+            found.append(("other-n", Hit(row, column, {"other": show(n)})))
     for start, stop in group.table.spans():
         camps: dict[Hashable, _Camp] = {}
         for row in range(start, stop):
@@ -107,9 +111,10 @@ def _relations(group: Group) -> list[tuple[str, Hit]]:
 
 def _against_reference(group: Group, camps: list[_Camp], size: int) -> Iterator[tuple[str, Hit]]:
     column = group.columns["fingerprint"]
-    reference = max(camps, key=lambda camp: (camp.rescaled == "no", len(camp.rows), camp.print.sumsq))
+    ranked = sorted(camps, key=lambda camp: (camp.rescaled == "no", len(camp.rows), camp.print.sumsq), reverse=True)
+    reference = ranked[0]
     if reference.rescaled == "no":  # logs are brought to the amounts, never the reverse
-        reference = next((camp for camp in camps if reference.print.log_of(camp.print)), reference)
+        reference = next((camp for camp in ranked if reference.print.log_of(camp.print)), reference)
     for camp in camps:
         factor = reference.print.scale_of(camp.print)
         logs = None if factor else camp.print.log_of(reference.print)
@@ -118,7 +123,11 @@ def _against_reference(group: Group, camps: list[_Camp], size: int) -> Iterator[
         if not factor and not logs:
             relation = "other-records"
         elif camp.rescaled != "no":
-            if reference.rescaled != "no" or _as_marked(camp.rescaled, change):
+            if isinstance(reference.rescaled, float) and factor:
+                change = rescaling.Change(factor * reference.rescaled, 1.0)
+            elif reference.rescaled != "no":
+                continue  # its own mark gives no scale to hold this one against
+            if _as_marked(camp.rescaled, change):
                 continue
             relation = "wrong-mark"
             fields |= {"model": name(group.table, camp.rows[0]), "needed": change.mark}

@@ -6,6 +6,8 @@ that gives the others, and where the table leaves out k or n, the scores tell wh
 
 import math
 from collections.abc import Sequence
+from functools import partial
+from operator import mul
 from typing import NamedTuple
 
 from xlaic.engine.kinds.intervals import Interval, around, common, where_zero, widened
@@ -35,6 +37,7 @@ class Anchor(NamedTuple):
     criterion: Criterion | None  # None for loglik
     values: Sequence[float]
     slacks: Sequence[float]
+    drift: Sequence[float] = ()  # the share by which a rounded chat may have moved each
 
 
 class Model(NamedTuple):
@@ -53,6 +56,7 @@ class Claim(NamedTuple):
     anchor: Criterion | None
     models: list[Model]
     source: str  # what the scores should follow from, in words
+    drift: float = 0.0  # how far a rounded chat may have moved all the scores together
 
     @property
     def needs_unknown_n(self) -> bool:
@@ -76,8 +80,10 @@ class Claim(NamedTuple):
         return [self.gap(model, ANY_N.high if math.isnan(model.n) else model.n, shift) for model in self.models]
 
     def sizes(self, model: Model, within: Interval, shift: int = 0, form: Convention = PLAIN) -> Interval | None:
-        """The values of n for which this model's score is right."""
-        return where_zero(lambda n: self.gap(model, n, shift, form), within)
+        """The whole values of n for which this model's score is right."""
+        span = where_zero(lambda n: self.gap(model, n, shift, form), within)
+        whole = span and Interval(float(math.ceil(span.low * (1 - 1e-8))), float(math.floor(span.high * (1 + 1e-8))))
+        return common([whole, within]) if whole else None
 
     def fit(self, within: Interval, shift: int = 0, form: Convention = PLAIN) -> Interval | None:
         """What is left of the values that n may have, if every score is right. A stated n leaves them alone."""
@@ -91,12 +97,14 @@ class Claim(NamedTuple):
                 return None
         return within
 
-    def offset(self) -> float | None:
+    def offset(self, shift: int = 0) -> float | None:
         """The constant by which every score is off, if there is one."""
-        gaps = self.gaps()
+        gaps = self.gaps(shift)
         shared = common(gaps)
         if not shared or not math.isfinite(shared.middle):
             return None
+        if self.drift:
+            return 0.0 if shared.meets(around(0.0, self.drift)) else shared.middle
         whole = next((step for step in (2.0, -2.0, 4.0, -4.0) if shared.holds(step)), None)
         middles = [gap.middle for gap in gaps]
         # Whole numbers leave room for much, but a gap of a whole parameter between models is never rounding.
@@ -126,7 +134,7 @@ class Claim(NamedTuple):
         exact = self._replace(models=[model._replace(anchor_slack=0.0) for model in self.models])
         chance = 1.0
         for model in exact.models:
-            span = exact.sizes(model, ANY_N)
+            span = where_zero(partial(exact.gap, model), ANY_N)
             if not span or math.ceil(span.low) > span.high:
                 return self
             chance *= min(span.high - span.low, 1.0) / (2 if agreed else 1)
@@ -144,12 +152,12 @@ def loglik_anchor(group: Group, quasi: bool) -> Anchor | None:
     if column is None or (quasi and not divided and not chats):
         return None
     values, slacks = [-2 * value for value in column.numbers], [2 * slack for slack in column.roundings]
-    for row, chat in enumerate(chats.numbers) if chats and quasi and not divided else ():
-        least = chat if not chats or chat.is_integer() else chat - chats.roundings[row]
-        most = (abs(values[row]) + slacks[row]) / least if least > 0 else math.nan
-        values[row] = values[row] / chat if least > 0 else math.nan
-        slacks[row] = most - abs(values[row])
-    return Anchor(column.header, None, values, slacks)
+    if not chats or not quasi or divided:
+        return Anchor(column.header, None, values, slacks)
+    factors = [1 / chat if chat > 0 else math.nan for chat in chats.numbers]
+    rounded = zip(chats.numbers, chats.roundings, strict=True)
+    drift = [slack / (chat - slack) if chat > slack and not chat.is_integer() else 0.0 for chat, slack in rounded]
+    return Anchor(column.header, None, list(map(mul, values, factors)), list(map(mul, slacks, factors)), drift)
 
 
 def stated_counts(group: Group, rows: range) -> Counts | None:
@@ -163,7 +171,7 @@ def stated_counts(group: Group, rows: range) -> Counts | None:
     }
 
 
-def make_claim(group: Group, rows: range, criterion: Criterion, anchor: Anchor, counts: Counts | None) -> Claim:
+def make_claim(group: Group, rows: Sequence[int], criterion: Criterion, anchor: Anchor, counts: Counts | None) -> Claim:
     """Rows with a bad cell are left out, since other rules speak of them. With no `counts`, k is taken as 0."""
     column, sizes = group.stated[criterion], group.columns.get("n")
     models = []
@@ -176,6 +184,16 @@ def make_claim(group: Group, rows: range, criterion: Criterion, anchor: Anchor, 
             n > 0 and is_defined(criterion, k.high, n) and is_defined(anchor.criterion or criterion, k.high, n)
         ):
             models.append(Model(row, stated, column.roundings[row], anchor.values[row], anchor.slacks[row], k, n))
+    drift = 0.0
+    if anchor.drift and models:
+        # One chat divides all, so its rounding moves the scores together; only their differences gain slack.
+        origin = 0.0 if criterion.needs_n and not sizes else models[0].anchor
+        drift = abs(origin) * anchor.drift[models[0].row]
+        for place, model in enumerate(models):
+            share = anchor.drift[model.row]
+            models[place] = model._replace(
+                anchor_slack=model.anchor_slack * (1 + share) + abs(model.anchor - origin) * share
+            )
     parts = [anchor.header, *["k"] * ("k" in group.columns), *["n"] * bool(sizes and criterion.needs_n)]
     source = f"{', '.join(parts[:-1])} and {parts[-1]}" if parts[1:] else parts[0]
-    return Claim(criterion, column, anchor.criterion, models, source)
+    return Claim(criterion, column, anchor.criterion, models, source, drift)

@@ -25,6 +25,8 @@ Check = Callable[[Group], Iterable[Hit]]
 def chosen(group: Group, roles: Sequence[str]) -> list[Column]:
     """The declared columns among those that a rule names. `inputs` stands for those that give the score."""
     columns = list(filter(None, map(group.columns.get, roles)))
+    if group.table.results or group.table.twins:
+        columns += [column for column in (*group.table.results, *group.table.twins) if column.role in roles]
     return list(dict.fromkeys(group.inputs + columns)) if "inputs" in roles else columns
 
 
@@ -45,7 +47,7 @@ def names(table: Table, rows: Sequence[int]) -> str:
 
 
 def shown(column: Column, row: int) -> str:
-    number = column.number(column.cells[row])
+    number = math.nan if column.role in ("unit", "data", "model") else column.number(column.cells[row])
     return described(column.cells[row]) if math.isnan(number) else show(number, 12)
 
 

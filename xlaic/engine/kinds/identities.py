@@ -12,13 +12,14 @@ from xlaic.engine.scoring import Group
 from xlaic.statistics import CRITERIA, Criterion, is_defined
 from xlaic.table.numerals import show
 
-OUTCOMES = ("undefined", "offset", "mismatch", "below-fit", "implied-n", "convention")
+OUTCOMES = ("undefined", "offset", "mismatch", "below-fit", "implied-n", "no-n", "convention")
 SHIFTS = (1, -1, 2)  # by which authors commonly miscount k
 
 
 class _Unexplained(NamedTuple):
     claim: Claim
     sizes: Interval  # what the set's other scores allow n to be
+    constant: bool  # whether a constant gap, within the rounding, would explain it too
 
 
 class _Audit(NamedTuple):
@@ -53,7 +54,8 @@ def _undefined(group: Group) -> Iterator[Hit]:
 
 
 def _audit(group: Group) -> _Audit:
-    audit = _Audit([], [])
+    audit, column = _Audit([], []), group.columns.get("criterion")
+    named = list(map(column.senses.get, column.cells)) if column else []
     for quasi in {criterion.quasi: None for criterion in group.stated}:
         # AIC comes first, as the simplest, and AICc last, since k can be recovered from the others.
         criteria = sorted((each for each in group.stated if each.quasi == quasi), key=lambda each: each.corrected)
@@ -62,7 +64,8 @@ def _audit(group: Group) -> _Audit:
             anchor = claims.score_anchor(group, criteria.pop(0))
         if anchor:
             for start, stop in group.table.spans():
-                _audit_set(group, range(start, stop), criteria, anchor, audit)
+                if len({*named[start:stop]}) < 2:  # mixed criteria are refused as such
+                    _audit_set(group, range(start, stop), criteria, anchor, audit)
     return audit
 
 
@@ -71,31 +74,38 @@ def _audit_set(group: Group, rows: range, criteria: list[Criterion], anchor: Anc
     shifts = [0, -1] if criteria[0].quasi else [0]  # tables of QAIC count chat in k or not, as their authors please
     k_confirmed = agreed = False
     for criterion in criteria:
+        if counts is None or len(counts) < len(rows):
+            uncounted = [row for row in rows if row not in (counts or ())]
+            bare = claims.make_claim(group, uncounted, criterion, anchor, None)
+            audit.hits.extend(_below_fit(bare))
+            if counts is None:
+                counts = bare.counts() if len(bare.models) == len(rows) else None
+                continue
         claim = claims.make_claim(group, rows, criterion, anchor, counts)
         if not claim.models:
-            continue
-        if counts is None:
-            counts = claim.counts()
-            audit.hits.extend(_below_fit(claim))
             continue
         if criterion.needs_n:
             claim = claim.sharpened(agreed)
         else:
             agreed = all(gap.middle == 0 for gap in claim.gaps())
-        if fit := next(filter(None, (claim.fit(sizes, shift) for shift in shifts)), None):
-            sizes, k_confirmed = fit, k_confirmed or not criterion.needs_n
+        fit = next(filter(None, (claim.fit(sizes, shift) for shift in shifts)), None)
+        if fit or (claim.drift and any(claim.offset(shift) == 0 for shift in shifts)):
+            sizes, k_confirmed = fit or sizes, k_confirmed or not criterion.needs_n
             continue
-        # A k that is off for every model moves AICc unevenly: harmless only where AIC stands beside it.
+        offset = claim.offset()
+        miscount = round(offset / 2) if offset in (2, -2, 4, -4) else 0
+        if not miscount:
+            audit.unexplained.append(_Unexplained(claim, sizes, constant=offset is not None))
+        # A k that is off for every model moves AICc unevenly: harmless only where AIC and AICc are both stated.
         may_shift = criterion.needs_n and not k_confirmed and (criterion.bayesian or anchor.criterion is not None)
-        if (offset := claim.offset()) is not None:
+        computes_aicc = group.criterion and group.criterion.corrected and group.criterion not in group.stated
+        if offset is not None and not (miscount and computes_aicc and len({m.k for m in claim.models}) > 1):
             how = f"by {show(offset, 6)}"
             if not criterion.needs_n:  # AIC carries the same constant as the scores that follow
-                anchor, k_confirmed = claims.score_anchor(group, criterion), True
-                shifts += [round(offset / 2)] if abs(offset) < 7 else []
+                anchor, k_confirmed, shifts = claims.score_anchor(group, criterion), True, [*shifts, miscount]
         elif may_shift and (shift := next((each for each in SHIFTS if claim.fit(sizes, each)), None)):
             how = f"as if k were {abs(shift)} {'higher' if shift > 0 else 'lower'}"
         else:
-            audit.unexplained.append(_Unexplained(claim, sizes))
             audit.hits.extend(_blame_sizes(group, claim, sizes) if claim.needs_unknown_n else _blame(claim))
             continue
         if not group.table.relative:
@@ -104,19 +114,25 @@ def _audit_set(group: Group, rows: range, criteria: list[Criterion], anchor: Anc
 
 
 def _below_fit(claim: Claim) -> Iterator[tuple[str, Hit]]:
-    for model in claim.models if claim.anchor is None else ():
-        if model.stated + model.slack + model.anchor_slack < model.anchor - 1e-9:
-            yield "below-fit", _hit(claim, model, model.anchor)
+    """Whatever k is, a score lies above -2 loglik, AICc above AIC, and BIC above AIC from n = 8 on."""
+    for model in claim.models:
+        above = claim.anchor is None or (not claim.anchor.needs_n and (claim.criterion.corrected or model.n >= 8))
+        if above and model.stated + model.slack + model.anchor_slack + claim.drift < model.anchor - 1e-9:
+            anchor = claim.anchor.name if claim.anchor else "-2 loglik"
+            yield "below-fit", _hit(claim._replace(source=anchor), model, model.anchor)
 
 
 def _convention(unexplained: _Unexplained, options: Options) -> Iterator[Hit]:
     claim, sizes = unexplained.claim, common([unexplained.sizes, Interval(2.0, ANY_N.high)])
     if not sizes or len(claim.models) < 2 or options.get("heading", claim.criterion.name) != claim.criterion.name:
         return
+    first = claim.models[0]
+    # Between criteria, a gap that is constant proves nothing without n, and changes nothing where k is too.
+    if unexplained.constant and "holds" in options and (math.isnan(first.n) or len({m.k for m in claim.models}) == 1):
+        return
     for factor in options.get("factors", [1]):
         form = Convention(factor, options.get("per_observation", False), CRITERIA.get(options.get("holds", "")))
         if fit := claim.fit(sizes, 0, form):
-            first = claim.models[0]
             n = _size(fit) if math.isnan(first.n) else show(first.n)
             fields = {"criterion": claim.criterion.name, "factor": show(1 / factor), "n": n}
             yield Hit(first.row, claim.column, fields, whole_set=True)
@@ -152,8 +168,10 @@ def _blame_sizes(group: Group, claim: Claim, known: Interval) -> Iterator[tuple[
     others = f"that of {names(group.table, sorted(agreeing))}" if agreeing else "another criterion"
     for model, span in implied.items():
         if not span:
-            expected = model.stated - claim.gap(model, shared.high).middle
-            yield "mismatch", _hit(claim, model, expected, " No n would give the stated score.")
+            expected = model.stated - claim.gap(model, shared.middle).middle
+            sharp = math.isfinite(expected) and shared.high < ANY_N.high
+            hint = f" With n = {_size(shared)}, as for the rest, it is {show(expected, 6)}." if sharp else ""
+            yield "no-n", _hit(claim, model, expected, hint)
         elif model.row not in agreeing:
             fields = {"criterion": claim.criterion.name, "n": _size(span), "others": others, "other": _size(shared)}
             yield "implied-n", Hit(model.row, claim.column, fields)
@@ -165,7 +183,6 @@ def _hit(claim: Claim, model: Model, expected: float, hint: str = "") -> Hit:
 
 
 def _size(span: Interval) -> str:
-    low, high = math.ceil(span.low), math.floor(span.high)
     if span.high >= ANY_N.high:
-        return f"{low:,} or more"
-    return f"{low:,} to {high:,}" if low < high else f"{low:,}" if low == high else show(span.middle, 5)
+        return f"{span.low:,.0f} or more"
+    return f"{span.low:,.0f} to {span.high:,.0f}" if span.low < span.high else f"{span.low:,.0f}"

@@ -77,7 +77,7 @@ def _plausible(column: Column) -> bool:
     if column.role != "weight":
         return True
     numbers = [number for number in column.numbers[:200] if number == number]
-    return not any(number < 0 for number in numbers) and 2 * sum(number > 100 for number in numbers) <= len(numbers)
+    return 2 * sum(not 0 <= number <= 100 for number in numbers) <= len(numbers)
 
 
 class _Sources:
@@ -146,13 +146,14 @@ def _stated_results(column: Column, rows: range, scale: float) -> dict[int, Inte
     bare = (0.0, 1.0) if column.role == "weight" and scale == 1 else (0.0,)
     slacks = column.roundings[rows.start : rows.stop]
     usual = max(
-        (slack for slack, number in zip(slacks, numbers, strict=True) if slack and number not in bare), default=0.05
+        (slack for slack, number in zip(slacks, numbers, strict=True) if slack and number not in bare),
+        default=0.05 if column.role == "weight" else 0.5,
     )
     stated = {}
     for place, number in enumerate(numbers):
         cell = column.cells[rows.start + place]
         if number == number:
-            slack = max(usual, 0.005) if number in bare else slacks[place]
+            slack = min(max(usual, 0.005), slacks[place]) if number in bare else slacks[place]
             stated[place] = around(number * scale, slack * abs(scale))
         elif isinstance(cell, str) and cell.strip().startswith("<") and (limit := to_number(cell.strip()[1:])):
             stated[place] = Interval(0.0, limit * abs(scale))
@@ -172,6 +173,8 @@ def _read_deltas(stated: dict[int, Interval], scores: _Scores, scale: float) -> 
 
 
 def _read_weights(stated: dict[int, Interval], scores: _Scores, scale: float) -> _Reading:
+    if _forgot_the_half(stated, scores):
+        scores = scores._replace(slacks=[0.0] * len(scores.values))
     lows, highs = scores.edges()
     floor = min(lows)
     most, least = (statistics.relative_likelihoods([edge - floor for edge in edges]) for edges in (lows, highs))
@@ -190,6 +193,14 @@ def _read_weights(stated: dict[int, Interval], scores: _Scores, scale: float) ->
     if wrong and total < 1 and (share := common(shares)) and share.high * all_least < 1:
         return _Reading([], scores, scale, stated, ("extract", {"total": show(total, 4)}))
     return _Reading(wrong, scores, scale, stated)
+
+
+def _forgot_the_half(stated: dict[int, Interval], scores: _Scores) -> bool:
+    """Whole scores leave room for much, but not for weights that are exp(-delta) to three decimals by chance."""
+    if min(scores.slacks) < 0.5 or any(not span.high - span.low < 0.0011 for span in stated.values()):
+        return False
+    slipped = statistics.weights([2 * delta for delta in statistics.deltas(scores.values)])
+    return all(span.holds(slipped[place]) for place, span in stated.items())
 
 
 def _report(group: Group, column: Column, rows: range, reading: _Reading) -> Iterator[tuple[str, Hit]]:

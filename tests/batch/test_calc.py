@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import random
 
 import openpyxl
 import pytest
@@ -117,6 +118,24 @@ def test_shared_formulas_move_with_their_cell():
     book = edit_part(book, SHEET, b"<f>FIRST</f>", b'<f t="shared" ref="C2:C3" si="0">AICWEIGHT(A2,$A$1:B$3)</f>')
     values, _ = run_file(edit_part(book, SHEET, b"<f>SECOND</f>", b'<f t="shared" si="0"/>'))
     assert (values["C2"], values["C3"]) == (BEST, OTHER)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_formulas_that_only_look_copied_down_keep_their_own_meaning(seed):
+    generator = random.Random(seed)
+    forms = [
+        (lambda n: f'=A{n}+SUM({{1,2}})+LEN("A{n}")', lambda n: n + 3 + len(f"A{n}")),
+        (lambda n: f'=A{n}+SUM({{1,2}})+LEN("A1")', lambda n: n + 5),
+        (lambda n: f"=SUM(A$1:A{n})", lambda n: n * (n + 1) / 2),
+        (lambda n: f"=SUM(A{n}:A{n + 1})", lambda n: 2 * n + 1),
+        (lambda n: "=SUM(A5:A6)", lambda n: 11),
+        (lambda n: f"=ROWS($1:{n})+LOG10(A$10)", lambda n: n + 1),
+        (lambda n: f"=$A${n}", lambda n: n),
+    ]
+    rows = list(enumerate((form for _ in range(40) for form in [generator.choice(forms)] * generator.randint(1, 5)), 1))
+    book = make_book({"S": {"A1": [[n] for n in range(1, 202)], "B1": [[text(n)] for n, (text, _) in rows]}})
+    values, _ = run_file(book)
+    assert [values[f"B{n}"] for n, _ in rows] == [value(n) for n, (_, value) in rows]
 
 
 def test_a_range_in_a_plain_formula_means_the_cell_in_the_same_row():

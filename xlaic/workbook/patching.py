@@ -7,7 +7,6 @@ import zipfile
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from html import escape
 from operator import itemgetter
 
 from xlaic.errors import UnreadableFile
@@ -37,7 +36,8 @@ _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|
 
 def xml_text(text: str) -> bytes:
     """Text for an element, in ASCII so that it suits whichever encoding the part declares."""
-    return escape(text, quote=False).replace("\r", "&#13;").encode("ascii", "xmlcharrefreplace")
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\r", "&#13;")
+    return text.encode("ascii", "xmlcharrefreplace")
 
 
 def require_patchable(xml: bytes) -> None:

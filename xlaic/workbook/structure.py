@@ -1,7 +1,6 @@
 """A workbook as its formulas see it: sheets, defined names, tables and how it was last calculated."""
 
 import zipfile
-from dataclasses import dataclass
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -21,8 +20,7 @@ class Table(NamedTuple):
     total_rows: int
 
 
-@dataclass
-class Book:
+class Book(NamedTuple):
     parts: dict[str, str]
     sheets: dict[str, Worksheet]
     names: dict[tuple[str | None, str], str]  # by the sheet that it belongs to, if any, and the name in lower case

@@ -4,14 +4,13 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 from xml.parsers import expat
 
 from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import Area, column_index, parse_area
-from xlaic.table.cells import Cell, CellError, Logical
+from xlaic.table.cells import NUM_ERROR, Cell, CellError, Logical
 from xlaic.workbook.limits import MAX_CELLS
 
 LAST_ROW, LAST_COLUMN = 1_048_575, 16_383
@@ -26,23 +25,24 @@ class Formula(NamedTuple):
     area: Area  # the cells that it fills
 
 
-@dataclass(slots=True)
 class RowPlace:
     """Byte offsets of a row's start tag, of each cell by column, and of its end tag."""
 
-    start: int
-    cells: dict[int, int]
-    end: int = 0
+    __slots__ = ("cells", "end", "start")
+
+    def __init__(self, start: int) -> None:
+        self.start, self.end = start, 0
+        self.cells: dict[int, int] = {}
 
 
-@dataclass
 class Worksheet:
-    xml: bytes
-    columns: dict[int, dict[int, Cell]] = field(default_factory=lambda: defaultdict(dict))  # stored values
-    formulas: list[Formula] = field(default_factory=list)
-    hidden_rows: set[int] = field(default_factory=set)
-    rows: dict[int, RowPlace] = field(default_factory=dict)
-    end: int = 0  # offset of the end tag of the sheet's data
+    def __init__(self, xml: bytes) -> None:
+        self.xml = xml
+        self.columns: dict[int, dict[int, Cell]] = defaultdict(dict)  # stored values
+        self.formulas: list[Formula] = []
+        self.hidden_rows: set[int] = set()
+        self.rows: dict[int, RowPlace] = {}
+        self.end = 0  # offset of the end tag of the sheet's data
 
     def stored(self, row: int, column: int) -> Cell:
         return self.columns[column].get(row) if column in self.columns else None
@@ -70,16 +70,12 @@ def _column(letters: str) -> int:
     return column_index(letters)
 
 
-def _value(kind: str, text: str, strings: Sequence[str]) -> Cell:
+def _value(kind: str, text: str) -> Cell:
+    """Any kind of stored value but a number or a shared text."""
     if kind in ("str", "inlineStr"):
         return unescape(text)
     if not text:
         return None
-    if kind == "n":
-        number = float(text)
-        return number if math.isfinite(number) else CellError("#NUM!")
-    if kind == "s":
-        return strings[int(text)]
     if kind == "b":
         return Logical(text.strip() in ("1", "true"))
     if kind == "d":
@@ -95,37 +91,42 @@ def read_worksheet(xml: bytes, strings: Sequence[str]) -> Worksheet:
     parser = expat.ParserCreate()
     parser.buffer_text = True
     tags: dict[str, str] = {}
+    columns, cell_tag, value_tag = sheet.columns, "", ""  # these two are nearly all of a sheet, so they come first
     shared: dict[str, Formula] = {}
     row = column = -1
     filled = 0
-    place = RowPlace(0, {})
+    place = RowPlace(0)
     cell: dict[str, str] = {}
     formula: dict[str, str] = {}
     pieces: list[str] = []
     inline = ""
 
     def start_outside(name: str, _: dict[str, str]) -> None:
+        nonlocal cell_tag, value_tag
         prefix, colon, tag = name.rpartition(":")
         if tag == "sheetData":
-            tags.update({prefix + colon + t: t for t in ("row", "c", "f", "v", "t", "is", "rPh", "sheetData")})
+            cell_tag, value_tag = f"{prefix}{colon}c", f"{prefix}{colon}v"
+            tags.update({prefix + colon + t: t for t in ("row", "f", "t", "is", "rPh", "sheetData")})
             parser.StartElementHandler, parser.EndElementHandler = start, end
             parser.CharacterDataHandler = pieces.append
 
     def start(name: str, attributes: dict[str, str]) -> None:
         nonlocal row, column, place, cell, formula, inline
-        pieces.clear()
-        tag = tags.get(name)
-        if tag == "c":
+        if pieces:
+            pieces.clear()
+        if name == value_tag:
+            return
+        if name == cell_tag:
             cell, inline = attributes, ""
             column = _column(cell["r"].rstrip("0123456789")) if "r" in cell else column + 1
             place.cells[column] = parser.CurrentByteIndex
-        elif tag == "f":
+        elif (tag := tags.get(name)) == "f":
             formula = attributes
         elif tag == "row":
             row, column = int(attributes.get("r", row + 2)) - 1, -1
             if not 0 <= row <= LAST_ROW:
                 raise ValueError(f"there is no row {row + 1}")
-            place = sheet.rows[row] = RowPlace(parser.CurrentByteIndex, {})
+            place = sheet.rows[row] = RowPlace(parser.CurrentByteIndex)
             if attributes.get("hidden") in ("1", "true"):
                 sheet.hidden_rows.add(row)
         elif tag == "rPh":  # pronunciation guides follow the text and are no part of it
@@ -133,12 +134,17 @@ def read_worksheet(xml: bytes, strings: Sequence[str]) -> Worksheet:
 
     def end(name: str) -> None:
         nonlocal inline, filled
-        tag = tags.get(name)
-        if tag == "v":
-            value = _value(cell.get("t", "n"), "".join(pieces), strings)
-            if value is not None:
-                sheet.columns[column][row] = value
-        elif tag == "f":
+        if name == cell_tag:
+            return
+        if name == value_tag:
+            kind, text = cell.get("t", "n"), "".join(pieces)
+            if kind == "n" and text:
+                columns[column][row] = number if math.isfinite(number := float(text)) else NUM_ERROR
+            elif kind == "s" and text:
+                columns[column][row] = strings[int(text)]
+            elif (value := _value(kind, text)) is not None:
+                columns[column][row] = value
+        elif (tag := tags.get(name)) == "f":
             add_formula(formula_text("".join(pieces)))
         elif tag == "t":
             inline += "".join(pieces)

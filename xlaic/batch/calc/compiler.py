@@ -3,8 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import lru_cache
+from typing import NamedTuple
 
 from xlaic.batch.calc import engine
 from xlaic.batch.calc.calls import xlaic_name
@@ -18,7 +17,9 @@ from xlaic.batch.calc.modes import Mode, single
 from xlaic.batch.calc.references import (
     Evaluator,
     ExternalLink,
+    OneCell,
     area_reference,
+    copier,
     pattern_of,
     split_sheet,
     table_reference,
@@ -34,18 +35,18 @@ _VOLATILE = {"RAND", "RANDBETWEEN", "RANDARRAY", "NOW", "TODAY"}
 _SINGLE_VALUED = {"INDEX", "OFFSET", "ISLOGICAL", "TEXTJOIN", "SORT", "SEQUENCE"}
 _FUSSY = {"N", "T", "EDATE", "EOMONTH", "ISEVEN", "ISODD", "ERF", "ERFC"}
 _REFERENCE_OPERATORS = {":", ",", " "}
+_ON_VALUES = {"-", "*", "/", "^", "&", "=", "<>", "<", "<=", ">", ">="}  # these never give a reference
 _BLOCKS = frozenset({Array, Ref})
-_pattern = lru_cache(maxsize=1024)(pattern_of)  # the cells of a shared formula all have its first cell's text
 
 
-@dataclass
 class Program:
     """A compiled formula, with what can be told of it without running it."""
 
-    run: Evaluator = lambda _: None
-    references: set[Evaluator] = field(default_factory=set)
-    calls_xlaic: bool = False
-    opaque: bool = False  # it may read cells that `references` does not tell
+    def __init__(self) -> None:
+        self.run: Evaluator = lambda _: None
+        self.references: set[Evaluator] = set()
+        self.calls_xlaic = False
+        self.opaque = False  # it may read cells that `references` does not tell
 
 
 def _failing(problem: NotComputed, arguments: Sequence[Evaluator] = ()) -> Evaluator:
@@ -65,13 +66,25 @@ class Compiler:
     def __init__(self, book: Book, grids: Mapping[str, Grid], memo: Memo, rules: RuleBook) -> None:
         self.book, self.grids, self.memo, self.rules = book, grids, memo, rules
         self._programs: dict[object, Program] = {}
+        self._above: dict[tuple[Grid, int, str], tuple[Program, Callable[[int], str] | None]] = {}  # by column
         self._callers: dict[tuple[str, int], Callable[..., Value]] = {}
 
     def formula(self, task: Task) -> Program:
-        text, written_at, kind, _ = task.formula
+        if task.program is None:
+            task.program = self._copied(task.grid, *task.formula[:3])
+        return task.program
+
+    def _copied(self, grid: Grid, text: str, written_at: tuple[int, int], kind: str) -> Program:
+        """Copies of a formula share a program. After two in a column, the next formula is likely to be a third."""
+        row, column = written_at
+        last, copy = self._above.get((grid, column, kind), (None, None))
+        if last and copy and copy(row) == text:
+            return last
         mode = Mode.PLAIN if kind == "normal" else Mode.ARRAY
-        key = (task.grid, mode, _pattern(text, *written_at))
-        return self._programs.get(key) or self._compile(key, text, task.grid, written_at, mode)
+        key = (grid, mode, pattern_of(text, row, column))
+        program = self._programs.get(key) or self._compile(key, text, grid, written_at, mode)
+        self._above[grid, column, kind] = program, copier(text, row) if program is last else None
+        return program
 
     def name(self, scope: str | None, name: str, grid: Grid, mode: Mode) -> Program:
         key = (grid, mode, scope, name)
@@ -114,8 +127,7 @@ class Compiler:
         return call
 
 
-@dataclass(slots=True)
-class Scope:
+class Scope(NamedTuple):
     """Where in a formula a part stands."""
 
     compiler: Compiler
@@ -123,17 +135,21 @@ class Scope:
     grid: Grid
     origin: tuple[int, int]
     mode: Mode
-    variables: Mapping[str, object] = field(default_factory=dict)  # of LET, each with its key in `Task.names`
+    variables: Mapping[str, object] = {}  # of LET, each with its key in `Task.names`
 
     def within(self, mode: Mode) -> "Scope":
         """An array formula stays one throughout, and so does the inside of SUMPRODUCT."""
         if self.mode.over_ranges or self.mode is mode:
             return self
-        return Scope(self.compiler, self.program, self.grid, self.origin, mode, self.variables)
+        return self._replace(mode=mode)
 
     def operand(self, node: Node) -> Callable[[Task], Cell | Array]:
         """A part that stands where single values are expected."""
         run, mode = self.value(node), self.mode
+        if isinstance(run, OneCell):
+            return run.read
+        if node["node_type"] == "Literal" or node.get("operator") in _ON_VALUES:
+            return run  # type: ignore[return-value]
         return lambda task: single(value, task, mode) if type(value := run(task)) is Ref else value  # type: ignore[return-value]
 
     def value(self, node: Node) -> Evaluator:
@@ -242,6 +258,11 @@ class Scope:
         if name == "TRANSPOSE" and self.mode is not Mode.ARRAY:
             return _failing(disputed("uses TRANSPOSE outside an array formula"), arguments)
         call = self.compiler.caller(name, kinds)
+        match arguments:
+            case [only]:
+                return lambda task: call(only(task))
+            case [first, second]:
+                return lambda task: call(first(task), second(task))
         return lambda task: call(*[argument(task) for argument in arguments])
 
     def reference(self, text: str) -> Evaluator:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -57,14 +56,13 @@ def _compile_choice(name: str, choose: Chooser, scope: Scope, nodes: list[Node])
     def run(task: Task) -> Value:
         known: dict[int, Value] = {}
 
-        def operand(index: int) -> Any:
-            if index not in known:
+        def get(index: int, as_array: bool = False) -> Any:
+            if index in known:
+                value = known[index]
+            else:
                 value = arguments[index](task)
-                known[index] = single(value, task, mode) if type(value) is Ref else value
-            return known[index]
-
-        def get(index: int) -> Any:
-            if type(value := operand(index)) is Array:
+                value = known[index] = single(value, task, mode) if type(value) is Ref else value
+            if type(value) is Array and not as_array:
                 raise _NotSingle
             return value
 
@@ -75,7 +73,7 @@ def _compile_choice(name: str, choose: Chooser, scope: Scope, nodes: list[Node])
         except _NotSingle:
             if mode is Mode.FORCED and nodes[0]["node_type"] != "Array":
                 raise needs_array_formula(f"uses {name} on each cell of a range") from None
-            given = [0.0 if index in omitted else operand(index) for index in range(count)]
+            given = [0.0 if index in omitted else get(index, True) for index in range(count)]
             result = broadcast(pick, given, range(count))
             result.has_gaps = has_gaps or any(type(x) is Array and x.has_gaps for x in known.values())
             memo.work += result.varied * result.width
@@ -151,7 +149,7 @@ def _let(scope: Scope, nodes: list[Node]) -> Evaluator:
     for name, node in zip(nodes[:-1:2], nodes[1::2], strict=True):
         key = object()
         steps.append((key, scope.value(node)))
-        scope = replace(scope, variables={**scope.variables, name["reference"].lower(): key})
+        scope = scope._replace(variables={**scope.variables, name["reference"].lower(): key})
     body = scope.value(nodes[-1])
 
     def run(task: Task) -> Value:

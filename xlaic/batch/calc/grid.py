@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, product
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xlaic.batch.calc.values import Array, NotComputed
 from xlaic.catalogue.definition import Argument, Result
@@ -12,6 +12,9 @@ from xlaic.table.addresses import Area, address
 from xlaic.table.cells import CELL_TYPES, Cell
 from xlaic.workbook.limits import MAX_CELLS
 from xlaic.workbook.worksheet import Formula, Worksheet
+
+if TYPE_CHECKING:
+    from xlaic.batch.calc.compiler import Program
 
 _KEPT_CELLS = 6_000_000
 
@@ -45,12 +48,13 @@ class Call(NamedTuple):
 class Task:
     """A formula to compute. It stands in its cells until their values are known, and for good if they cannot be."""
 
-    __slots__ = "area calls calls_xlaic cause column done formula grid names reason row trusted".split()  # noqa: SIM905
+    __slots__ = "area calls calls_xlaic cause column done formula grid names program reason row trusted".split()  # noqa: SIM905
 
     def __init__(self, grid: "Grid", formula: Formula, area: Area) -> None:
         self.grid, self.formula, self.area = grid, formula, area
         self.row, self.column = area.top, area.left
         self.done = self.calls_xlaic = False
+        self.program: Program | None = None
         self.calls: list[Call] = []
         self.names: dict[object, Value] = {}  # the values of defined names and LET variables
         self.cause: Task | None = None  # if not computed: the first formula in the chain that could not be
@@ -183,6 +187,9 @@ def filled(value: Value) -> Array:
     """As `whole`, for those that have no use for trailing blanks: a whole column then costs only its used rows."""
     if not isinstance(value, Ref):
         return whole(value)
+    top, left, bottom, right = value.area
+    if top == bottom and left == right:
+        return Array([value.grid.cell(top, left)], 1, 1)
     found: Array | None = value.grid.memo.get((filled, value))
     if found is None:
         value.grid.memo.keep((filled, value), found := value.grid.read(value.grid.used(value.area)), 0)

@@ -106,7 +106,7 @@ class Lineage:
         return None
 
     def carried(self, sheet: str, area: Area) -> Roles | None:
-        """The columns seen by the calls whose tables these cells are in, feed or show. None if there is no such call."""
+        """The columns seen by the calls whose tables these cells are in, feed or show; None if there are none."""
         grid = self.calculation.grids.get(sheet.lower())
         fed = [roles for roles, cover in self._sources if grid and cover.meets(grid, area)]
         return frozenset().union(*fed) if fed else self.shows(sheet, area)

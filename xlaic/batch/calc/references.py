@@ -8,7 +8,7 @@ from xlaic.batch.calc.engine import QUOTED
 from xlaic.batch.calc.grid import Grid, Ref, Task, Value
 from xlaic.batch.calc.values import NotComputed
 from xlaic.table.addresses import Area, column_index
-from xlaic.table.cells import VALUE_ERROR
+from xlaic.table.cells import VALUE_ERROR, Cell
 from xlaic.workbook.structure import Table
 from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
 
@@ -22,6 +22,7 @@ _MOVABLE = re.compile(
 )
 _SHEET = re.compile(r"(?:'((?:[^']|'')*+)'|(\[[^\]]*\][^!\[]*|[^'!\[]+))!(.*)", re.DOTALL)
 _TABLE_ITEM = re.compile(r"\[((?:'.|[^\[\]'])*+)\]", re.DOTALL)
+_new = tuple.__new__  # a third of the time that a named tuple's own constructor takes
 
 
 class ExternalLink(NotComputed):
@@ -56,6 +57,24 @@ def pattern_of(text: str, row: int, column: int) -> str:
     return _MOVABLE.sub(relative, text)
 
 
+def copier(text: str, row: int) -> Callable[[int], str]:
+    """What a formula's text becomes when it is copied to another row. To spell that is quicker than to read it."""
+    distances: dict[int, int] = {}
+
+    def slot(match: re.Match[str]) -> str:
+        kind = match.lastindex
+        if kind not in (2, 6) or not _line(match[kind - 1], 0) or not _line(match[kind], 0):
+            return match[0]
+        return (":" if kind == 6 else "").join(
+            f"{{{distances.setdefault(int(part) - row, len(distances))}}}" if part.isdigit() else part
+            for part in (match[kind - 1], match[kind])
+        )
+
+    spell = _MOVABLE.sub(slot, text.replace("{", "{{").replace("}", "}}")).format
+    lowest, highest = min(distances, default=0), max(distances, default=0)
+    return lambda to: spell(*[str(to + d) for d in distances]) if -lowest < to <= LAST_ROW - highest else ""
+
+
 def split_sheet(text: str) -> tuple[str | None, str]:
     match = _SHEET.fullmatch(text)
     if not match:
@@ -70,6 +89,24 @@ def split_sheet(text: str) -> tuple[str | None, str]:
     return sheet, match[3]
 
 
+class OneCell:
+    """A reference to one cell, which most references are."""
+
+    __slots__ = ("_column", "_row", "grid")
+
+    def __init__(self, grid: Grid, row: Line, column: Line) -> None:
+        self.grid, self._row, self._column = grid, row, column
+
+    def __call__(self, task: Task) -> Ref:
+        (a, top), (c, left) = self._row, self._column
+        row, column = (a * task.row + top) & LAST_ROW, (c * task.column + left) & LAST_COLUMN
+        return _new(Ref, (self.grid, _new(Area, (row, column, row, column))))
+
+    def read(self, task: Task) -> Cell:
+        (a, top), (c, left) = self._row, self._column
+        return self.grid.cell((a * task.row + top) & LAST_ROW, (c * task.column + left) & LAST_COLUMN)
+
+
 def area_reference(text: str, grid: Grid, origin: tuple[int, int]) -> Evaluator | None:
     """`B2`, `$B$2:C9`, `B:C` or `2:9`, as written in the cell `origin`. None for any other text."""
     match = _AREA.fullmatch(text)
@@ -81,6 +118,8 @@ def area_reference(text: str, grid: Grid, origin: tuple[int, int]) -> Evaluator 
     if None in lines:
         return None
     (a, top), (b, bottom), (c, left), (d, right) = filter(None, lines)
+    if (a, top, c, left) == (b, bottom, d, right):
+        return OneCell(grid, (a, top), (c, left))
     if not (a or b or c or d):
         fixed = Ref(grid, Area(min(top, bottom), min(left, right), max(top, bottom), max(left, right)))
         return lambda _: fixed
@@ -93,7 +132,7 @@ def area_reference(text: str, grid: Grid, origin: tuple[int, int]) -> Evaluator 
             r1, r2 = r2, r1
         if c1 > c2:
             c1, c2 = c2, c1
-        return Ref(grid, Area(r1, c1, r2, c2))
+        return _new(Ref, (grid, _new(Area, (r1, c1, r2, c2))))
 
     return locate
 

@@ -141,6 +141,8 @@ def sort_key(text: str) -> str:
 
 def compare(a: Cell, b: Cell, ordered: bool = True) -> int:
     """Negative, zero or positive. Text comes after numbers, and a blank takes on the kind of the other side."""
+    if type(a) is float and type(b) is float:
+        return 0 if nearly_equal(a, b) else 1 if a > b else -1
     if type(a) is not type(b):
         if a is None or b is None:
             blank: Cell = {str: "", float: 0.0, Logical: FALSE}[type(b if a is None else a)]  # type: ignore[assignment]
@@ -148,8 +150,6 @@ def compare(a: Cell, b: Cell, ordered: bool = True) -> int:
         if Logical in (type(a), type(b)) and (ordered or a in (0.0, 1.0) or b in (0.0, 1.0)):
             raise disputed("compares TRUE or FALSE with another kind of value")
         return 1 if isinstance(a, str) else -1
-    if isinstance(a, float) and isinstance(b, float):
-        return 0 if nearly_equal(a, b) else 1 if a > b else -1
     if isinstance(a, str) and isinstance(b, str):
         return 0 if a.lower() == b.lower() else 1 if not ordered or not b or (a and sort_key(a) > sort_key(b)) else -1
     return (a is TRUE) - (b is TRUE)

@@ -206,6 +206,9 @@ define("QUARTILE QUARTILE.INC", "rw")(lambda value, quarter: _percentile(value, 
 def _truths(values: Sequence[Value]) -> list[bool]:
     truths = []
     for value in values:
+        if type(value) is Logical:
+            truths.append(value is TRUE)
+            continue
         if isinstance(value, str):
             raise disputed("takes text as TRUE or FALSE")
         array = filled(value)

@@ -59,9 +59,16 @@ class Ordinary(NamedTuple):
     def bind(self, kinds: str) -> Callable[..., Value]:
         compute, conversions = self.compute, [CONVERSIONS.get(kind, CONVERSIONS["e"]) for kind in kinds]
 
+        numeric = not kinds.strip("nve")  # a number is converted to itself
+
         def run(*arguments: Value) -> Any:
             try:
-                result = compute(*map(operator.call, conversions, arguments))
+                for argument in arguments:
+                    if not numeric or type(argument) is not float:
+                        result = compute(*map(operator.call, conversions, arguments))
+                        break
+                else:
+                    result = compute(*arguments)
             except Failed as failure:
                 return failure.error
             except ZeroDivisionError:

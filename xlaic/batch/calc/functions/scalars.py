@@ -16,7 +16,8 @@ _FIRST_DAY, _LAST_DAY = 61, 2_958_465  # Excel counts a 29 February 1900
 
 @define("+", "nn")
 def _add(a: float, b: float) -> float:
-    return 0.0 if nearly_equal(a, -b) else a + b
+    total = a + b
+    return 0.0 if abs(total) <= abs(a) * 1e-14 and nearly_equal(a, -b) else total
 
 
 @define("^ POWER", "nn")

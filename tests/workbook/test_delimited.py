@@ -63,6 +63,10 @@ def test_r_leaves_out_the_header_of_row_names(text, first):
     assert rows(text)[0] == first
 
 
+def test_labels_do_not_choose_the_separator():
+    assert rows("Model\tAIC\n" + "m;Δ;\t244\n" * 3)[1] == ["m;Δ;", "244"]
+
+
 def test_a_harmless_quotation_mark():
     assert rows('Model\tAIC\n"null" model\t244.2\n')[1] == ["null model", "244.2"]
 

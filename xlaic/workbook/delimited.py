@@ -63,13 +63,12 @@ def _reader(text: str, separator: str, strict: bool = False) -> Any:
 
 
 def _separator(sample: str, vocabulary: Vocabulary) -> str:
-    """The right separator brings out the most headers, and then the most rows of one width."""
+    """The right separator brings out the most headers in one row, and then the most rows of one width."""
 
     def evidence(separator: str) -> tuple[int, int]:
         split = [row[:_SAMPLE_FIELDS] for row in islice(_reader(sample, separator), _SAMPLE_FIELDS) if len(row) > 1]
-        words = (cell for row in split for cell in row if not is_numeral(cell))
-        headers = sum(vocabulary.meaning(cell).role != "other" for cell in words)
-        return headers, max(Counter(map(len, split)).values(), default=0)
+        roles = ({vocabulary.meaning(cell).role for cell in row if not is_numeral(cell)} - {"other"} for row in split)
+        return max(map(len, roles), default=0), max(Counter(map(len, split)).values(), default=0)
 
     scores = {separator: evidence(separator) for separator in SEPARATORS}
     best = max(scores, key=scores.__getitem__)

@@ -76,7 +76,9 @@ def _sizes(penalty: Interval, k: float, bayesian: bool, corrected: bool) -> Inte
     if not corrected:
         return Interval(0, 0) if low <= 0 <= high else None
     scale = 2 * k * (k + 1)
-    return Interval(k + 1 + scale / high, k + 1 + scale / low if low > 0 else math.inf) if high > 0 else None
+    if high <= 0 or low > scale:  # the correction is largest when n is k + 2
+        return None
+    return Interval(k + 1 + scale / high, k + 1 + scale / low if low > 0 else math.inf)
 
 
 def rise_together(one: Sequence[float], other: Sequence[float]) -> float | None:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from statistics import median
 from typing import NamedTuple
@@ -21,6 +21,9 @@ _SENTENCE_WORDS = 4  # fewer are a name
 _LONGER_THAN_LABELS = 25  # characters by which plain words must exceed every label to be a note
 _NEAR = 0.05  # the most by which a summary may differ from what it sums up
 _OUT_OF_SCALE = 3  # times the largest score, or that fraction of the smallest
+
+Summary = Callable[[list[float]], float]
+_AVERAGES: list[Summary] = [lambda numbers: sum(numbers) / len(numbers), median]
 
 
 class Layout(NamedTuple):
@@ -46,7 +49,10 @@ class Rows:
         return "" if self.layout.label is None else self.view.text(row, self.layout.label)
 
     def score(self, row: int) -> float:
-        cell = self.view.rows[row][self.layout.keys[0]]
+        return self.number(row, self.layout.keys[0])
+
+    def number(self, row: int, column: int) -> float:
+        cell = self.view.rows[row][column]
         number = read_numeral(cell).value(".") if isinstance(cell, str) else cell
         return number if isinstance(number, float) else math.nan
 
@@ -81,17 +87,19 @@ class Rows:
         return len(self.filled(row)) + by <= len(self.filled(model))
 
     def sums_up(self, row: int, models: Sequence[int]) -> bool:
-        """Whether the row's score is the average of the models', or their least, greatest, total or count."""
-        scores = sorted(number for number in map(self.score, models) if math.isfinite(number))
-        if len(scores) < 2:
+        """Whether its score is the models' least, greatest, total or count, or its figures their averages."""
+        caption = self.caption(row)
+        if any(self.view.hints("averages", word) for word in words_of(caption)):
+            columns = [column for column in self.layout.numbers if math.isfinite(self.number(row, column))]
+            return all(self._equals(row, column, models, _AVERAGES) for column in columns)
+        return self._equals(row, self.layout.keys[0], models, (min, max, sum, len) if caption else (min, max, sum))
+
+    def _equals(self, row: int, column: int, models: Sequence[int], summaries: Sequence[Summary]) -> bool:
+        numbers = [number for model in models if math.isfinite(number := self.number(model, column))]
+        value = self.number(row, column)
+        if len(numbers) < 2 or not math.isfinite(value):
             return False
-        figures = [scores[0], scores[-1], sum(scores)]
-        if any(self.view.hints("averages", word) for word in words_of(self.caption(row))):
-            figures = [sum(scores) / len(scores), median(scores)]
-        elif self.caption(row):
-            figures.append(len(scores))
-        value = self.score(row)
-        return math.isfinite(value) and any(abs(value - each) <= min(rounding(value), _NEAR) for each in figures)
+        return any(abs(value - summary(numbers)) <= min(rounding(value), _NEAR) for summary in summaries)
 
     def since_caption(self, row: int, models: Sequence[int]) -> list[int]:
         """The last of the models, back to where this row's caption stood before."""

@@ -1,6 +1,6 @@
 """From a header and the rows under it to a candidate table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from xlaic.batch.finding.asides import Layout
 from xlaic.batch.finding.body import Body, read_body
@@ -69,10 +69,8 @@ def _is_comparison(
         return False  # a row of a transposed table
     figures = len(header.having(*NUMBER_ROLES))
     if header.having("criterion") or any(h.meaning.rank == FORCED or not is_vague(view, h.text) for h in scored):
-        is_described = scored[0].role in CRITERIA and any(
-            h.text and h.position < scored[0].position for h in header.headings
-        )
-        return label is not None or figures > 1 or is_described
+        has_terms = any(heading.text and heading.position < scored[0].position for heading in header.headings)
+        return label is not None or figures > 1 or (has_terms and scored[0].role in CRITERIA)
     return of_models and (len(header.headings) == 2 or figures > 1 or bool(header.having("set", "data", "unit", "use")))
 
 
@@ -105,7 +103,7 @@ def _lists_winners(draft: Draft, partition: Partition) -> bool:
 def _columns(view: View, header: Header, body: Body, label: Heading | None) -> list[Column]:
     headings = header.headings
     meanings = [OTHER if heading.role == "model" else heading.meaning for heading in headings]
-    cells = [_cells(view, header, body.rows, heading.position) for heading in headings]
+    cells = list(_cells(view, header, body.rows))
     texts, positions = [heading.text for heading in headings], [heading.position for heading in headings]
     columns = make_columns(texts, meanings, positions, cells, view.vocabulary, view.notation())
     if label is None:
@@ -118,16 +116,19 @@ def _columns(view: View, header: Header, body: Body, label: Heading | None) -> l
     return columns
 
 
-def _cells(view: View, header: Header, rows: Sequence[int], position: int) -> Sequence[Cell]:
-    """A cell that is merged downwards holds for all its rows."""
-    column = view.columns[position]
-    if not view.merges:
-        return column[rows.start : rows.stop] if isinstance(rows, range) else list(map(column.__getitem__, rows))
-    merges = (view.merge_at(row, position) for row in rows)
-    return [
-        column[merge.top if merge and merge.top > header.bottom else row]
-        for row, merge in zip(rows, merges, strict=True)
-    ]
+def _cells(view: View, header: Header, rows: Sequence[int]) -> Iterator[Sequence[Cell]]:
+    """Each column's cells. One that is merged downwards holds for all its rows."""
+    merged = [place for place, row in enumerate(rows) if row in view.merges] if view.merges else []
+    for heading in header.headings:
+        column = view.columns[heading.position]
+        if isinstance(rows, range) and not merged:
+            yield column[rows.start : rows.stop]
+            continue
+        cells = list(map(column.__getitem__, rows))
+        for place in merged:
+            if (merge := view.merge_at(rows[place], heading.position)) and merge.top > header.bottom:
+                cells[place] = column[merge.top]
+        yield cells
 
 
 def _mention_skipped(view: View, draft: Draft, body: Body) -> None:

@@ -115,10 +115,10 @@ def _is_other_df(draft: Draft, k: Column) -> bool:
     counts = written(k)
     if score and loglik and share_explained(score, written(loglik), loglik.meaning.factor, counts) > _MOST_ROWS:
         return False
-    if k.position == draft.label.position:
+    if k.position == draft.label.position:  # it was all there was to name the models by
         return score is not None
     if score and 2 * sum(count % 1 > 0 for count in counts) > len(counts):
-        return True
+        return True  # fractions that do not give the scores
     if k not in draft.hinted("vague_df"):
         return False
     keys = written(score or loglik or k)
@@ -149,10 +149,8 @@ def _why_no_result(draft: Draft, column: Column) -> str | None:
     if not scores:
         return None
     if column.role == "weight":
-        if any(
-            other.header == column.header and other.position > scores[0].position > column.position
-            for other in draft.columns
-        ):
+        namesakes = [other.position for other in draft.columns if other.header == column.header]
+        if column.position < scores[0].position < max(namesakes):
             return "is a covariate"
         is_vague = column in draft.hinted("vague_weights")
         if is_vague and not any(agreement.could_be_weights(column, score) for score in scores):

@@ -54,6 +54,11 @@ def test_a_conflict_is_not_lost_by_showing_weights_beside_it(check):
     assert check({"Fits": fits("n", 48, 48, 60) | weights, "Use": retyped})[1] == {"sample-size-differs"}
 
 
+def test_a_conflict_is_not_lost_by_typing_the_column_afresh(check):
+    use = {"A1": COPIED, "C1": [["n"], [48], [48], [48]], "E1": '=AICWEIGHT("a",A1:C4)'}
+    assert check({"Fits": fits("n", 48, 48, 60), "Use": use})[1] == {"sample-size-differs"}
+
+
 def test_a_set_that_no_call_points_at_is_still_judged(check):
     rows = [["fire", "a", 100, 48], ["fire", "b", 102, 48], ["motor", "a", 90, 70], ["motor", "b", 95, 71]]
     cells = {"A1": [["set", "model", "AIC", "n"], *rows], "G9": '=AICWEIGHT("a",A1:D3)'}

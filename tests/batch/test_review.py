@@ -199,8 +199,10 @@ def test_guards_that_hide_a_refusal(formula, hidden):
 
 def test_cells_that_feed_a_table_or_show_its_results_are_traced_to_it():
     cells = {"B2": "=E1", "E1": "=INDEX(F1:F9,1)", "F1": 100, "G1": "=AICWEIGHT(A2,A1:B3)", "H1": "=G1", "I1": "=H1*2"}
-    carried = look(cells | {"J1": "=AICSCORE(K1,2)", "K1": -48, "L1": "=B3"}).lineage.carried
-    assert [carried("S", Area(0, n, 1, n)) for n in range(4, 12)] == [{"model", "AIC"}] * 5 + [None] * 3
+    lineage = look(cells | {"J1": "=AICSCORE(K1,2)", "K1": -48, "L1": "=B3"}).lineage
+    for trace, expected in ((lineage.feeds, "EF"), (lineage.shows, "GHI")):
+        traced = {letter: roles for n, letter in enumerate("EFGHIJKL", 4) if (roles := trace("S", Area(0, n, 1, n)))}
+        assert traced == {letter: {"model", "AIC"} for letter in expected}
 
 
 @pytest.mark.parametrize("call", ["AICSCORE(B9,2)", "AICRESCALE(B9,48,1000,1)"])

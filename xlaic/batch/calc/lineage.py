@@ -14,7 +14,7 @@ from xlaic.table.candidates import read_table
 from xlaic.table.vocabulary import Vocabulary
 
 Roles = frozenset[str]
-_MENDED_BY_RESCALING = frozenset({"unit", "transform", "response", "fingerprint", "rescaled"})
+SCALE_ROLES = frozenset({"unit", "transform", "response", "fingerprint", "rescaled"})
 
 
 class _Cover:
@@ -88,7 +88,7 @@ class Lineage:
         for roles, tables in alike.items():
             seen: set[Task | Ref] = set()
             called = {call.name for task in self._upstream(tables, seen, set()) for call in task.calls}
-            mended = _MENDED_BY_RESCALING if "AICRESCALE" in called else frozenset()
+            mended = SCALE_ROLES if "AICRESCALE" in called else frozenset()
             sources.append((roles | mended, _Cover(cells for cells in seen if isinstance(cells, Ref))))
         return sources
 
@@ -105,8 +105,8 @@ class Lineage:
         self._underived |= seen
         return None
 
-    def carried(self, sheet: str, area: Area) -> Roles | None:
-        """The columns seen by the calls whose tables these cells are in, feed or show; None if there are none."""
+    def feeds(self, sheet: str, area: Area) -> Roles | None:
+        """If these cells are in or feed tables that calls point at, those tables' columns."""
         grid = self.calculation.grids.get(sheet.lower())
         fed = [roles for roles, cover in self._sources if grid and cover.meets(grid, area)]
-        return frozenset().union(*fed) if fed else self.shows(sheet, area)
+        return frozenset().union(*fed) if fed else None

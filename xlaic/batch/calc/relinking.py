@@ -45,7 +45,7 @@ def relink(data: bytes, host: str) -> Relinked:
                 rewritten, used = rewrite_calls(within_limit(text), HOSTS[host])
                 links |= used
                 if rewritten != text:
-                    edits.append((start, end, xml_text(rewritten).replace(b"\r", b"&#13;")))
+                    edits.append((start, end, xml_text(rewritten)))
             if edits:
                 parts[part] = splice(xml, edits)
                 count += len(edits)

@@ -155,8 +155,8 @@ def loglik_anchor(group: Group, quasi: bool) -> Anchor | None:
     if not chats or not quasi or divided:
         return Anchor(column.header, None, values, slacks)
     factors = [1 / chat if chat > 0 else math.nan for chat in chats.numbers]
-    rounded = zip(chats.numbers, chats.roundings, strict=True)
-    drift = [slack / (chat - slack) if chat > slack and not chat.is_integer() else 0.0 for chat, slack in rounded]
+    rounded = zip(chats.numbers, (min(slack, 0.05) for slack in chats.roundings), strict=True)  # 2 is 2.0
+    drift = [slack / (chat - slack) if chat > slack else 0.0 for chat, slack in rounded]
     return Anchor(column.header, None, list(map(mul, values, factors)), list(map(mul, slacks, factors)), drift)
 
 

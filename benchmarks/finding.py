@@ -53,6 +53,10 @@ SHEETS: dict[str, tuple[int, Callable[[int], Rows]]] = {
     "stacked tables": (20_000, lambda size: stacked(size, lambda at: [[None] * 5, HEADER])),
     "stacked and transposed": (8_000, lambda size: [r for _ in range(size // 5) for r in turned(one_set(4))]),
     "transposed": (16_000, lambda size: turned(one_set(size))),
+    "many unknown columns": (
+        16_000,
+        lambda size: [[*row, *[f"c{i}" if row is HEADER else "1" for i in range(size)]] for row in one_set(2)],
+    ),
     "side by side": (16_000, lambda size: [row * (size // 5) for row in one_set(5)]),
     "numbers, no table": (100_000, lambda size: [[row + 0.1 * column for column in range(10)] for row in range(size)]),
     "words, no table": (100_000, words),

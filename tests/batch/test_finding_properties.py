@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -99,6 +100,12 @@ def test_a_planted_fault_is_found_at_its_cell(made, fault, random):
     assert address(row, column) in {cell for _, cell in alarms(verdicts(sheet(rows, made.as_text)))}
 
 
+def assert_same_verdict(plain):
+    rules = load_rules()
+    found, strict = verdicts(plain), judge(read_table(plain.rows, rules.vocabulary), rules)
+    assert [(v.status, list(v.weights)) for v in found] == [(v.status, list(v.weights)) for v in strict]
+
+
 PLAIN = {
     "AIC": ["244.2", "238.6", "239.8", "", "NA", "#DIV/0!", "9000"],
     "k": ["2", "3", "-1", ""],
@@ -113,9 +120,27 @@ def test_a_plain_table_gets_the_verdict_of_the_functions(data, more, size):
     rows = [["model", *roles]]
     labels = data.draw(st.permutations("AabcdE"))[:size]
     rows += [[label, *(data.draw(st.sampled_from(PLAIN[role])) for role in roles)] for label in labels]
-    plain, rules = sheet(rows), load_rules()
-    found, strict = verdicts(plain), judge(read_table(plain.rows, rules.vocabulary), rules)
-    assert [(v.status, list(v.weights)) for v in found] == [(v.status, list(v.weights)) for v in strict]
+    assert_same_verdict(sheet(rows))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Model,AIC,Method / A,100,lmer REML / B,102,lmer ML",
+        "Model,AIC,Converged / A,100,max iterations / B,102,success",
+        "Model,AIC,Use / A,100,keep / B,102,drop",
+        "model,AIC,measure / A,100,paid / B,102,incurred",
+        "model,AIC,data / A,101,x / B,99,x / A,100,y / B,104,y",
+        "model,AIC / Linear,100 / Quadratic,104 / Mean,102",
+        "model,AIC,fitter / Gamma,100,ab / Burr,102,ab / Gamma,101,cd",
+        "Model,logLik,N,BIC / A,-733413.38863761,99633,1466918.85 / B,-733411.65556184,99636,1466915.39",
+        "model,loglik,n,AICc / A,-648,90,1311.11 / B,-653,90,1310.37 / C,-647,90,1311.07",
+        "Model,logLik,k,n,AIC / A,-120,2,40,122 / B,-118,3,40,121",
+        "1,100 / 2,102",
+    ],
+)
+def test_no_guess_overrules_the_functions(text):
+    assert_same_verdict(sheet([line.split(",") for line in text.split(" / ")], as_text=True))
 
 
 WORDS = [

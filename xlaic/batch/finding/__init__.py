@@ -12,6 +12,7 @@ assembly   does all that for one header, on a table in the making (draft); acros
 from collections.abc import Mapping
 
 from xlaic.batch.finding.draft import Found
+from xlaic.batch.finding.labels import counts_up
 from xlaic.batch.finding.search import search
 from xlaic.batch.finding.view import View
 from xlaic.table.addresses import Area
@@ -23,6 +24,7 @@ from xlaic.workbook.sheet import Sheet
 
 __all__ = ["Found", "find_tables", "read_range"]
 
+_MOST_NUMBERED = 30  # rows; a longer list of bare numbers is data
 _WHOLE_COLUMN = 1_000_000  # rows; a range as tall as this is reported by its used part
 
 
@@ -79,4 +81,6 @@ def _is_named_down_the_side(view: View) -> bool:
 
 def _is_bare(view: View) -> bool:
     rows = [row for row in view.rows if not all(map(is_blank, row))] if view.width == 2 else []
-    return len(rows) > 1 and is_numeral(rows[0][1]) and not any(is_numeral(label) for label, _ in rows)
+    labels = [label for label, _ in rows]
+    is_numbered = len(labels) <= _MOST_NUMBERED and counts_up(labels)
+    return len(rows) > 1 and is_numeral(rows[0][1]) and (is_numbered or not any(map(is_numeral, labels)))

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from statistics import median
 
+from xlaic.batch.finding.agreement import median
 from xlaic.batch.finding.asides import Layout
 from xlaic.batch.finding.body import read_body
 from xlaic.batch.finding.draft import Found

@@ -4,9 +4,8 @@ These tests only say what a column is. They allow for faults in some rows, which
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from statistics import median
 
 from xlaic.batch.finding.view import SAMPLE
 from xlaic.engine.kinds.intervals import Interval, around, commonest
@@ -19,6 +18,12 @@ _LARGEST_LN_N = 20
 _MOST = 0.75
 _ROUNDED_TOTAL = 0.02  # by which rounded weights may miss a whole number
 _ROUNDED_SCORES = 1.5  # how far below 0 whole numbers may put a penalty
+
+
+def median(numbers: Iterable[float]) -> float:
+    """The standard library's takes milliseconds to import."""
+    ordered = sorted(numbers)
+    return ordered[len(ordered) // 2] / 2 + ordered[~(len(ordered) // 2)] / 2
 
 
 def written(column: Column) -> list[float]:

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from itertools import takewhile
-from statistics import median
 from typing import NamedTuple
 
+from xlaic.batch.finding.agreement import median
 from xlaic.batch.finding.spellings import is_vague, words_of
 from xlaic.batch.finding.view import View
 from xlaic.statistics import CRITERIA
@@ -91,7 +91,8 @@ class Rows:
         caption = self.caption(row)
         if any(self.view.hints("averages", word) for word in words_of(caption)):
             columns = [column for column in self.layout.numbers if math.isfinite(self.number(row, column))]
-            return all(self._equals(row, column, models, _AVERAGES) for column in columns)
+            is_no_chance = len(models) > 2 or len(columns) > 1 or not models or self.is_sparser(row, models[-1])
+            return is_no_chance and all(self._equals(row, column, models, _AVERAGES) for column in columns)
         return self._equals(row, self.layout.keys[0], models, (min, max, sum, len) if caption else (min, max, sum))
 
     def _equals(self, row: int, column: int, models: Sequence[int], summaries: Sequence[Summary]) -> bool:

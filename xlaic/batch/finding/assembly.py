@@ -20,13 +20,14 @@ from xlaic.table.column import Column
 from xlaic.table.numerals import is_numeral
 from xlaic.table.vocabulary import FORCED, NUMBER_ROLES, OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
 
+_SUREST_FIRST = (*CRITERIA, "score", "loglik", "delta")
 _NEAR_THE_TABLE = 8  # rows; the report does not list what was skipped further down
 _MOST_LISTED = 12
 
 
 def assemble(view: View, header: Header, stop: int) -> Found | None:
     """None if what stands under the header is no comparison of models."""
-    keys = [heading for role in (*CRITERIA, "score", "loglik", "delta") for heading in header.having(role)]
+    keys = sorted(header.having(*_SUREST_FIRST), key=lambda heading: _SUREST_FIRST.index(heading.role))
     rows = sample_rows(view, header, keys[0])
     scored = [heading for heading in keys if any(map(_is_figure, view.columns[heading.position][rows]))]
     label = label_heading(view, header, rows)
@@ -81,7 +82,7 @@ def _layout(header: Header, label: Heading | None, keys: list[Heading]) -> Layou
         [heading.position for heading in header.headings if heading.position <= last],
         label and label.position,
         [heading.position for heading in keys],
-        [heading.position for heading in keys + numbers],
+        sorted({heading.position for heading in keys + numbers}),
     )
 
 

@@ -29,16 +29,20 @@ def _holds_labels(view: View, header: Header, heading: Heading) -> bool:
     return 2 * sum(map(view.is_words, cells)) > len(cells)
 
 
+def _has_own_labels(view: View, header: Header, run: list[Heading]) -> bool:
+    first = next((heading for heading in run if view.under(header.bottom, heading.position)), run[0])
+    return _holds_labels(view, header, first) or any(heading.role == "model" for heading in run)
+
+
 def _runs(view: View, header: Header) -> Iterator[list[Heading]]:
     """Columns that belong together. An empty column parts two tables only if the second has labels of its own."""
-    used = enumerate(h for h in header.headings if h.text or view.under(header.bottom, h.position))
+    used = [h for h in header.headings if h.text or view.under(header.bottom, h.position)]
     table: list[Heading] = []
     between: list[Heading] = []  # unknown columns, which belong to the table only if a known one follows
     # Neighbours have the same difference between their column and their place in the list.
-    for _, pairs in groupby(used, key=lambda pair: pair[1].position - pair[0]):
+    for _, pairs in groupby(enumerate(used), key=lambda pair: pair[1].position - pair[0]):
         run = [heading for _, heading in pairs]
-        first = next((heading for heading in run if view.under(header.bottom, heading.position)), run[0])
-        if not table or _holds_labels(view, header, first) or any(heading.role == "model" for heading in run):
+        if not table or _has_own_labels(view, header, run):
             yield table
             table, between = run, []
         elif all(heading.role == "other" for heading in run):
@@ -67,6 +71,8 @@ def _side_by_side(view: View, header: Header, run: list[Heading]) -> Iterator[li
 
 def _blocks(view: View, table: Header) -> list[Header]:
     """Where a score comes again, a new block of columns starts. What stands before the first block is shared."""
+    if len({heading.meaning for heading in table.headings}) == len(table.headings):
+        return [table]
     repeated = _repeated(table)
     if not any(heading.role in KEY_ROLES for heading in repeated):
         return [table]

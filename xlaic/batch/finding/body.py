@@ -40,7 +40,6 @@ class _Reader:
         self.runs: list[range] = []
         self.body = Body([], [], {}, [], [])
         self.after_gap = False  # whether the row in hand follows an empty one
-        self.longest_label = 0
         self.has_title = start > 1 and len(self.rows.filled(start - 2)) == 1
 
     def read(self) -> Body:
@@ -88,7 +87,6 @@ class _Reader:
             if models := range(before + 1, after):
                 self._add(models)
                 self.after_gap = False
-                self.longest_label = max(self.longest_label, *map(len, map(self.rows.label, models[:SAMPLE])))
         return True
 
     def _is_foreign(self, rows: range) -> bool:
@@ -187,7 +185,7 @@ class _Reader:
         rows, text, merge = self.rows, self.view.text(row, column), self.view.merge_at(row, column)
         heads_models, following = self._heads_models(row), self._following(row)
         # Among the models, length alone does not make a heading: a long name may have lost its score.
-        longest = math.inf if heads_models or not self.runs else self.longest_label
+        longest = math.inf if heads_models or not self.runs else max(map(len, map(rows.label, self._recent())))
         is_no_label = column != self.layout.label or (merge and merge.right > column) or rows.is_prose(text, longest)
         if column != self.layout.label and not self.view.is_words(text):
             return True  # a stray number, such as the total of the weights

@@ -25,18 +25,21 @@ class Draft:
         self.remarks: list[str] = []
         # A table that declares its basis in our words is taken at its word.
         self.native = len({column.role for column in columns} & _OWN_COLUMNS) >= _ENOUGH_OWN_COLUMNS
+        # So, in most things, is one whose headers are all our own names for the columns.
+        self.plain = all(column.header == column.role for column in columns)
 
     @property
     def label(self) -> Column:
-        return self.having("model")[0]
+        return next(column for column in self.columns if column.role == "model")
 
     def having(self, *roles: str) -> list[Column]:
         """In the order of the roles, and the surest header first."""
         found = [column for column in self.columns if column.role in roles]
-        return sorted(found, key=lambda column: (roles.index(column.role), column.meaning.rank))
+        return sorted(found, key=lambda column: (roles.index(column.role), column.meaning.rank)) if found[1:] else found
 
     def first(self, *roles: str) -> Column | None:
-        return next(iter(self.having(*roles)), None)
+        found = self.having(*roles)
+        return found[0] if found else None
 
     def hinted(self, hint: str) -> list[Column]:
         return [column for column in self.columns if column.vocabulary.hints(hint, column.header)]

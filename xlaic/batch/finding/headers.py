@@ -1,6 +1,6 @@
 """Reading a header of one or two rows into a heading for each column."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from xlaic.batch.finding.spellings import LOOSE, footnoted, is_about_scores, loose_score
@@ -12,6 +12,8 @@ from xlaic.table.numerals import is_numeral, to_number
 from xlaic.table.vocabulary import FORCED, OTHER, Meaning
 
 _YEARS = range(1900, 2200)
+_MOST_KNOWN = 64
+_KNOWN: dict[Hashable, list["Heading"]] = {}
 
 
 class Heading(NamedTuple):
@@ -40,7 +42,8 @@ class Header(NamedTuple):
         return self.headings[-1].position
 
     def having(self, *roles: str) -> list[Heading]:
-        return sorted((h for h in self.headings if h.role in roles), key=lambda h: h.meaning.rank)
+        found = [heading for heading in self.headings if heading.meaning.role in roles]
+        return sorted(found, key=lambda heading: heading.meaning.rank) if found[1:] else found
 
 
 def sample_rows(view: View, header: Header, key: Heading) -> slice:
@@ -55,10 +58,23 @@ def header_at(view: View, row: int, free: Sequence[int]) -> Header:
     """The header, across the free columns, of which `row` names a score."""
     bottom = row + _has_subheader(view, row, free)
     upper = bottom - 1 if bottom > row or _may_be_upper_row(view, row - 1, free) else -1
-    headings = _joined(view, upper, bottom, free)
-    if bottom > row:
-        headings = [_over_its_unit(view, row, heading) for heading in headings]
-    return Header(row, bottom, _with_loose(view, _with_exports(view, headings)))
+    if view.merges or view.overrides:
+        return Header(row, bottom, _headings(view, upper, bottom, free, bottom > row))
+    # Stacked tables, and the files of one folder, have the same header again and again.
+    cells = tuple(view.rows[upper]) if upper >= 0 else (), tuple(view.rows[bottom])
+    known = view.vocabulary, cells, tuple(free), bottom > row
+    if known not in _KNOWN:
+        if len(_KNOWN) >= _MOST_KNOWN:
+            _KNOWN.clear()
+        _KNOWN[known] = _headings(view, upper, bottom, free, bottom > row)
+    return Header(row, bottom, _KNOWN[known])
+
+
+def _headings(view: View, upper: int, lower: int, free: Sequence[int], has_subheader: bool) -> list[Heading]:
+    headings = _joined(view, upper, lower, free)
+    if has_subheader:
+        headings = [_over_its_unit(view, upper, heading) for heading in headings]
+    return _with_loose(view, _with_exports(view, headings))
 
 
 def _over_its_unit(view: View, row: int, heading: Heading) -> Heading:
@@ -72,9 +88,9 @@ def _over_its_unit(view: View, row: int, heading: Heading) -> Heading:
 
 def _has_subheader(view: View, row: int, free: Sequence[int]) -> bool:
     """Whether the next row is words under a score, and no model whose fit failed."""
-    filled = [column for column in free if view.text(row + 1, column)]
-    if not filled or any(is_numeral(view.rows[row + 1][column]) for column in filled):
+    if row + 1 >= view.height or any(is_numeral(view.rows[row + 1][column]) for column in free):
         return False
+    filled = [column for column in free if view.text(row + 1, column)]
     keys = [column for column in free if view.is_key(view.rows[row][column])]
     if not any(view.is_words(view.rows[row + 1][column]) for column in keys):
         return False

@@ -97,11 +97,12 @@ def drop_continuations(draft: Draft) -> None:
 def complete_labels(view: View, draft: Draft, partition: Partition, headed: bool) -> None:
     """`GLM | age` and `GLM | area` are two models. Only a column `headed` as the models must tell them apart alone."""
     label = draft.label
-    if not label.blanks and not duplicates(partition, label.keys, range(len(partition))):
+    repeats = duplicates(partition, label.keys, range(len(partition)))
+    if not label.blanks and not repeats:
         return
     own = filled_down(label.texts) if is_written_once(label.texts) else label.texts
     parts = {label.position: own}
-    for column in _descriptions(draft) if all(own) or not headed else ():
+    for column in _descriptions(draft, also_after=repeats > 1 or not headed) if all(own) or not headed else ():
         if duplicates(partition, column.keys, range(len(partition))) == len(partition) - len(set(partition)):
             continue  # it says nothing within a set
         parts[column.position] = column.texts
@@ -116,15 +117,18 @@ def complete_labels(view: View, draft: Draft, partition: Partition, headed: bool
         draft.remarks.append("No column tells the models apart, so their places do.")
 
 
-def _descriptions(draft: Draft) -> list[Column]:
-    """The columns that may say more of a model: those before the scores, and then those of words after them."""
+def _descriptions(draft: Draft, also_after: bool) -> list[Column]:
+    """The columns that may say more of a model: those before the scores, and then those of words after them.
+
+    One label that comes twice is more likely a slip than a design, so `also_after` is false for it.
+    """
     first_key = min(column.position for column in draft.columns if column.role in KEY_ROLES)
 
     def describes(column: Column) -> bool:
         if column.role not in ("other", "terms", "fixed_effects") or column.vocabulary.hints("comments", column.header):
             return False
         if any(is_words(cell, column.vocabulary) for cell in column.distinct):
-            return True
+            return also_after or column.position < first_key
         is_setting = all(len(to_text(cell)) <= _SHORT for cell in column.distinct)  # not an estimate
         return column.position < first_key and is_setting and not _is_index(column)
 

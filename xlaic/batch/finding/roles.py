@@ -5,9 +5,10 @@ import math
 from xlaic.batch.finding import agreement
 from xlaic.batch.finding.agreement import share_explained, written
 from xlaic.batch.finding.draft import Draft
+from xlaic.batch.finding.spellings import words_of
 from xlaic.batch.finding.view import SAMPLE, is_words
 from xlaic.statistics import CRITERIA
-from xlaic.table.cells import is_blank
+from xlaic.table.cells import is_blank, to_text
 from xlaic.table.column import Column
 from xlaic.table.numerals import is_numeral
 from xlaic.table.vocabulary import OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
@@ -16,6 +17,7 @@ _FORMS = {1.0: "the log-likelihood", -1.0: "the negative log-likelihood", -0.5: 
 _WITH_LOGLIK = [name for name, criterion in CRITERIA.items() if not criterion.quasi]
 _USUAL_MISCOUNT = 2.8  # a df that is further than this from k in every row is another figure
 _MOST_ROWS, _HARDLY_EVER = 0.5, 0.25  # shares of rows
+_FEWEST_RECORDS = 10  # an N that is never below this is a sample size
 _ROUNDED_K = 0.8  # how far apart two equal k may seem, when taken from rounded scores
 
 
@@ -23,7 +25,7 @@ def settle_roles(draft: Draft) -> None:
     for column in list(draft.columns):
         if column.role == "likelihood" and any(map(is_numeral, column.cells[:SAMPLE])):
             draft.recast(column, OTHER)  # not the kind of likelihood, so perhaps its value
-        elif _holds_something_else(column):
+        elif not draft.plain and _holds_something_else(column):
             draft.recast(column, OTHER, f"does not hold {column.role} values, and is carried along")
     _settle_lost_delta_signs(draft)
     if score := draft.first(*_WITH_LOGLIK):
@@ -37,12 +39,13 @@ def settle_roles(draft: Draft) -> None:
 
 
 def _holds_something_else(column: Column) -> bool:
+    if column.role not in ("method", "measure", "k", "n", *RESULT_ROLES):
+        return False
     cells = [cell for cell in column.cells[:SAMPLE] if not is_blank(cell)]
-    if column.role in ("method", "measure", "converged", "use"):
-        return bool(cells) and not any(column.vocabulary.value(column.role, cell) for cell in cells)
-    if column.role in ("k", "n", *RESULT_ROLES):
-        return 2 * sum(is_words(cell, column.vocabulary) for cell in cells) > len(cells)
-    return False
+    if column.role in ("method", "measure"):  # `Method` may hold GLM and GAM, but `lmer REML` must be judged
+        texts = [part for text in map(to_text, cells) for part in (text, *words_of(text))]
+        return bool(cells) and not any(column.vocabulary.value(column.role, text) for text in texts)
+    return 2 * sum(is_words(cell, column.vocabulary) for cell in cells) > len(cells)
 
 
 def _settle_lost_delta_signs(draft: Draft) -> None:
@@ -61,9 +64,12 @@ def _is_delta_of_another(column: Column, scores: list[Column]) -> bool:
 
 
 def _k_choices(draft: Draft) -> list[Column]:
-    roles = ("other",) if draft.first("k") else ("other", "n")
-    vague = [column for column in draft.hinted("vague_k") if column.role in roles and len(column.distinct) > 1]
-    return draft.having("k") + vague
+    def may_count_parameters(column: Column) -> bool:
+        if column.role == "n" and not (draft.plain or draft.first("k")):
+            return len(column.distinct) > 1 and any(number < _FEWEST_RECORDS for number in written(column))
+        return column.role == "other" and len(column.distinct) > 1
+
+    return draft.having("k") + list(filter(may_count_parameters, draft.hinted("vague_k")))
 
 
 def _settle_loglik(draft: Draft, score: Column) -> None:
@@ -82,7 +88,8 @@ def _loglik_factor(draft: Draft, score: Column, column: Column) -> float | None:
     factors = list(_FORMS)
     if column.role == "loglik":
         # Under a clear header only a sign that makes loglik negative is mended; the reverse is the author's slip.
-        factors = [column.meaning.factor, *(f for f in factors if not any(value * f > 0 for value in values))]
+        own = column.meaning.factor
+        factors = [own] if any(value * own < 0 for value in values) else [own, -own]
     counts: list[list[float] | None] = [*map(written, _k_choices(draft))]
     for factor in factors:
         if any(share_explained(score, values, factor, each) > _MOST_ROWS for each in counts or [None]):

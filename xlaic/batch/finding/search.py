@@ -1,6 +1,8 @@
 """Going down a sheet, and then across it, in search of headers. No cell of a table already found is looked at again."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import chain
 
 from xlaic.batch.finding.across import has_sets_in_rows, models_across
 from xlaic.batch.finding.assembly import assemble
@@ -22,10 +24,12 @@ def search(view: View) -> list[Found]:
     while row < view.height:
         free = taken.free(row, view.width)
         keys = _keys(view, row, free)
-        for column in keys:
+        found += _tables_at(view, row, keys, taken) if keys else ()
+        for column in _among(keys, taken.free(row, view.width)) if keys else ():
             turned_keys.setdefault(column, []).append(row)
-        found += _tables_at(view, row, keys, taken)
         row = row + 1 if free or not taken.current else min(area.bottom for area in taken.current) + 1
+    if not turned_keys:
+        return found
     turned = view.turned()
     taken = _Taken([turned.on_sheet(each.area) for each in found])
     for row, keys in sorted(turned_keys.items()):
@@ -54,6 +58,11 @@ class _Taken:
         return next((area.top for area in reversed(self.ahead) if area.left <= right and left <= area.right), default)
 
 
+def _among(columns: list[int], spans: list[range]) -> list[int]:
+    starts = [span.start for span in spans]
+    return [column for column in columns if spans and column in spans[bisect_right(starts, column) - 1]]
+
+
 def _keys(view: View, row: int, free: list[range]) -> list[int]:
     cells = view.rows[row]
     distinct: set[Cell] = set()
@@ -71,10 +80,10 @@ def _is_named_by_letter(view: View, row: int, column: int) -> bool:
 
 
 def _tables_at(view: View, row: int, keys: list[int], taken: _Taken) -> Iterator[Found]:
-    keys = [column for column in keys if _may_head_scores(view, row, column)]
-    free = [column for span in taken.free(row, view.width) for column in span] if keys else []
-    if not {*keys}.intersection(free):
+    spans = taken.free(row, view.width)
+    if not any(_may_head_scores(view, row, column) for column in _among(keys, spans)):
         return
+    free = list(chain(*spans))
     for blocks in tables_in(view, header_at(view, row, free)):
         stop = taken.next_top(blocks[0].left, max(block.right for block in blocks), view.height)
         if has_sets_in_rows(view, blocks):

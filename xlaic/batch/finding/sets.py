@@ -132,10 +132,13 @@ class _Parting:
         evidence = self._evidence()
         # Unless something is amiss, only a column before the labels can part the rows.
         is_settled = evidence.are_single(self.partition) and not evidence.duplicates(self.partition)
+        label = self.draft.label
         for column in self.draft.having("other", "data", "response"):
-            leads = column.position <= self.draft.label.position
+            leads = column.position <= label.position
             if column.meaning.rank == FORCED or (is_settled and not leads) or len(column.distinct) < 2:
                 continue
+            if self.draft.plain and not leads and not evidence.has_results:
+                continue  # beside our own headers, other data are a conflict
             texts = filled_down(column.texts) if leads or is_written_once(column.texts) else column.texts
             if all(texts) and self._names_sets(column, texts, evidence):
                 self.draft.replace(column, column.with_meaning(column.meaning, texts))

@@ -33,7 +33,8 @@ def is_vague(view: View, header: str) -> bool:
 
 def is_about_scores(view: View, text: str) -> bool:
     """`Rank (AIC)` and `lowest AIC` mention a score and are none."""
-    return any(view.hints("not_scores", word) for word in words_of(text))
+    words = [word for word in words_of(text) if not view.hints("null_models", word)]
+    return any(view.hints("not_scores", word) or view.hints("changes_meaning", word) for word in words)
 
 
 def loose_score(view: View, text: str) -> Loose | None:

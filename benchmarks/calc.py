@@ -14,7 +14,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.append(str(Path(__file__).resolve().parents[1]))  # for tests; xlaic itself is timed as installed
 
 from tests.support.formula_books import make_book, stored_values
 from tests.support.libreoffice import Office
@@ -87,9 +87,7 @@ def best_time(command, **options):
 
 def time_calc(folder, data):
     (folder / "book.xlsx").write_bytes(data)
-    return best_time(
-        [sys.executable, "-m", "xlaic", "calc", folder / "book.xlsx", "-o", folder / "out.xlsx", "--force"]
-    )
+    return best_time([sys.executable, "-m", "xlaic", "calc", "book.xlsx", "-o", "out.xlsx", "--force"], cwd=folder)
 
 
 def against_libreoffice(folder):

@@ -87,6 +87,7 @@ def test_a_waiver_covers_its_own_model_only():
         ("fingerprint", "n=2 sum=3 sumsq=5 sumln=0.69314718056", "N=2 sum=3.0 sumsq=5e0 sumln=0.6931471805599"),
         ("fingerprint", "n=2 sum=1e-16 sumsq=2", "n=2 sum=-3e-17 sumsq=2"),
         ("chat", "1.5", "2.5"),
+        ("response", "claim amount", "Claim amount."),
         ("likelihood", "kernel", "constants dropped"),
     ],
 )

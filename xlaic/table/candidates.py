@@ -71,7 +71,12 @@ class Table:
         return table
 
     def without_blank_columns(self) -> "Table":
-        table = self._like([column for column in self.all_columns if len(column.blanks) < len(self)], self.lines)
+        if all(len(column.blanks) < len(self) for column in self.all_columns if column.role != "other"):
+            return self
+        table = self._like(
+            [column for column in self.all_columns if column.role == "other" or len(column.blanks) < len(self)],
+            self.lines,
+        )
         table.names, table.bounds = self.names, self.bounds
         if "model" in self.columns:
             table.columns["model"] = self.columns["model"]
@@ -147,7 +152,10 @@ def build_table(columns: Sequence[Column], lines: Sequence[int], transposed: boo
     table.events = events
     if "model" not in table.columns:
         events.append(Event("no-label-column", None, {}))
-    empty = set.intersection(*(set(column.blanks) for column in table.columns.values())) if table.columns else set()
+    columns = list(table.columns.values())
+    empty = (
+        set(columns[0].blanks).intersection(*(each.blanks for each in columns)) if columns and columns[0].blanks else ()
+    )
     if empty:
         table = table.select([[row for row in range(len(table)) if row not in empty]], [None])
     return _in_sets(table)

@@ -21,7 +21,9 @@ class Kind(NamedTuple):
 
     def applies(self, options: Options, declared: frozenset[str]) -> bool:
         needs = options.get("columns", self.needs)
-        absence_counts = options.get("required") or self.compile is basis.declared
+        absence_counts = (
+            options.get("required") or self.compile is basis.declared or options.get("outcome") == "undefined"
+        )
         return bool(absence_counts or not needs or "inputs" in needs or not declared.isdisjoint(needs))
 
 
@@ -53,7 +55,7 @@ KINDS = {
             "holds": tuple(CRITERIA),
         },
         "source expected hint offset factor n k least others other",
-        needs=[*SCORE_ROLES, "k"],
+        needs=SCORE_ROLES,
     ),
     "results": Kind(
         results.results, {"outcome": results.OUTCOMES}, "right winner total origin", refuses=False, needs=RESULT_ROLES

@@ -10,7 +10,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.append(str(Path(__file__).resolve().parents[1]))  # for tests; xlaic itself is timed as installed
 
 import xlsxwriter
 

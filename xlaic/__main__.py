@@ -1,6 +1,6 @@
 import sys
 
-from xlaic.cli import main
+from xlaic.cli import start
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(start())

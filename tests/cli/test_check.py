@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 
 import openpyxl
 import pytest
@@ -138,3 +139,31 @@ def test_a_plain_workbook_loads_no_heavy_library():
     script = f"import sys; from xlaic.cli import main; main(['check', {str(SOUND)!r}]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1].split()
     assert {"openpyxl", "formualizer", "numpy", "tqdm", "charset_normalizer", "multiprocessing"}.isdisjoint(loaded)
+
+
+def test_a_column_option_that_matches_nothing_is_an_error(capsys):
+    ran = command(capsys, "check", SOUND, "--column", "AIC=Fitt")
+    assert ran.status == 2
+    assert 'column "fitt"' in ran.out
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_a_terminated_run_leaves_no_half_written_report(tmp_path):
+    (tmp_path / "t.csv").write_text("model,AIC\n" + "".join(f"m{index},{index}\n" for index in range(100_000)))
+    with xlaic("check", tmp_path, "-o", tmp_path / "report.xlsx", stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not list(tmp_path.glob(".xlaic-*")):
+            time.sleep(0.01)
+        process.terminate()
+        assert process.stderr.read() == b"xlaic: interrupted\n"
+    assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+
+
+def test_a_locked_output_file_is_left_as_it_was(tmp_path, capsys, monkeypatch):
+    def locked(*_):  # as Windows answers while Excel has the file open
+        raise PermissionError(13, "Access is denied")
+
+    (tmp_path / "report.xlsx").write_text("mine")
+    monkeypatch.setattr(os, "replace", locked)
+    ran = command(capsys, "check", SOUND, "-o", tmp_path / "report.xlsx", "--force")
+    assert (ran.status, [path.read_text() for path in tmp_path.iterdir()]) == (2, ["mine"])
+    assert "report.xlsx could not be written: Access is denied" in ran.err

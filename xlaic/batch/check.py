@@ -17,6 +17,7 @@ from xlaic.statistics import CRITERIA, Criterion
 from xlaic.table.addresses import column_letters
 from xlaic.table.candidates import Event, Table
 from xlaic.table.cells import Cell
+from xlaic.table.vocabulary import header_key
 from xlaic.workbook.limits import MAX_UNPACKED_BYTES
 from xlaic.workbook.sheet import Sheet, check_extent
 
@@ -73,6 +74,7 @@ def _check(path: str, data: bytes, request: Request, rules: RuleBook) -> tuple[S
         if name is not None and name.casefold() not in (sheet.name.casefold() for sheet in sheets):
             raise UnreadableFile(f'The file has no sheet named "{name}".')
     found = {sheet.name: _tables(sheet, sheet is sheets[0], request, rules) for sheet in sheets}
+    _require_columns([each.table for tables in found.values() for each in tables], request)
     formulas = None
     if any(sheet.has_formulas for sheet in sheets):
         from xlaic.batch.review import review
@@ -101,6 +103,14 @@ def _tables(sheet: Sheet, is_first: bool, request: Request, rules: RuleBook) -> 
     return [
         read_range(sheet, area, rules.vocabulary, request.columns, request.decimal, may_turn=True) for area in areas
     ]
+
+
+def _require_columns(tables: Sequence[Table], request: Request) -> None:
+    """A slip in --column must not leave another column to be ranked in its place."""
+    for name in request.columns if tables else ():
+        columns = (column for table in tables for column in table.all_columns)
+        if not any(name in (header_key(each.header), column_letters(each.position).lower()) for each in columns):
+            raise UnreadableFile(f'No table in the file has the column "{name}" that --column names.')
 
 
 def _overlay(sheet: Sheet, values: dict[tuple[int, int], Cell]) -> None:

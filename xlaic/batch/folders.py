@@ -1,5 +1,6 @@
 """Checking many files: finding them, and sharing them among the processor's cores in a fixed order."""
 
+import gc
 import os
 import signal
 from collections.abc import Iterable, Iterator, Sequence
@@ -44,6 +45,12 @@ def _check(job: Job, request: Request) -> FileReport:
     return check_file(job, request) if isinstance(job, str) else job
 
 
+def _prepare_worker() -> None:
+    gc.set_threshold(1_000_000)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)  # the parent alone reports an interruption
+
+
 def _in_workers(jobs: Sequence[Job], request: Request, workers: int) -> Iterator[FileReport]:
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
@@ -51,9 +58,7 @@ def _in_workers(jobs: Sequence[Job], request: Request, workers: int) -> Iterator
     while done < len(jobs):
         batch = jobs[done : done + alone] if alone else jobs[done:]
         share = 1 if alone else max(1, min(16, len(batch) // (4 * workers)))
-        pool = ProcessPoolExecutor(
-            1 if alone else workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
-        )
+        pool = ProcessPoolExecutor(1 if alone else workers, initializer=_prepare_worker)
         try:
             for report in pool.map(_check, batch, [request] * len(batch), chunksize=share):
                 done, alone = done + 1, max(alone - 1, 0)

@@ -1,8 +1,10 @@
 """The command line. Each command is a module with `configure(parser)` and `run(options) -> exit status`."""
 
 import argparse
+import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -36,6 +38,16 @@ def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
             module.configure(command)
             command.set_defaults(run=module.run)
     return parser
+
+
+def start() -> int:
+    """The `xlaic` program: `main`, with the settings that suit a process of its own."""
+    gc.set_threshold(1_000_000)  # a large table is millions of objects, and none of them is garbage
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written file is removed
+    try:
+        return main()
+    finally:
+        gc.freeze()  # nor is it worth searching for on the way out
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

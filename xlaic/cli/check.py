@@ -2,7 +2,6 @@
 
 import argparse
 import codecs
-import gc
 import io
 import os
 import sys
@@ -53,7 +52,6 @@ def run(options: argparse.Namespace) -> int:
     _guard_inputs(jobs, options)
     if not jobs:
         raise XlaicError(f"No table found: there is no workbook, CSV or TSV file in {', '.join(options.paths)}.")
-    gc.set_threshold(1_000_000)  # a large table is millions of objects, and none of them is garbage
     state = Run(rules, Tally())
     reports = _tallied(
         check_files(jobs, request), len(jobs), state.tally, bool(options.output) or not sys.stdout.isatty()

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TextIO
 
-import orjson
-
 from xlaic.batch.outcome import FileReport
 from xlaic.engine import wording
 from xlaic.engine.verdict import Verdict
@@ -29,6 +27,8 @@ def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
 
 
 def _rows(place: str, verdict: Verdict) -> str:
+    import orjson  # here, it loads while the workers are already busy
+
     rules = " ".join(dict.fromkeys(finding.rule for finding in verdict.findings)) if verdict.findings else ""
     start, status = f"{place},{_field(verdict.name or '')},{verdict.criterion or ''},{rules}", verdict.status
     # orjson writes numbers in full several times as fast as repr, and null for what is not finite.

@@ -115,15 +115,15 @@ def test_a_missing_file_and_an_unreadable_folder(tmp_path, capsys, monkeypatch):
 
 
 class Fatal(str):
-    """A path that ends the worker which receives it."""
+    """A path that ends the process which opens it."""
 
-    def __reduce__(self):
-        return os._exit, (1,)
+    def lower(self):
+        os._exit(1)
 
 
 def test_a_dead_worker_costs_only_its_own_file():
     jobs = [str(SOUND)] * 30
-    jobs[13] = Fatal("fatal.xlsx")
+    jobs[13] = Fatal(SOUND)
     reports = list(folders.check_files(jobs, Request()))
     assert [report.outcome for report in reports] == ["passed"] * 13 + ["unreadable"] + ["passed"] * 16
     assert "died" in reports[13].error

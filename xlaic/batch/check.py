@@ -1,6 +1,5 @@
 """Checking one file: read it, find its tables, judge them."""
 
-import hashlib
 import os
 import stat
 from collections.abc import Iterator, Sequence
@@ -33,7 +32,10 @@ def check_file(path: str, request: Request) -> FileReport:
     rules, digest = load_rules(request.rules_files), None
     try:
         data = _contents(path)
-        digest = hashlib.sha256(data).hexdigest()
+        if request.hashes:
+            from hashlib import sha256
+
+            digest = sha256(data).hexdigest()
         return FileReport(path, digest, None, *_check(path, data, request, rules))
     except UnreadableFile as error:
         cause = str(error)
@@ -54,7 +56,7 @@ def _contents(path: str) -> bytes:
         raise UnreadableFile("This is not an ordinary file.")
     if about.st_size > MAX_UNPACKED_BYTES:
         raise UnreadableFile(f"The file has {about.st_size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}.")
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         return file.read()
 
 

@@ -1,9 +1,8 @@
 """Checking many files: finding them, and sharing them among the processor's cores in a fixed order."""
 
-import gc
 import os
-import signal
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from xlaic.batch.check import TEXTS, WORKBOOKS, check_file
 from xlaic.batch.outcome import FileReport, Request
@@ -37,39 +36,16 @@ def check_files(jobs: Sequence[Job], request: Request) -> Iterator[FileReport]:
     )
     if len(jobs) < 2 or (len(jobs) < _WORTH_SHARING[0] and size < _WORTH_SHARING[1]):
         return (_check(job, request) for job in jobs)
+    from xlaic.batch.workers import in_workers
+
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return _in_workers(jobs, request, min(cores, len(jobs), 32))
+    return in_workers(partial(_check, request=request), jobs, min(cores, len(jobs), 32), _lost)
 
 
 def _check(job: Job, request: Request) -> FileReport:
     return check_file(job, request) if isinstance(job, str) else job
 
 
-def _prepare_worker() -> None:
-    gc.set_threshold(1_000_000)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_DFL)  # the parent alone reports an interruption
-
-
-def _in_workers(jobs: Sequence[Job], request: Request, workers: int) -> Iterator[FileReport]:
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-    done, alone = 0, 0  # after a worker has died, the files that it may have had are tried one at a time
-    while done < len(jobs):
-        batch = jobs[done : done + alone] if alone else jobs[done:]
-        share = 1 if alone else max(1, min(16, len(batch) // (4 * workers)))
-        pool = ProcessPoolExecutor(1 if alone else workers, initializer=_prepare_worker)
-        try:
-            for report in pool.map(_check, batch, [request] * len(batch), chunksize=share):
-                done, alone = done + 1, max(alone - 1, 0)
-                yield report
-        except BrokenProcessPool:
-            if alone:
-                job = jobs[done]
-                cause = "The process that was checking the file died, perhaps for want of memory."
-                yield FileReport(job, error=cause) if isinstance(job, str) else job
-                done, alone = done + 1, alone - 1
-            else:
-                alone = share * workers
-        finally:
-            pool.shutdown(cancel_futures=True)
+def _lost(job: Job) -> FileReport:
+    cause = "The process that was checking the file died, perhaps for want of memory."
+    return FileReport(job, error=cause) if isinstance(job, str) else job

@@ -21,6 +21,7 @@ class Request(NamedTuple):
     columns: Mapping[str, Meaning] = {}  # by header key or column letter
     decimal: str | None = None
     encoding: str | None = None
+    hashes: bool = True  # whether the report shows them
 
 
 class TableReport(NamedTuple):

@@ -43,9 +43,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     rules = load_rules(options.rules)
-    request = _request(options, rules)
     ending = os.path.splitext(options.output or "")[1][1:].lower()
     form = options.format or (ending if ending in FORMATS else "text")
+    request = _request(options, rules)._replace(hashes=form not in ("text", "csv"))
     if form == "xlsx" and not options.output:
         raise XlaicError("An .xlsx report needs a file: add -o report.xlsx.")
     jobs = list_files(options.paths)

@@ -1,7 +1,6 @@
 """What the commands that turn one workbook into another have in common."""
 
 import argparse
-import gc
 import os
 from collections.abc import Callable
 from typing import Protocol, TypeVar
@@ -29,7 +28,6 @@ def rewrite(options: argparse.Namespace, change: Callable[[bytes], _R]) -> _R:
     given, wanted = (os.path.splitext(path)[1].lower() for path in (options.book, options.output))
     if given != wanted and given in (".xlsx", ".xlsm", ".xltx", ".xltm"):  # Excel would refuse to open it
         raise XlaicError(f"{options.output} must end in {given}, as {options.book} does: the format is not converted.")
-    gc.set_threshold(1_000_000)  # a workbook is millions of objects, and hardly any is garbage
     with open(options.book, "rb") as source, atomic_output(options.output, overwrite=options.force) as output:
         try:
             if os.fstat(source.fileno()).st_size > MAX_UNPACKED_BYTES:
@@ -42,5 +40,4 @@ def rewrite(options: argparse.Namespace, change: Callable[[bytes], _R]) -> _R:
         except MemoryError:
             raise XlaicError(f"{options.book}: The workbook needs more memory than there is.") from None
         output.write(result.data)
-    gc.freeze()  # nor is it worth collecting on the way out
     return result

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from hashlib import sha256
 from typing import NamedTuple, TypeVar
 
 from xlaic import __version__
@@ -27,6 +26,8 @@ class Run(NamedTuple):
         return f"{text} {counted(self.tally.sets.total(), 'set')}: {sets}." if sets else text
 
     def added_rules(self) -> dict[str, str]:
+        from hashlib import sha256
+
         return {source.path: sha256(source.content).hexdigest() for source in self.rules.added}
 
     def versions(self) -> list[tuple[str, str]]:

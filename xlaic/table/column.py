@@ -73,7 +73,7 @@ class Column:
     @lazy
     def blanks(self) -> list[int]:
         if self.role in NUMBER_ROLES:
-            return [row for row in self.non_numbers if self._says_nothing(self.cells[row])]
+            return [] if self._all_finite else [row for row in self.non_numbers if self._says_nothing(self.cells[row])]
         return self.rows_where(self._says_nothing)
 
     @lazy

@@ -33,7 +33,7 @@ def same(options: Options) -> Check:
     def check(group: Group) -> Iterator[Hit]:
         for column in chosen(group, options["columns"]):
             cells = column.cells
-            for start, stop in group.table.spans():
+            for start, stop in group.table.spans() if len(column.distinct) > 1 else ():
                 if cells[start:stop].count(cells[start]) < stop - start:
                     yield from _differences(group, column, range(start, stop), options.get("rescalable"))
 

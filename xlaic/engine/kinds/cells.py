@@ -45,10 +45,8 @@ def number(options: Options) -> Check:
     """A cell has none of the listed `problems`, and its number lies within the bounds."""
     low, above, high = options.get("minimum", -math.inf), options.get("above", -math.inf), options.get("maximum")
     problems = set(options.get("problems", ()))
+    only_errors = problems <= {"error", "not-computed"}  # a column of text need not be read as numbers
     bounded = not {"minimum", "above", "maximum", "whole"}.isdisjoint(options)
-
-    def suspects(column: Column) -> list[int]:
-        return column.errors if problems <= {"error", "not-computed"} else column.non_numbers
 
     def outside(value: float) -> bool:
         fraction = options.get("whole") and abs(value - round(value)) > 1e-6
@@ -56,7 +54,7 @@ def number(options: Options) -> Check:
 
     def check(group: Group) -> Iterator[Hit]:
         for column in chosen(group, options["columns"]):
-            for row in suspects(column) if problems else ():
+            for row in () if not problems else column.errors if only_errors else column.non_numbers:
                 if _problem(column.cells[row]) in problems:
                     yield Hit(row, column, _readings(column.cells[row]))
             if bounded and (wrong := {value for value in set(column.numbers) if value == value and outside(value)}):

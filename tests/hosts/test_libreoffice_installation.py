@@ -156,3 +156,13 @@ def test_building_is_repeatable_and_replaces_nothing_unasked(tmp_path):
         libreoffice.build(output)
     libreoffice.build(output, overwrite=True)
     assert output.read_bytes() == first
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the stand-in is a shell script")
+def test_a_stumble_of_unopkg_is_tried_again(tmp_path, monkeypatch):
+    unopkg, mark = tmp_path / "unopkg", tmp_path / "tried"
+    unopkg.write_text(f'#!/bin/sh\n[ -e "{mark}" ] && exit 0\ntouch "{mark}"\necho "while disposing..."\nexit 1\n')
+    unopkg.chmod(0o755)
+    monkeypatch.setattr(installation, "_usable_unopkg", lambda: unopkg)
+    assert installation.install().startswith("Installed")
+    assert mark.exists()

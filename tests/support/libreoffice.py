@@ -78,9 +78,12 @@ class Office:
             copies = [shutil.copyfile(path, self.folder / f"{n}.oxt") for n, path in enumerate(add_in)]
             for copy in copies:
                 copy.chmod(0o644)
-            command = [soffice.with_name("unopkg"), "add", profile, *copies]
+            command = [soffice.with_name("unopkg"), "add", "--force", profile, *copies]
             user = ordinary_user(self.folder)
-            done = subprocess.run(command, env=own, cwd=home, capture_output=True, timeout=SECONDS_ALLOWED, **user)
+            for _ in range(3):  # unopkg now and then fails as it shuts down
+                done = subprocess.run(command, env=own, cwd=home, capture_output=True, timeout=SECONDS_ALLOWED, **user)
+                if b"while disposing" not in done.stdout + done.stderr:
+                    break
             assert done.returncode == 0, (done.stdout + done.stderr).decode(errors="replace")
         self._configure(settings)
         pipe = self.folder.name.replace("-", "_")

@@ -87,3 +87,8 @@ def test_other_criteria_reconcile(criterion, score):
 def test_a_table_that_cannot_be_held_is_refused(rows, message):
     with pytest.raises(XlaicError, match=message):
         filled(*rows)
+
+
+def test_a_second_column_for_the_unit_does_not_replace_the_first():
+    book = filled(("model", "AIC", "unit", "currency"), ("A", 10, "thousands", "USD"), ("B", 12, "millions", "USD"))
+    book.assert_stopped("millions", "Ranking")

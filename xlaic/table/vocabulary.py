@@ -35,7 +35,7 @@ FORCED = -1  # the rank of a meaning that the user gave
 @lru_cache(maxsize=4096)
 def header_key(text: str) -> str:
     """Case, spaces and punctuation do not matter in a header, but a leading minus sign does."""
-    text = fold(text).translate(_SIGNS).lstrip("([' ")
+    text = (text.lower() if text.isascii() and "#" not in text else fold(text).translate(_SIGNS)).lstrip("([' \t\r\n")
     return "minus" * text.startswith(_DASHES) + _NOT_WORD.sub("", text)
 
 
@@ -80,7 +80,9 @@ class Vocabulary:
             return OTHER
         if found := self.exact(header):
             return found
-        outside, _, inside = header.replace("[", "(").partition("(")
+        outside, bracket, inside = header.replace("[", "(").partition("(")
+        if not bracket:
+            return OTHER
         found, within = self.exact(outside), self.exact(inside)
         if within and (within.role not in NUMBER_ROLES or header_key(inside) in _SYMBOLS):
             within = None

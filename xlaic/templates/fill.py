@@ -30,7 +30,7 @@ def fill_compare(rows: Sequence[Sequence[Cell]]) -> bytes:
                 for line, cell in zip(part.lines, _cells(column), strict=True):
                     record = by_line.setdefault(line, {})
                     if not is_blank(cell):
-                        record[_place(column, extras)] = cell
+                        record[_place(column, extras, column in part.twins)] = cell
     records = [by_line[line] for line in sorted(by_line)]
     if not 1 <= len(records) <= MOST_FITS:
         raise XlaicError(f"The compare template takes 1 to {MOST_FITS} models, and the table has {len(records):,}.")
@@ -53,10 +53,10 @@ def _cells(column: Column) -> Iterator[Cell]:
             yield cell
 
 
-def _place(column: Column, extras: dict[int, str]) -> str:
+def _place(column: Column, extras: dict[int, str], is_twin: bool) -> str:
     if column.role in ("score", "criterion"):
         return column.role
-    if place := _KEYS.get("rescale" if key(column.header) == "rescale" else column.role):
+    if not is_twin and (place := _KEYS.get("rescale" if key(column.header) == "rescale" else column.role)):
         return place
     extras.setdefault(column.position, column.header)
     return rescaling.extra_key(list(extras).index(column.position) + 1)

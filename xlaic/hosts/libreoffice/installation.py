@@ -17,6 +17,7 @@ from xlaic.hosts.libreoffice.extension import IDENTIFIER, build, build_stamp
 
 SECONDS_ALLOWED = 120
 DISABLED = re.compile(r"is registered: (no|unknown)")
+STUMBLED = "while disposing"  # unopkg now and then fails as it shuts down, whatever it was given
 INSTALL = "Run `xlaic install libreoffice`."
 BY_HAND = "run `xlaic install libreoffice --output xlaic.oxt` and add that file under Tools > Extensions"
 NOT_FOUND = (
@@ -154,7 +155,7 @@ def _listing(unopkg: Path, *options: str) -> str | None:
     return next((entry for entry in entries if entry.split()[0] == IDENTIFIER), None)
 
 
-def _run(unopkg: Path, *arguments: str) -> str:
+def _run(unopkg: Path, *arguments: str, tries: int = 3) -> str:
     # LibreOffice's Python would take its library from the caller's Python, found through these.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     if os.name == "posix":
@@ -174,6 +175,8 @@ def _run(unopkg: Path, *arguments: str) -> str:
     output = done.stdout.replace(b"\0", b"").decode(errors="replace")
     if done.returncode == 0:
         return output
+    if STUMBLED in output and tries > 1:
+        return _run(unopkg, *arguments, tries=tries - 1)
     for pattern, advice in FAILURES.items():
         if found := re.search(pattern, output):
             raise Obstacle(*map(found.expand, advice))

@@ -47,7 +47,7 @@ def archive():
 
 
 STRAY = make_book({"Fits": {"A1": [["model", "AIC"], ["A", 1]], "XFD1048576": 1}})
-FORMULA = make_book({"Fits": {"A1": "=1+1"}})
+FORMULA = make_book({"Fits": {"A1": "=1+1", "B1": "text"}})
 DOCTYPE = b'<!DOCTYPE workbook [<!ENTITY a "b">]><workbook'
 BAD = {
     "empty.xlsx": (b"", "empty"),
@@ -62,6 +62,10 @@ BAD = {
     "stray.xlsx": (STRAY, "XFD1048576"),
     "stray_unannounced.xlsx": (repacked(lambda _, data: data.replace(b"A1:XFD1048576", b"A1"), STRAY), "stray cell"),
     "oversized.xlsx": (oversized(), "the limit is"),
+    "entities_in_texts.xlsx": (
+        repacked(lambda _, data: data.replace(b"<sst", DOCTYPE[:-8] + b"sst"), FORMULA),
+        "document type",
+    ),
     "entities.xlsx": (repacked(lambda _, data: data.replace(b"<workbook", DOCTYPE, 1), FORMULA), "document type"),
 }
 

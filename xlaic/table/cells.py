@@ -4,7 +4,6 @@ import math
 import unicodedata
 from collections.abc import Sequence
 from enum import Enum
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 
@@ -70,7 +69,6 @@ def to_text(cell: Cell) -> str:
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 
 
-@lru_cache(maxsize=1 << 16)
 def fold(text: str) -> str:
     """The form in which texts are matched: case, spacing and Unicode spelling make no difference."""
     if not text.isascii():

@@ -5,7 +5,7 @@ import posixpath
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NoReturn
 from xml.parsers import expat
 
@@ -30,7 +30,7 @@ def damage_reported() -> Iterator[None]:
         raise UnreadableFile(f"The file is truncated or damaged ({error}).") from error
 
 
-def open_zip(data: bytes) -> zipfile.ZipFile:
+def open_package(data: bytes) -> zipfile.ZipFile:
     if not data:
         raise UnreadableFile("The file is empty.")
     if is_encrypted(data):
@@ -46,18 +46,6 @@ def open_zip(data: bytes) -> zipfile.ZipFile:
     size = sum(part.file_size for part in package.infolist())
     if size > MAX_UNPACKED_BYTES:
         raise UnreadableFile(f"The file unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}.")
-    return package
-
-
-def open_package(data: bytes) -> zipfile.ZipFile:
-    """Open a workbook whose parts are then safe for any XML parser."""
-    package = open_zip(data)
-    for name in package.namelist():
-        if name.lower().endswith((".xml", ".rels")):
-            parser = _parser()
-            parser.StartElementHandler = _stop  # a document type can only come before the first element
-            with damage_reported(), package.open(name) as part, suppress(StopIteration, expat.ExpatError):
-                parser.ParseFile(part)
     return package
 
 
@@ -115,14 +103,15 @@ def elements(package: zipfile.ZipFile, part: str, tag: str) -> list[dict[str, st
         if name.rpartition(":")[2] == tag:
             found.append({key.rpartition(":")[2]: value for key, value in attributes.items()})
 
-    parser = _parser()
+    parser = xml_parser()
     parser.StartElementHandler = start
     with damage_reported():
         parser.Parse(package.read(part), True)
     return found
 
 
-def _parser() -> "expat.XMLParserType":
+def xml_parser() -> "expat.XMLParserType":
+    """The one way to parse a workbook's XML: with no document type, there is no entity to expand."""
     parser = expat.ParserCreate()
     parser.StartDoctypeDeclHandler = _refuse_doctype
     return parser
@@ -130,7 +119,3 @@ def _parser() -> "expat.XMLParserType":
 
 def _refuse_doctype(*_: object) -> NoReturn:
     raise UnreadableFile("The file's XML declares a document type, which no spreadsheet application writes.")
-
-
-def _stop(*_: object) -> NoReturn:
-    raise StopIteration

@@ -13,7 +13,7 @@ from xlaic.table.addresses import Area
 from xlaic.table.cells import CELL_TYPES, Cell, CellError, to_cell
 from xlaic.workbook.limits import MAX_CELLS
 from xlaic.workbook.markup import SheetPart, last_filled
-from xlaic.workbook.package import OLE_SIGNATURE, PASSWORD_PROTECTED, is_encrypted, open_zip, sheet_parts
+from xlaic.workbook.package import OLE_SIGNATURE, PASSWORD_PROTECTED, is_encrypted, open_package, sheet_parts
 from xlaic.workbook.sheet import Sheet, check_extent
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ _SHEET_PART = re.compile(r"(?i)worksheets/[^/]+\.xml$")
 
 
 def read_workbook(data: bytes) -> list[Sheet]:
-    package = None if data.startswith(OLE_SIGNATURE) and not is_encrypted(data) else open_zip(data)
+    package = None if data.startswith(OLE_SIGNATURE) and not is_encrypted(data) else open_package(data)
     if package is None or "xl/workbook.bin" in package.namelist():  # .xls, .xlsb
         return _values(data, with_merges=True)
     if "content.xml" in package.namelist():  # .ods

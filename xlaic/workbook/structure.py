@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import Area, parse_area
-from xlaic.workbook.package import damage_reported, read_part, relationships, sheet_parts, workbook_part
+from xlaic.workbook.package import damage_reported, read_part, relationships, sheet_parts, workbook_part, xml_parser
 from xlaic.workbook.worksheet import Worksheet, formula_text, read_worksheet, unescape
 
 _TRUE, _FALSE = ("1", "true"), ("0", "false")
@@ -42,8 +42,11 @@ def related(package: zipfile.ZipFile, part: str, kind: str) -> list[str]:
 
 
 def _read_xml(package: zipfile.ZipFile, part: str) -> ElementTree.Element:
+    xml = read_part(package, part)
+    with damage_reported():
+        xml_parser().Parse(xml, True)  # ElementTree would expand entities
     try:
-        return ElementTree.fromstring(read_part(package, part))
+        return ElementTree.fromstring(xml)
     except ElementTree.ParseError as error:
         raise UnreadableFile(f"The file is truncated or damaged ({part}: {error}).") from error
 

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
-from xml.parsers import expat
 
 from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import Area, column_index, parse_area
 from xlaic.table.cells import NUM_ERROR, Cell, CellError, Logical
 from xlaic.workbook.limits import MAX_CELLS
+from xlaic.workbook.package import xml_parser
 
 LAST_ROW, LAST_COLUMN = 1_048_575, 16_383
 MAX_FORMULA_LENGTH = 16_384  # twice what Excel allows, since saved function names carry prefixes
@@ -88,7 +88,7 @@ def _value(kind: str, text: str) -> Cell:
 def read_worksheet(xml: bytes, strings: Sequence[str]) -> Worksheet:
     """Raises ValueError, LookupError or ExpatError for a damaged sheet."""
     sheet = Worksheet(xml)
-    parser = expat.ParserCreate()
+    parser = xml_parser()
     parser.buffer_text = True
     tags: dict[str, str] = {}
     columns, cell_tag, value_tag = sheet.columns, "", ""  # these two are nearly all of a sheet, so they come first

@@ -5,10 +5,9 @@ import re
 import zipfile
 from collections.abc import Callable
 from typing import NamedTuple
-from xml.parsers import expat
 
 from xlaic.batch.calc.calls import LIBREOFFICE_SERVICE, rewrite_calls
-from xlaic.workbook.package import damage_reported, elements, open_package, read_part, relationships
+from xlaic.workbook.package import damage_reported, elements, open_package, read_part, relationships, xml_parser
 from xlaic.workbook.patching import replace_parts, require_patchable, splice, xml_text
 from xlaic.workbook.structure import main_part, related
 from xlaic.workbook.worksheet import within_limit
@@ -58,7 +57,7 @@ def _formulas(xml: bytes) -> list[tuple[int, int, str]]:
     found = []
     pieces: list[str] = []
     begins: int | None = None
-    parser = expat.ParserCreate()
+    parser = xml_parser()
 
     def text(piece: str = "") -> None:
         nonlocal begins

@@ -112,6 +112,8 @@ def test_a_console_that_lacks_a_letter(tmp_path):
     with xlaic("check", tmp_path, env={**os.environ, "PYTHONIOENCODING": "cp437"}) as process:
         assert b"\\u03ac" in process.stdout.read()
     assert process.returncode == 0
+    with xlaic("check", tmp_path, "--format", "json") as process:
+        assert json.loads(process.stdout.read().decode("ascii"))["files"][0]["sets"][0]["models"][0]["label"] == "Γάμμα"
 
 
 def test_a_closed_pipe(tmp_path):

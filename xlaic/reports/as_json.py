@@ -1,5 +1,6 @@
 """The report for programs: one line for each set, so that a large one can be searched and compared."""
 
+import json
 from collections.abc import Iterable
 from typing import TextIO
 
@@ -14,7 +15,8 @@ from xlaic.reports import Run, figures, with_exclusions
 
 
 def _encode(value: object) -> str:
-    return orjson.dumps(value).decode()  # a number that is not finite becomes null
+    text = orjson.dumps(value).decode()  # a number that is not finite becomes null
+    return text if text.isascii() else json.dumps(json.loads(text))  # in ASCII, whatever a pipe's reader expects
 
 
 def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:

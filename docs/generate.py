@@ -24,7 +24,8 @@ def code(texts):
 def functions():
     for function in FUNCTIONS.values():
         arguments = table(["Argument", "Meaning"], ([f"`{p.name}`", p.help] for p in function.parameters))
-        yield f"## {function.name}\n\n`{function.signature}`\n\n{function.help}\n\n{arguments}\n    {function.example}\n"
+        yield f"## {function.name}\n\n`{function.signature}`\n\n{function.help}\n"
+        yield f"{arguments}\n    {function.example}\n"
 
 
 def rules():

@@ -152,8 +152,6 @@ def test_the_catalogue_needs_only_the_standard_library(tmp_path):
     script = f"""
 import sys
 sys.path.insert(0, {str(ROOT)!r})
-import rules
-sys.modules["xlaic.rules"] = rules
 from xlaic.catalogue import call
 print(call("AICWEIGHT", ["A", (("A", 1.0), ("B", 1.0))]))
 """

@@ -1,7 +1,6 @@
 """Where the user's own settings and the shipped data are."""
 
 import os
-from importlib import import_module
 
 RULES_VARIABLE = "XLAIC_RULES"
 
@@ -18,4 +17,7 @@ def firm_rules_file() -> str | None:
 
 
 def package_folder(package: str) -> str:
-    return os.path.dirname(import_module(package).__file__ or "")
+    """`xlaic.rules` lies inside the package once installed, and beside it in a checkout."""
+    own, name = os.path.dirname(os.path.dirname(os.path.abspath(__file__))), package.partition(".")[2]
+    inside = os.path.join(own, name) if name else own
+    return inside if os.path.isdir(inside) else os.path.join(os.path.dirname(own), name)

@@ -21,6 +21,7 @@ class Group:
         self.columns = columns = table.columns
         self.declared = frozenset([*columns, *(column.role for column in table.results)])
         self.events: list[Event] = []
+        self._computed: dict[Criterion, list[float]] = {}
         self._memo: dict[Callable[[Group], Any], Any] = {}
         self.stated = {criterion: columns[name] for name, criterion in CRITERIA.items() if name in columns}
         declared = _declared_criterion(table) or CRITERIA.get(table.criterion or "")
@@ -63,6 +64,11 @@ class Group:
 
     def computed(self, criterion: Criterion) -> list[float]:
         """The scores that loglik and k give; NaN where an input is bad."""
+        if criterion not in self._computed:
+            self._computed[criterion] = self._compute(criterion)
+        return self._computed[criterion]
+
+    def _compute(self, criterion: Criterion) -> list[float]:
         sizes, chats = (
             [value if value > 0 else math.nan for value in self.numbers(role)]
             if role in criterion.inputs

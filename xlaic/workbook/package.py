@@ -5,7 +5,7 @@ import posixpath
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 from xml.parsers import expat
 
@@ -115,6 +115,18 @@ def xml_parser() -> "expat.XMLParserType":
     parser = expat.ParserCreate()
     parser.StartDoctypeDeclHandler = _refuse_doctype
     return parser
+
+
+def check_prolog(xml: bytes) -> None:
+    """For XML that another parser will read. A document type can only come before the first element."""
+
+    def stop(*_: object) -> NoReturn:
+        raise StopIteration
+
+    parser = xml_parser()
+    parser.StartElementHandler = stop
+    with damage_reported(), suppress(StopIteration):
+        parser.Parse(xml, True)
 
 
 def _refuse_doctype(*_: object) -> NoReturn:

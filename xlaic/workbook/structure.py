@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import Area, parse_area
-from xlaic.workbook.package import damage_reported, read_part, relationships, sheet_parts, workbook_part, xml_parser
+from xlaic.workbook.package import check_prolog, damage_reported, read_part, relationships, sheet_parts, workbook_part
 from xlaic.workbook.worksheet import Worksheet, formula_text, read_worksheet, unescape
 
 _TRUE, _FALSE = ("1", "true"), ("0", "false")
@@ -43,8 +43,7 @@ def related(package: zipfile.ZipFile, part: str, kind: str) -> list[str]:
 
 def _read_xml(package: zipfile.ZipFile, part: str) -> ElementTree.Element:
     xml = read_part(package, part)
-    with damage_reported():
-        xml_parser().Parse(xml, True)  # ElementTree would expand entities
+    check_prolog(xml)  # ElementTree would expand entities
     try:
         return ElementTree.fromstring(xml)
     except ElementTree.ParseError as error:

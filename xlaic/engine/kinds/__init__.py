@@ -17,14 +17,12 @@ class Kind(NamedTuple):
     options: Mapping[str, OptionType]  # the first is required
     fields: str = ""  # that a message may use, beside the common ones
     refuses: bool = True  # whether an error takes the set's numbers away
-    needs: Collection[str] = ()  # one of these columns, for a kind whose rules name none
+    # A rule has something to check only in a set that declares one of these columns; with none, in every set.
+    needs: Callable[[Options], Collection[str]] = lambda options: options.get("columns", ())
 
     def applies(self, options: Options, declared: frozenset[str]) -> bool:
-        needs = options.get("columns", self.needs)
-        absence_counts = (
-            options.get("required") or self.compile is basis.declared or options.get("outcome") == "undefined"
-        )
-        return bool(absence_counts or not needs or "inputs" in needs or not declared.isdisjoint(needs))
+        needs = self.needs(options)
+        return not needs or "inputs" in needs or not declared.isdisjoint(needs)
 
 
 COMMON_FIELDS = ("model", "column", "value", "criterion")
@@ -32,7 +30,11 @@ _COLUMNS: dict[str, OptionType] = {"columns": [str]}
 _SIDES = "models has others have other rescale"
 
 KINDS = {
-    "filled": Kind(cells.filled, {**_COLUMNS, "required": bool}),
+    "filled": Kind(
+        cells.filled,
+        {**_COLUMNS, "required": bool},
+        needs=lambda options: () if options.get("required") else options["columns"],
+    ),
     "unique": Kind(cells.unique, _COLUMNS, "other"),
     "number": Kind(
         cells.number,
@@ -40,10 +42,13 @@ KINDS = {
         "readings",
     ),
     "values": Kind(cells.values, {**_COLUMNS, "allow": [str], "forbid": [str]}),
-    "declared": Kind(basis.declared, _COLUMNS, "columns"),
+    "declared": Kind(basis.declared, _COLUMNS, "columns", needs=lambda _: ()),
     "same": Kind(basis.same, {**_COLUMNS, "rescalable": bool}, _SIDES),
     "fingerprint": Kind(
-        basis.fingerprint, {"relation": basis.RELATIONS}, f"{_SIDES} change marked needed", needs=["fingerprint"]
+        basis.fingerprint,
+        {"relation": basis.RELATIONS},
+        f"{_SIDES} change marked needed",
+        needs=lambda _: ["fingerprint"],
     ),
     "identity": Kind(
         identities.identity,
@@ -55,10 +60,14 @@ KINDS = {
             "holds": tuple(CRITERIA),
         },
         "source expected hint offset factor n k least others other",
-        needs=SCORE_ROLES,
+        needs=lambda options: ["k"] if options["outcome"] == "undefined" else SCORE_ROLES,
     ),
     "results": Kind(
-        results.results, {"outcome": results.OUTCOMES}, "right winner total origin", refuses=False, needs=RESULT_ROLES
+        results.results,
+        {"outcome": results.OUTCOMES},
+        "right winner total origin",
+        refuses=False,
+        needs=lambda _: RESULT_ROLES,
     ),
     "balance": Kind(averaging.balance, _COLUMNS, "shares total"),
     "header": Kind(averaging.header, {"pattern": str}),

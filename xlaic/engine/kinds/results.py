@@ -47,7 +47,6 @@ def results(options: Options) -> Check:
 
 def _audit(group: Group) -> list[tuple[str, Hit]]:
     found: list[tuple[str, Hit]] = []
-    sources = _Sources(group)
     columns = sorted(filter(_plausible, group.table.results), key=lambda column: column.role)
     for start, stop in group.table.spans():
         rows = range(start, stop)
@@ -55,7 +54,7 @@ def _audit(group: Group) -> list[tuple[str, Hit]]:
             continue
         sound_deltas: list[_Scores] = []  # authors often take their weights from their rounded deltas
         for column in columns:
-            choices = list(sources.choices(column, rows))
+            choices = list(_choices(group, column, rows))
             if column.role == "weight" and choices:
                 choices += [scores for scores in sound_deltas if any(scores.name == c.name for c in choices)]
             best = None
@@ -80,50 +79,43 @@ def _plausible(column: Column) -> bool:
     return 2 * sum(not 0 <= number <= 100 for number in numbers) <= len(numbers)
 
 
-class _Sources:
+def _choices(group: Group, column: Column, rows: range) -> Iterator[_Scores]:
     """The scores of which a column might be the deltas or weights: the ranking criterion's first."""
+    named = CRITERIA.get(column.meaning.criterion or "")
+    if group.criterion is None and group.inputs:
+        yield _stated_scores("score", group.inputs[0], rows)
+    # A heading such as "AIC weight" often stands over the weights of AICc.
+    unstated = [each for each in CRITERIA.values() if each.corrected or not group.stated]
+    wanted = [named] if named in group.stated else [named, group.criterion, *group.stated, *unstated]
+    for criterion in dict.fromkeys(filter(None, wanted)):
+        if named and named.bayesian != criterion.bayesian:
+            continue
+        if criterion in group.stated:
+            scores = _stated_scores(criterion.name, group.stated[criterion], rows)
+        elif group.can_compute(criterion):
+            scores = _computed_scores(group, criterion, rows)
+        elif criterion is named and criterion.needs_n:
+            return  # its results cannot be checked
+        elif criterion is group.criterion and group.inputs:
+            scores = _stated_scores(criterion.name, group.inputs[0], rows)
+        else:
+            continue
+        if math.isfinite(sum(scores.values)):
+            yield scores
+        elif criterion is named:
+            return
 
-    def __init__(self, group: Group) -> None:
-        self.group = group
-        self.computed: dict[Criterion, list[float]] = {}
 
-    def choices(self, column: Column, rows: range) -> Iterator[_Scores]:
-        group = self.group
-        named = CRITERIA.get(column.meaning.criterion or "")
-        if group.criterion is None and group.inputs:
-            yield self._stated("score", group.inputs[0], rows)
-        # A heading such as "AIC weight" often stands over the weights of AICc.
-        unstated = [each for each in CRITERIA.values() if each.corrected or not group.stated]
-        wanted = [named] if named in group.stated else [named, group.criterion, *group.stated, *unstated]
-        for criterion in dict.fromkeys(filter(None, wanted)):
-            if named and named.bayesian != criterion.bayesian:
-                continue
-            if criterion in group.stated:
-                scores = self._stated(criterion.name, group.stated[criterion], rows)
-            elif group.can_compute(criterion):
-                scores = self._from_loglik(criterion, rows)
-            elif criterion is named and criterion.needs_n:
-                return  # its results cannot be checked
-            elif criterion is group.criterion and group.inputs:
-                scores = self._stated(criterion.name, group.inputs[0], rows)
-            else:
-                continue
-            if math.isfinite(sum(scores.values)):
-                yield scores
-            elif criterion is named:
-                return
+def _stated_scores(title: str, column: Column, rows: range) -> _Scores:
+    return _Scores(title, column.numbers[rows.start : rows.stop], column.roundings[rows.start : rows.stop])
 
-    def _stated(self, title: str, column: Column, rows: range) -> _Scores:
-        return _Scores(title, column.numbers[rows.start : rows.stop], column.roundings[rows.start : rows.stop])
 
-    def _from_loglik(self, criterion: Criterion, rows: range) -> _Scores:
-        if criterion not in self.computed:
-            self.computed[criterion] = self.group.computed(criterion)
-        values = self.computed[criterion][rows.start : rows.stop]
-        loglik, k = self.group.columns["loglik"], self.group.columns["k"]
-        usable = rows if math.isfinite(sum(values)) else ()
-        slacks = [2 * loglik.roundings[r] + (0 if k.numbers[r].is_integer() else 20 * k.roundings[r]) for r in usable]
-        return _Scores(criterion.name, values, slacks)
+def _computed_scores(group: Group, criterion: Criterion, rows: range) -> _Scores:
+    values = group.computed(criterion)[rows.start : rows.stop]
+    loglik, k = group.columns["loglik"], group.columns["k"]
+    usable = rows if math.isfinite(sum(values)) else ()
+    slacks = [2 * loglik.roundings[r] + (0 if k.numbers[r].is_integer() else 20 * k.roundings[r]) for r in usable]
+    return _Scores(criterion.name, values, slacks)
 
 
 def _readings(column: Column, rows: range, choices: list[_Scores]) -> Iterator[_Reading]:

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from xlaic.engine.wording import printable
 from xlaic.errors import XlaicError
 from xlaic.fits.rescaling import Row, rescale_rows
 from xlaic.table.addresses import column_letters
@@ -121,7 +122,7 @@ class FitTable:
 def _shown(value: Any) -> str:
     if isinstance(value, float):
         return to_text(value) if value.is_integer() else f"{value:.3f}" if abs(value) > 0.1 else f"{value:.3g}"
-    return "" if value is None else "".join(c if c.isprintable() else " " for c in str(getattr(value, "name", value)))
+    return "" if value is None else printable(str(getattr(value, "name", value)))
 
 
 def _save(path: Path, content: bytes, overwrite: bool) -> None:

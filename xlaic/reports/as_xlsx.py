@@ -19,8 +19,8 @@ from xlaic.engine.findings import Finding
 from xlaic.engine.verdict import Verdict
 from xlaic.errors import XlaicError
 from xlaic.reports import Run, figures, review
+from xlaic.table.addresses import SHEET_ROWS
 
-MAX_ROWS = 1_048_576
 MAX_CHARTS = 24  # every set has bars in its weight column; more charts than this make a workbook slow
 CHARTED_MODELS = 12
 _BLUE = "#1F4E79"
@@ -40,7 +40,7 @@ _LABELS, _WEIGHTS = 6, 9  # columns of the rankings
 
 def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
     files = review.files_worst_first(reports)
-    if sum(len(v.labels) + len(v.findings) for report in files for _, v in report.sets()) >= MAX_ROWS:
+    if sum(len(v.labels) + len(v.findings) for report in files for _, v in report.sets()) >= SHEET_ROWS:
         raise XlaicError("The report has more rows than a sheet holds. Use --format csv.")
     saved = io.BytesIO()
     book = xlsxwriter.Workbook(saved, {"in_memory": True})

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 _AREA = re.compile(r"([A-Z]{1,3})([1-9][0-9]{0,6})(?::([A-Z]{1,3})([1-9][0-9]{0,6}))?")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from xlaic.table.addresses import Area, parse_area
+from xlaic.table.addresses import SHEET_COLUMNS, Area, parse_area
 from xlaic.workbook.package import part_chunks
 
 _FORMULA = re.compile(rb"f(?<=[<:]f)[ >/]")
@@ -53,7 +53,7 @@ def _scan(chunks: Iterable[bytes]) -> Markup:
             if match[1] == b"row":
                 rows.add(numbers.get(b"r", 0) - 1)
             else:
-                columns.update(range(numbers.get(b"min", 1) - 1, min(numbers.get(b"max", 0), 16_384)))
+                columns.update(range(numbers.get(b"min", 1) - 1, min(numbers.get(b"max", 0), SHEET_COLUMNS)))
     return Markup(merged, rows, columns, has_formulas)
 
 

@@ -8,12 +8,12 @@ from functools import cache
 from typing import NamedTuple
 
 from xlaic.errors import UnreadableFile
-from xlaic.table.addresses import Area, column_index, parse_area
+from xlaic.table.addresses import SHEET_COLUMNS, SHEET_ROWS, Area, column_index, parse_area
 from xlaic.table.cells import NUM_ERROR, Cell, CellError, Logical
 from xlaic.workbook.limits import MAX_CELLS
 from xlaic.workbook.package import xml_parser
 
-LAST_ROW, LAST_COLUMN = 1_048_575, 16_383
+LAST_ROW, LAST_COLUMN = SHEET_ROWS - 1, SHEET_COLUMNS - 1
 MAX_FORMULA_LENGTH = 16_384  # twice what Excel allows, since saved function names carry prefixes
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 

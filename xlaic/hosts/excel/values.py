@@ -3,7 +3,7 @@
 from itertools import chain
 from typing import Any
 
-from xlaic.catalogue.definition import Argument, Result
+from xlaic.catalogue.definition import Argument, Result, is_block
 from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical, to_cell
 
 # Excel's XlCVError numbers.
@@ -42,8 +42,8 @@ def from_excel(value: Any) -> Argument:
 
 def to_excel(result: Result) -> object:
     """One value, or a flat list of height, width and values, whose shape xlwings cannot alter on the way."""
-    if type(result) is not tuple:
-        return _value(result, LONGEST_TEXT)  # type: ignore[arg-type]
+    if not is_block(result):
+        return _value(result, LONGEST_TEXT)
     cells = list(chain.from_iterable(result))
     if len(cells) == 1:
         return _value(cells[0], LONGEST_TEXT)

@@ -8,7 +8,7 @@ from xlaic.templates.build.page import Book, Page, area
 from xlaic.templates.build.parameters import Family
 from xlaic.templates.build.ranking import CHARTED, RESULT_WIDTHS, WEIGHT_NOTE, Ranking
 from xlaic.templates.build.styles import LOGLIK, WHOLE, unless_zero
-from xlaic.templates.build.tables import SERIAL, SPACER, Across, Column, Table, widths
+from xlaic.templates.build.tables import SPACER, Across, Column, Table, widths
 
 BANDS = 8
 EXPECTED = "#,##0.0"
@@ -85,9 +85,7 @@ def build(rows: int, models: int) -> Book:
     parameters.write_models(book, FAMILIES, models, samples.stored("frequency"))
     _likelihood(book, models)
     columns = parameters.candidate_columns(**BASIS)
-    purpose = "The candidate table that xlaic judges, and what it returns."
-    page = Page(book, "Candidates", purpose, "working", widths([*columns, SPACER, SERIAL]))
-    ranking.write_candidates(page, columns)
+    page = parameters.write_candidates(book, ranking, columns)
     _results(book, ranking, _workings(page))
     write_checks(
         book, _input_checks(), [*ranking.checks(), _EXPECTED_CHECK, signoff.SELECTION_CHECK], ranking.reconcile

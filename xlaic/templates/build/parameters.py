@@ -7,7 +7,7 @@ from xlaic.templates.build import styles
 from xlaic.templates.build.checks import Check, messages_check, room_check, use_check
 from xlaic.templates.build.entries import COUNT, NUMBER, POSITIVE, YES_NO, listed_in
 from xlaic.templates.build.page import Book, Page, area
-from xlaic.templates.build.ranking import STOPPED
+from xlaic.templates.build.ranking import STOPPED, Ranking
 from xlaic.templates.build.styles import LOGLIK, WHOLE
 from xlaic.templates.build.tables import (
     SERIAL,
@@ -191,3 +191,10 @@ def bad_row_check(prefix: str, title: str, sheet: str) -> Check:
         f'&IFERROR(INDEX({prefix}_state,data_fault),"an error value")&". Rows to mend: "&data_faults&".")'
     )
     return Check(title, "data_ok=1", detail)
+
+
+def write_candidates(book: Book, ranking: Ranking, columns: Sequence[Column]) -> Page:
+    purpose = "The candidate table that xlaic judges, and what it returns."
+    page = Page(book, "Candidates", purpose, "working", widths([*columns, SPACER, SERIAL]))
+    ranking.write_candidates(page, columns)
+    return page

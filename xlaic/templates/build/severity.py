@@ -67,9 +67,7 @@ def build(rows: int, models: int) -> Book:
     write_likelihood(book, models)
     columns = parameters.candidate_columns(**BASIS)
     columns += [Column(f"cost_{key}", f"cost {key}", f"=INDEX(cost_{key},1,[#])", AMOUNT) for key in COSTS]
-    purpose = "The candidate table that xlaic judges, and what it returns."
-    page = Page(book, "Candidates", purpose, "working", widths([*columns, SPACER, SERIAL]))
-    ranking.write_candidates(page, columns)
+    page = parameters.write_candidates(book, ranking, columns)
     Tail(book, models)
     _results(book, ranking, _workings(page))
     write_checks(

@@ -13,13 +13,14 @@ from openpyxl.styles import Border, Side
 from openpyxl.styles.differential import DifferentialStyle
 from openpyxl.utils import get_column_letter as letter
 
+from xlaic.table.addresses import SHEET_COLUMNS, SHEET_ROWS
 from xlaic.templates.build.charts import Line
 from xlaic.templates.build.entries import Accepts, Value
 from xlaic.templates.build.page import LEFT, Page, area
 from xlaic.templates.build.styles import BAD, RULE, TEXT, WHOLE, Style
 
 Record = Mapping[str, Value]
-LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
+LAST_ROW, LAST_COLUMN = SHEET_ROWS, SHEET_COLUMNS
 _PLACE = re.compile(r"\[(\w+)(-?)\]")
 
 

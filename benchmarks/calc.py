@@ -19,7 +19,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1]))  # for tests; xlaic it
 from tests.support.formula_books import make_book, stored_values
 from tests.support.libreoffice import Office
 from tests.templates.workbooks import NAMES, Filling
-from xlaic.batch.calc.relinking import relink
+from xlaic.batch.relink import relink
 
 SET_SIZE = 10
 ALWAYS_RECALCULATE = {"/org.openoffice.Office.Calc/Formula/Load/OOXMLRecalcMode": 0}

@@ -40,9 +40,10 @@ def rules():
 
 def spellings():
     data = {}
-    for source in load_rules().shipped[:2]:
+    for source in load_rules().shipped[:3]:
         data |= tomllib.loads(source.content.decode())
-    rows = ([f"`{role}`", code(names[:6]) + ", ..." * (len(names) > 6)] for role, names in data["headers"].items())
+    headers = {role: column["headers"] for role, column in data["columns"].items()}
+    rows = ([f"`{role}`", code(names[:6]) + (", ..." if names[6:] else "")] for role, names in headers.items())
     yield table(["Column", "Headers"], (row for row in rows if "," in row[1] and row[0] != "`other`"))
     yield table(
         ["Column", "Values"], ([f"`{role}`", code(values)] for role, values in data["values"].items() if role != "kind")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from xlaic.comparison import Comparison, compare
     from xlaic.engine.findings import Finding, Refused
-    from xlaic.fits import from_fits
+    from xlaic.importers import from_fits
 
 __version__ = "0.1.0"
 __all__ = ["Comparison", "Finding", "Refused", "compare", "from_fits"]
@@ -17,7 +17,7 @@ _HOMES = {
     "compare": "comparison",
     "Finding": "engine.findings",
     "Refused": "engine.findings",
-    "from_fits": "fits",
+    "from_fits": "importers",
 }
 
 

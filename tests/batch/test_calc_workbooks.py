@@ -7,7 +7,7 @@ import pytest
 from tests.support.formula_books import make_book, parts_of, stored_values
 from tests.support.random_formulas import same
 from xlaic.batch.calc import calculate
-from xlaic.batch.calc.relinking import relink
+from xlaic.batch.relink import relink
 from xlaic.catalogue import FUNCTIONS
 from xlaic.table.cells import VALUE_ERROR
 

@@ -92,7 +92,7 @@ def test_a_number_in_a_text_may_be_written_the_authors_way():
 
 
 def test_past_the_allowance_of_work_only_what_has_changed_is_computed(monkeypatch):
-    monkeypatch.setattr("xlaic.batch.calc.calculation._MAX_VERIFYING_WORK", 0)
+    monkeypatch.setattr("xlaic.formulas.calculation._MAX_VERIFYING_WORK", 0)
     cells = {"D1": [[Stored("=SUM(B2:B3)", 1)], [Stored("=D1+1", 2)], [Stored("=B2+1", 3)]]}
     assert look(cells, calculated=True).values == {"S": {(0, 3): 202, (1, 3): 203}}
 

@@ -67,16 +67,19 @@ def test_every_rules_file_is_loaded():
 @pytest.mark.parametrize("name", ["table", "basis", "scores", "audit", "averaging"])
 def test_the_shipped_rules_would_pass_as_a_firms_own(name):
     parts = (ROOT / "rules" / f"{name}.toml").read_text(encoding="utf-8").split("[[rule]]")
-    checks = [part for part in parts[1:] if 'kind = "event"' not in part]
+    checks = [part for part in parts[1:] if 'kind = "event"' not in part and "trait = " not in part]
     data = parse_rules_file(
-        name, "[[rule]]".join(["", *checks]).encode(), {**FILES["headers"], **FILES["values"], "hints": {}, "rule": []}
+        name,
+        "[[rule]]".join(["", *checks]).encode(),
+        {**FILES["columns"], **FILES["headers"], **FILES["values"], "rule": []},
     )
     assert len(data["rule"]) == len(checks)
 
 
-def test_no_rule_is_named_in_the_engine():
-    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "xlaic" / "engine").rglob("*.py"))
-    assert [name for name in RULES.rules if f'"{name}"' in source] == []
+def test_the_source_names_every_event_rule_and_no_other_rule():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "xlaic").rglob("*.py"))
+    named = {name for name in RULES.rules if f'"{name}"' in source}
+    assert named == {rule.name for rule in RULES.rules.values() if rule.kind == "event"}
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import math
 import re
 
-from xlaic.batch.calc.functions import ORDINARY
+from xlaic.formulas.functions import ORDINARY
 from xlaic.table.cells import CellError, Logical
 
 ROWS = 12

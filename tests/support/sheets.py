@@ -3,7 +3,7 @@
 import re
 from itertools import zip_longest
 
-from xlaic.batch.finding import find_tables
+from xlaic.detection import find_tables
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
 from xlaic.table.addresses import parse_area

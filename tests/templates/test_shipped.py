@@ -11,7 +11,7 @@ import pytest
 from openpyxl.utils import get_column_letter
 
 from tests.templates.workbooks import NAMES, Filling, Stored, shipped, shipped_path
-from xlaic.batch.calc.relinking import relink
+from xlaic.batch.relink import relink
 from xlaic.templates.build import computed, draft, fitting, samples
 
 every_template = pytest.mark.parametrize("name", NAMES)

@@ -5,8 +5,8 @@ import stat
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from xlaic.batch.finding import Found, find_tables, read_range
 from xlaic.batch.outcome import FileReport, Request, TableReport
+from xlaic.detection import Found, find_tables, read_range
 from xlaic.engine.findings import Finding
 from xlaic.engine.kinds.hit import names
 from xlaic.engine.rules import RuleBook, load_rules
@@ -131,7 +131,7 @@ def _with_formulas(
     sheet: Sheet, found: list[tuple[Found, Criterion | None]], formulas: "Review", request: Request, rules: RuleBook
 ) -> Iterator[tuple[Found, Criterion | None]]:
     """A table that xlaic formulas point at is read as they read it. Its inputs and displays are not repeated."""
-    from xlaic.batch.calc.relations import is_news
+    from xlaic.formulas.relations import is_news
 
     pointed = dict.fromkeys(
         (table.area, rules.vocabulary.criterion(table.criterion or request.criterion))
@@ -157,7 +157,7 @@ def _report(sheet: Sheet, found: Found, criterion: Criterion | None, rules: Rule
     for index in range(len(table.names)) if hidden and "model" in table.columns else ():
         if rows := [row for row in table.rows(index) if table.lines[row] in hidden]:
             cell = table.address(rows[0], table.columns["model"])
-            table.events.append(Event("hidden-rows", cell, {"models": names(table, rows)}, index))
+            table.events.append(Event("rows-hidden", cell, {"models": names(table, rows)}, index))
     reading = [_columns_read(table), *found.remarks, *["The sheet is hidden."] * sheet.hidden]
     return TableReport(sheet.name, str(found.area), reading, judge(table, rules, criterion))
 

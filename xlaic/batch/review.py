@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from xlaic.batch.calc.calculation import Calculation, compute
-from xlaic.batch.calc.calls import has_call
-from xlaic.batch.calc.grid import Call, Grid, Task
-from xlaic.batch.calc.lineage import Lineage
-from xlaic.batch.calc.reporting import not_computed, refusals
-from xlaic.batch.calc.short_ranges import short_ranges
-from xlaic.batch.calc.values import NAME_ERROR
 from xlaic.catalogue import FUNCTIONS
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
+from xlaic.formulas.calculation import Calculation, compute
+from xlaic.formulas.calls import has_call
+from xlaic.formulas.grid import Call, Grid, Task
+from xlaic.formulas.lineage import Lineage
+from xlaic.formulas.reporting import not_computed, refusals
+from xlaic.formulas.short_ranges import short_ranges
+from xlaic.formulas.values import NAME_ERROR
 from xlaic.table.addresses import Area, address
 from xlaic.table.cells import NOT_COMPUTED, Cell, key, to_text
 from xlaic.workbook.package import open_package
@@ -98,9 +98,11 @@ def _stale(calculation: Calculation, grid: Grid, rules: RuleBook) -> Iterator[Fi
     stale.sort(key=lambda cell: cell[:2])
     for row, column, stored, fresh in stale[:_STALE_LISTED]:
         cell = address(row, column)
-        yield from rules.report("stale-result", sheet=grid.name, cell=cell, stored=_shown(stored), fresh=_shown(fresh))
+        yield rules.report(
+            "stored-result-stale", sheet=grid.name, cell=cell, stored=_shown(stored), fresh=_shown(fresh)
+        )
     if rest := stale[_STALE_LISTED:]:
-        yield from rules.report("more-stale", sheet=grid.name, cell=address(*rest[0][:2]), count=f"{len(rest):,}")
+        yield rules.report("more-results-stale", sheet=grid.name, cell=address(*rest[0][:2]), count=f"{len(rest):,}")
 
 
 def _tables(calls: Sequence[Call]) -> list[PointedTable]:

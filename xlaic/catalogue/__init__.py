@@ -41,7 +41,7 @@ def evaluate(name: str, arguments: Sequence[Argument], rules: RuleBook | None = 
 def _shaped(function: Function, arguments: Sequence[Argument], rules: RuleBook) -> list[Argument]:
     """One argument for each parameter: a block for a range, and a cell for a value."""
     if len(arguments) > len(function.parameters):
-        raise rules.refusal("bad-argument", name="The call", value="too many arguments", wanted=function.signature)
+        raise rules.refusal("argument-wrong", name="The call", value="too many arguments", wanted=function.signature)
     shaped: list[Argument] = [*arguments, *[None] * (len(function.parameters) - len(arguments))]
     for place, parameter in enumerate(function.parameters):
         argument = shaped[place]
@@ -51,7 +51,7 @@ def _shaped(function: Function, arguments: Sequence[Argument], rules: RuleBook) 
             if _is_single(argument):
                 shaped[place] = argument[0][0]
             elif parameter.shape == "value":
-                raise rules.refusal("bad-argument", name=parameter.name, value="a range", wanted="one value")
+                raise rules.refusal("argument-wrong", name=parameter.name, value="a range", wanted="one value")
     return shaped
 
 

@@ -44,4 +44,4 @@ def number(rules: RuleBook, name: str, cell: Cell, wanted: str = "a number", lea
 
 
 def bad_argument(rules: RuleBook, name: str, cell: Cell, wanted: str) -> Exception:
-    return rules.refusal("bad-argument", name=name, value=described(cell), wanted=wanted)
+    return rules.refusal("argument-wrong", name=name, value=described(cell), wanted=wanted)

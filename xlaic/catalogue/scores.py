@@ -60,7 +60,7 @@ def aicrescale(
     else:
         source = _unit(rules, "from_unit", from_unit)
         if not source.converts_to(target):
-            raise rules.refusal("inconvertible-units", source=described(from_unit), target=described(to_unit))
+            raise rules.refusal("units-not-convertible", source=described(from_unit), target=described(to_unit))
         shift = statistics.unit_shift(exact, source.size, target.size)
     return given + (shift if form == "loglik" else -2 * shift)
 

@@ -59,14 +59,14 @@ def aicimportance(rules: RuleBook, term: Cell, table: Block, criterion: Cell, se
         if wanted <= rules.vocabulary.terms(cell):
             shares.append(weight)
     if not shares:
-        raise rules.refusal("unknown-term", value=described(term))
+        raise rules.refusal("term-unknown", value=described(term))
     return min(math.fsum(shares), 1.0)
 
 
 def _column(judged: JudgedSet, header: Cell) -> Column:
     found = [column for column in judged.table.all_columns if fold(column.header) == key(header)]
     if len(found) != 1 or is_blank(header):
-        raise judged.rules.refusal("unknown-column", value=described(header), count=len(found))
+        raise judged.rules.refusal("column-unknown", value=described(header), count=len(found))
     return found[0]
 
 

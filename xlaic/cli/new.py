@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
     with atomic_output(path, overwrite=options.force) as file:
         data = _contents(name, options.rows, options.models)
         if options.host == "libreoffice" and name in TEMPLATES:  # the self-check works in both as it is
-            from xlaic.batch.calc.relinking import relink
+            from xlaic.batch.relink import relink
 
             data = relink(data, options.host).data
         file.write(data)
@@ -79,7 +79,9 @@ def _contents(name: str, rows: int | None, models: int | None) -> bytes:
 
         return computed(draft(name, rows, models))
     folder = (
-        os.path.join(package_folder("xlaic"), "fits") if name == "r" else package_folder("xlaic.workbook_templates")
+        os.path.join(package_folder("xlaic"), "importers")
+        if name == "r"
+        else package_folder("xlaic.workbook_templates")
     )
     with open(os.path.join(folder, CHOICES[name][1]), "rb") as file:
         return file.read()

@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from xlaic.batch.calc.relinking import relink
+    from xlaic.batch.relink import relink
 
     result = rewrite(options, lambda data: relink(data, options.to))
     print(f"Wrote {options.output}: {result.formulas:,} formula{'s' * (result.formulas != 1)} rewritten.")

@@ -16,7 +16,7 @@ from xlaic.table.cells import Cell, CellError, fold, is_blank, key
 def named_criterion(cell: Cell, rules: RuleBook) -> Criterion | None:
     criterion = rules.vocabulary.criterion(cell)
     if criterion is None and not is_blank(cell):
-        raise rules.refusal("unknown-criterion", value=described(cell))
+        raise rules.refusal("criterion-argument-unknown", value=described(cell))
     return criterion
 
 
@@ -47,7 +47,7 @@ class Inquiry:
         names = [quoted(name) for name in self.table.names[:7] if name]
         sets = ", ".join(names[:6]) + ", ..." * (len(names) > 6) or "none"
         raise self.rules.refusal(
-            "no-set-named" if is_blank(set_name) else "unknown-set", value=described(set_name), sets=sets
+            "set-not-named" if is_blank(set_name) else "set-unknown", value=described(set_name), sets=sets
         )
 
 
@@ -82,10 +82,10 @@ class JudgedSet:
         if not self._places:
             self.accepted()
         if wanted in self._reasons:
-            raise self.rules.refusal("excluded-label", value=described(label), reason=quoted(self._reasons[wanted]))
+            raise self.rules.refusal("label-excluded", value=described(label), reason=quoted(self._reasons[wanted]))
         close = get_close_matches(wanted, self._places, 1) if len(self._places) <= 100 and len(wanted) < 100 else []
         hint = f" The nearest is {quoted(self.verdict.labels[self._places[close[0]][0]])}." if close else ""
-        raise self.rules.refusal("unknown-label", value=described(label), hint=hint)
+        raise self.rules.refusal("label-unknown", value=described(label), hint=hint)
 
     def weight(self, label: Cell) -> float:
         return self.accepted().weights[self.places(label)[0]]

@@ -15,7 +15,9 @@ from xlaic.errors import RulesError
 from xlaic.table.vocabulary import Vocabulary
 
 # Findings come in this order, so that the first is the one to mend first.
-_SHIPPED = "headers values table basis scores audit averaging calls finding formulas"
+_SHIPPED = "columns headers values table basis scores audit averaging calls detection formulas"
+# A column that a firm adds and compares is of the basis, like the shipped `data`.
+_OWN_BASIS_TRAITS = ["basis", "repeatable", "declarable"]
 
 
 class _Fields(dict[str, str]):
@@ -48,15 +50,20 @@ class RuleBook:
         self.rules: dict[str, Rule] = {}
         self.checks: list[Rule] = []
         self._applicable: dict[tuple[frozenset[str], frozenset[str], str], list[Rule]] = {}
-        self._events: dict[str, list[Rule]] = {}
         for entry in data["rule"]:
+            if "trait" in entry:
+                entry = entry | {"columns": self._columns_by_trait(entry)}
             check = KINDS[entry["kind"]].compile(entry)
             rule = Rule(entry["name"], entry["kind"], entry["severity"], entry.get("waivable", False), check, entry)
             self.rules[rule.name] = rule
-            (self._events.setdefault(entry["event"], []) if rule.kind == "event" else self.checks).append(rule)
-        compared = (role for rule in self.checks if rule.kind == "same" for role in rule.entry["columns"])
-        self.compared = [role for role in dict.fromkeys(compared) if role != "criterion"]
+            if rule.kind != "event":
+                self.checks.append(rule)
+        self.compared = [role for role in _compared(data["rule"]) if role != "criterion"]
         self.order = {name: place for place, name in enumerate(self.rules)}
+
+    def _columns_by_trait(self, entry: Mapping[str, Any]) -> list[str]:
+        roles = [*entry.get("columns", ()), *self.vocabulary.having(entry["trait"])]
+        return [role for role in roles if role not in entry.get("except", ())]
 
     @property
     def version(self) -> str:
@@ -78,15 +85,13 @@ class RuleBook:
             ]
         return self._applicable[declared, scoring, rows]
 
-    def report(
-        self, event: str, /, sheet: str | None = None, cell: str | None = None, **fields: object
-    ) -> list[Finding]:
-        """What the rules say of something met outside a table's cells."""
+    def report(self, rule: str, /, sheet: str | None = None, cell: str | None = None, **fields: object) -> Finding:
+        """The finding of a rule of the kind `event`, which the code that meets the event calls by name."""
         texts = {name: str(value) for name, value in fields.items()}
-        return [rule.finding(texts, cell, sheet) for rule in self._events[event]]
+        return self.rules[rule].finding(texts, cell, sheet)
 
-    def refusal(self, event: str, /, **fields: object) -> Refused:
-        return Refused(self.report(event, None, None, **fields))
+    def refusal(self, rule: str, /, **fields: object) -> Refused:
+        return Refused([self.report(rule, None, None, **fields)])
 
 
 def load_rules(extra_paths: Iterable[str | os.PathLike[str]] = ()) -> RuleBook:
@@ -115,6 +120,7 @@ def _compile(added: tuple[Source, ...]) -> RuleBook:
     data: dict[str, Any] = {}
     for source in shipped:
         _merge(data, tomllib.loads(source.content.decode()))
+    shipped_columns = set(data["columns"])
     for source in added:
         from xlaic.engine.validation import parse_rules_file  # the shipped files are validated by the tests
 
@@ -122,9 +128,19 @@ def _compile(added: tuple[Source, ...]) -> RuleBook:
         changes = addition.pop("tighten", {})
         for entry in addition.get("rule", ()):
             entry["file"] = source.path
+        addition["columns"] = {role: {"headers": names} for role, names in addition.pop("headers", {}).items()}
         _merge(data, addition)
         data["rule"] = [entry | changes.get(entry["name"], {}) for entry in data["rule"]]
+    for role in _compared(data["rule"]):
+        if role in data["columns"] and role not in shipped_columns:
+            data["columns"][role]["traits"] = _OWN_BASIS_TRAITS
     return RuleBook(data, shipped, added)
+
+
+def _compared(entries: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The columns in which some rule asks the models of a set to agree."""
+    roles = (role for entry in entries if entry["kind"] == "same" for role in entry["columns"])
+    return list(dict.fromkeys(roles))
 
 
 def _merge(data: dict[str, Any], addition: Mapping[str, Any]) -> None:
@@ -133,3 +149,5 @@ def _merge(data: dict[str, Any], addition: Mapping[str, Any]) -> None:
             _merge(data.setdefault(name, {}), value)
         elif isinstance(value, list):
             data[name] = [*data.get(name, ()), *value]
+        else:
+            data[name] = value

@@ -37,7 +37,9 @@ class Group:
         if len(self.stated) == 1:
             return next(iter(self.stated))
         if self.stated and AIC not in self.stated:
-            self.events.append(Event("several-criteria", None, {"criteria": " and ".join(c.name for c in self.stated)}))
+            self.events.append(
+                Event("criterion-not-named", None, {"criteria": " and ".join(c.name for c in self.stated)})
+            )
             return None
         return AIC
 
@@ -53,7 +55,7 @@ class Group:
             self.criterion = named
             return [self.columns["score"]]
         needs = ", ".join(role for role in self.criterion.inputs if role not in self.columns)
-        self.events.append(Event("no-scores", None, {"criterion": self.criterion.name, "needs": needs}))
+        self.events.append(Event("scores-missing", None, {"criterion": self.criterion.name, "needs": needs}))
         return []
 
     def can_compute(self, criterion: Criterion) -> bool:

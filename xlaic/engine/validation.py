@@ -57,7 +57,7 @@ class _Validator:
     def __init__(self, path: str, text: str, known: Mapping[str, Any]) -> None:
         self.path, self.text, self.known = path, text, known
         self.rules = {entry["name"]: entry for entry in known["rule"]}
-        self.roles = {*known["headers"], *CRITERIA, "inputs"}
+        self.roles = {*known["columns"], *CRITERIA, "inputs"}
         self.vocabulary = Vocabulary(known)
         self.values: dict[str, list[str]] = {}  # that this file adds
         self.start = 0  # of the rule being read

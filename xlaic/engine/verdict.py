@@ -55,9 +55,9 @@ class _Found:
 
     def add_events(self, sets: Sequence[int], events: Sequence[Event]) -> None:
         for event in events:
-            for finding in self.rules.report(event.name, None, event.cell, **event.fields):
-                for index in sets if event.set is None else [event.set]:
-                    self.add(index, finding)
+            finding = self.rules.report(event.name, None, event.cell, **event.fields)
+            for index in sets if event.set is None else [event.set]:
+                self.add(index, finding)
 
     def of(self, index: int) -> Sequence[Finding]:
         found = self.findings.get(index, ())
@@ -87,7 +87,7 @@ def judge(table: Table, rules: RuleBook, criterion: Criterion | None = None) -> 
         verdicts.update(zip(sets, _verdicts(group, sets, rules, found), strict=True))
     for index in everything if len(verdicts) < len(everything) else ():
         if index not in verdicts:
-            found.add_events([index], [Event("no-models", None, {})])
+            found.add_events([index], [Event("models-missing", None, {})])
             verdicts[index] = Verdict(table.names[index], "refused", None, found.of(index), (), (), (), (), (), ())
     if table.excluded:
         return [verdicts[index]._replace(exclusions=_exclusions(table, table.excluded, index)) for index in everything]
@@ -175,7 +175,7 @@ def _verdicts(group: Group, sets: Sequence[int], rules: RuleBook, found: _Found)
         status: Status = "unverified" if not_checked else "consistent"
         if suspect and index not in found.refused and not all(map(math.isfinite, values)):
             row = next(row for row in range(start, stop) if not math.isfinite(scores[row]))
-            found.add_events([index], [Event("no-finite-score", None, {"model": name(table, row)})])
+            found.add_events([index], [Event("score-overflows", None, {"model": name(table, row)})])
         findings = found.of(index) if index in found.findings else ()
         deltas: Sequence[float] = ()
         weights: Sequence[float] = ()
@@ -195,7 +195,7 @@ def _report_exclusions(table: Table, sets: Sequence[int], found: _Found) -> None
     for row, reason in enumerate(table.columns["reason"].texts if "reason" in table.columns else ()):
         if reason:
             fields = {"model": name(table, row), "reason": quoted(reason)}
-            event = Event("exclusion", table.address(row, table.columns["use"]), fields)
+            event = Event("model-excluded", table.address(row, table.columns["use"]), fields)
             found.add_events([sets[table.set_of(row)]], [event])
 
 

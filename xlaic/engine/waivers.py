@@ -37,8 +37,7 @@ class Waivers:
             cell = self.table.address(row, self.table.columns["waive"])
             for text in names:
                 rule = rules.rules.get(text)
-                event = "unknown-waiver" if not rule else "forbidden-waiver" if not rule.waivable else None
-                event = event or (None if self._reason(row) else "unreasoned-waiver")
+                event = "waiver-unknown" if not rule else "waiver-not-allowed" if not rule.waivable else None
+                event = event or (None if self._reason(row) else "waiver-needs-reason")
                 if event:
-                    found = rules.report(event, cell=cell, model=name(self.table, row), rule=quoted(text))
-                    yield from ((row, finding) for finding in found)
+                    yield row, rules.report(event, cell=cell, model=name(self.table, row), rule=quoted(text))

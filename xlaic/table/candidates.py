@@ -12,7 +12,6 @@ from xlaic.table.numerals import is_numeral
 from xlaic.table.vocabulary import NUMBER_ROLES, OTHER, RESULT_ROLES, Meaning, Vocabulary, header_key
 
 _MAY_REPEAT = RESULT_ROLES | {"other"}
-_TWINNED = ("n", "data", "response", "observation", "unit", "truncation", "censoring", "case_weights")
 
 
 class Event(NamedTuple):
@@ -151,7 +150,7 @@ def build_table(columns: Sequence[Column], lines: Sequence[int], transposed: boo
     table = Table(columns, lines, transposed)
     table.events = events
     if "model" not in table.columns:
-        events.append(Event("no-label-column", None, {}))
+        events.append(Event("label-column-missing", None, {}))
     columns = list(table.columns.values())
     empty = (
         set(columns[0].blanks).intersection(*(each.blanks for each in columns)) if columns and columns[0].blanks else ()
@@ -170,8 +169,8 @@ def _one_for_each_role(columns: Sequence[Column]) -> tuple[list[Column], list[Ev
             # A second label or synonym is only more detail, but two columns of one figure must agree.
             rivals = rival.meaning.rank == column.meaning.rank and column.role != "model"
             if rivals and list(rival.cells) != list(column.cells):
-                events.append(Event("repeated-column", None, {"first": rival.header, "second": column.header}))
-            column = column if column.role in _TWINNED else column.with_meaning(OTHER)
+                events.append(Event("column-repeated", None, {"first": rival.header, "second": column.header}))
+            column = column if column.role in column.vocabulary.having("repeatable") else column.with_meaning(OTHER)
         kept.append(column)
     return sorted(kept, key=lambda column: column.position), events
 
@@ -189,7 +188,7 @@ def _in_sets(table: Table) -> Table:
         strays = [row for row in column.blanks if row not in unused]
         if strays:  # such a model could belong to any set, and would change that set's weights
             fields = {"model": f'"{table.label(strays[0])}"'}
-            table.events.append(Event("blank-set", table.address(strays[0], column), fields))
+            table.events.append(Event("set-blank", table.address(strays[0], column), fields))
         else:
             blank = runs.pop("")
             next(iter(runs.values())).extend(blank)

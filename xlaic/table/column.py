@@ -3,10 +3,10 @@
 import math
 import re
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import cast
 
 from xlaic.table.cells import Cell, CellError, is_blank, key, to_text
-from xlaic.table.lazy import lazy
 from xlaic.table.numerals import decimal_mark, read_numeral, rounding
 from xlaic.table.vocabulary import NUMBER_ROLES, Meaning, Vocabulary
 
@@ -23,7 +23,7 @@ class Notation:
         self.comma_likely = comma_likely  # as in a file whose separator is a semicolon
         self.evidence: list[Sequence[Cell]] = []
 
-    @lazy
+    @cached_property
     def proven(self) -> str | None:
         marks = set(map(decimal_mark, self.evidence)) - {None}
         return marks.pop() if len(marks) == 1 else None
@@ -54,7 +54,7 @@ class Column:
         cells = self.cells if cells is None else cells
         return Column(self.header, meaning, self.position, cells, self.vocabulary, self.notation)
 
-    @lazy
+    @cached_property
     def distinct(self) -> set[Cell]:
         return set(self.cells)
 
@@ -70,30 +70,30 @@ class Column:
             return False
         return self.vocabulary.hints("placeholders", cell) and not self.vocabulary.value(self.role, cell)
 
-    @lazy
+    @cached_property
     def blanks(self) -> list[int]:
         if self.role in NUMBER_ROLES:
             return [] if self._all_finite else [row for row in self.non_numbers if self._says_nothing(self.cells[row])]
         return self.rows_where(self._says_nothing)
 
-    @lazy
+    @cached_property
     def errors(self) -> list[int]:
         if self._all_finite or CellError not in map(type, self.distinct):
             return []
         return self.rows_where(lambda cell: isinstance(cell, CellError))
 
-    @lazy
+    @cached_property
     def texts(self) -> list[str]:
         return self._each(to_text)
 
-    @lazy
+    @cached_property
     def keys(self) -> list[str]:
         return self._each(key)
 
     def _each(self, convert: Callable[[Cell], str]) -> list[str]:
         return list(map({cell: convert(cell) for cell in self.distinct}.__getitem__, self.cells))
 
-    @lazy
+    @cached_property
     def _all_finite(self) -> bool:
         if self.cells and type(self.cells[0]) is not float:
             return False
@@ -102,13 +102,13 @@ class Column:
         except TypeError:
             return False
 
-    @lazy
+    @cached_property
     def numbers(self) -> Sequence[float]:
         """Each cell as a finite number, or NaN. A column of -2 loglik or the like gives loglik."""
         numbers = cast("Sequence[float]", self.cells) if self._all_finite else list(map(self.number, self.cells))
         return numbers if self.meaning.factor == 1 else [number * self.meaning.factor for number in numbers]
 
-    @lazy
+    @cached_property
     def non_numbers(self) -> list[int]:
         return [] if self._all_finite else [row for row, number in enumerate(self.numbers) if number != number]
 
@@ -134,11 +134,11 @@ class Column:
                 mark = "."
         return numeral.value(mark)
 
-    @lazy
+    @cached_property
     def _mark(self) -> str | None:
         return self.notation.given or decimal_mark(self.cells) or self.notation.proven
 
-    @lazy
+    @cached_property
     def roundings(self) -> list[float]:
         """How far each of `numbers` may be from the number that its cell was rounded from."""
         factor = self.meaning.factor
@@ -174,7 +174,7 @@ class Column:
         number = self.number(cell) if self.role != "data" else math.nan  # a sample's name may be a long number
         return key(cell).rstrip(".") if math.isnan(number) else float(f"{number:.12g}")
 
-    @lazy
+    @cached_property
     def senses(self) -> dict[Cell, Hashable]:
         """The sense of each distinct cell that is not blank."""
         return {cell: self.sense(cell) for cell in self.distinct if not self._says_nothing(cell)}

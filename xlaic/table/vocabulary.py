@@ -13,8 +13,6 @@ from xlaic.table.units import Unit, parse_unit
 SCORE_ROLES = frozenset({*CRITERIA, "score"})
 RESULT_ROLES = frozenset({"delta", "weight"})
 NUMBER_ROLES = SCORE_ROLES | RESULT_ROLES | {"loglik", "quasi_loglik", "k", "n", "chat", "n_exact", "sum_ln"}
-# Columns that hold a multiple of the log-likelihood, with the factor that undoes it.
-_LOGLIK_FORMS = {"negative_loglik": -1.0, "minus_two_loglik": -0.5, "two_loglik": 0.5}
 _SIGNS = str.maketrans({"δ": "delta", "∆": "delta", "△": "delta", "ω": "w", "ĉ": "chat", "ℓ": "l", "#": "no"})
 _SYMBOLS = ("n", "k", "d", "w")  # in brackets, these are as likely to be units
 _DASHES = ("-", "−", "–")
@@ -30,6 +28,7 @@ class Meaning(NamedTuple):
 
 OTHER = Meaning("other")
 FORCED = -1  # the rank of a meaning that the user gave
+_MULTIPLE_RANK = 100  # loglik itself counts before -2 loglik, however it is spelled
 
 
 @lru_cache(maxsize=4096)
@@ -39,16 +38,22 @@ def header_key(text: str) -> str:
     return "minus" * text.startswith(_DASHES) + _NOT_WORD.sub("", text)
 
 
-def _role(name: str) -> Meaning:
-    return Meaning("loglik", 100, factor=_LOGLIK_FORMS[name]) if name in _LOGLIK_FORMS else Meaning(name)
+def _role(name: str, column: Mapping[str, Any]) -> Meaning:
+    if "to_loglik" in column:
+        return Meaning("loglik", _MULTIPLE_RANK, factor=column["to_loglik"])
+    return Meaning(name)
 
 
 class Vocabulary:
     def __init__(self, data: Mapping[str, Any]) -> None:
         self._meanings: dict[str, Meaning] = {}
-        self.roles = {name: _role(name) for name in data["headers"]}
-        for role, spellings in data["headers"].items():
-            self._learn(role, spellings, data["criteria"])
+        self.columns: Mapping[str, Mapping[str, Any]] = data["columns"]
+        self.roles = {name: _role(name, column) for name, column in self.columns.items()}
+        self._by_trait: dict[str, list[str]] = {}
+        for role, column in self.columns.items():
+            self._learn(role, column["headers"], data["criteria"])
+            for trait in column.get("traits", ()):
+                self._by_trait.setdefault(trait, []).append(role)
         self._exports = [
             ([{*map(header_key, choice)} for choice in export["having"]], export["read"]) for export in data["export"]
         ]
@@ -64,7 +69,7 @@ class Vocabulary:
         self.meaning = lru_cache(maxsize=4096)(self._meaning)
 
     def _learn(self, role: str, spellings: Sequence[str], criteria: Mapping[str, list[str]]) -> None:
-        meaning = _role(role)
+        meaning = self.roles[role]
         for rank, spelling in enumerate(spellings, meaning.rank):
             before, slot, after = spelling.partition("{}")
             before, after = header_key(before), header_key(after)
@@ -104,6 +109,10 @@ class Vocabulary:
                 roles = {header_key(header): Meaning(role) for header, role in read.items()}
                 meanings = [roles.get(name, meaning) for name, meaning in zip(keys, meanings, strict=True)]
         return meanings
+
+    def having(self, trait: str) -> Sequence[str]:
+        """The columns with one of the traits that rules/columns.toml explains."""
+        return self._by_trait[trait]
 
     def exact(self, header: str) -> Meaning | None:
         return self._meanings.get(header_key(header))

@@ -16,8 +16,8 @@ from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.worksheet import Worksheet
 
 from xlaic import __version__
-from xlaic.batch.calc.calls import rewrite_calls
-from xlaic.batch.calc.relinking import HOSTS
+from xlaic.batch.relink import HOSTS
+from xlaic.formulas.calls import rewrite_calls
 from xlaic.table.cells import NUM_ERROR, VALUE_ERROR, CellError
 
 MODELS = (

@@ -72,5 +72,5 @@ KINDS = {
     "balance": Kind(averaging.balance, _COLUMNS, "shares total"),
     "header": Kind(averaging.header, {"pattern": str}),
     # Met outside the table's cells: in reading a sheet, in a function's arguments, in a workbook's formulas.
-    "event": Kind(lambda _: lambda _: (), {"event": str}),
+    "event": Kind(lambda _: lambda _: (), {}),
 }

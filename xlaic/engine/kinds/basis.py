@@ -20,6 +20,9 @@ def declared(options: Options) -> Check:
 
     def check(group: Group) -> Iterator[Hit]:
         present = {*group.columns, *["criterion"] * bool(group.criterion)}
+        present.update(
+            column.vocabulary.columns[role].get("stands_in_for", role) for role, column in group.columns.items()
+        )
         if missing := [roles.partition("|")[0] for roles in options["columns"] if present.isdisjoint(roles.split("|"))]:
             fields = {"columns": ", ".join(missing)}
             yield from (Hit(start, None, fields, whole_set=True) for start, _ in group.table.spans())

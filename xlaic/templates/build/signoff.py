@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from xlaic.engine.rules import load_rules
 from xlaic.templates.build.checks import Check
 from xlaic.templates.build.entries import A_DATE, listed_in, text_up_to
 from xlaic.templates.build.page import LEFT, Book, Page, area
@@ -12,11 +13,6 @@ from xlaic.templates.build.tables import Column, Table, shortened
 WIDTHS = (22, 14, 10, 13, 11, 52)
 WIDE = (1, len(WIDTHS) - 1)
 LINE_OF_TEXT = 105
-BASIS = ("n", "data", "response", "observation", "unit", "likelihood")
-FURTHER_BASIS = (
-    *("fingerprint", "transform", "truncation", "censoring", "case_weights"),
-    *("measure", "method", "fixed_effects", "converged", "software"),
-)
 SELECTION_CHECK = Check(
     "A selected model is one that was ranked, and a departure from the leader has a reason",
     'AND(selected_rank>0,OR(selected_rank=1,TRIM(selected_why)<>""))',
@@ -30,7 +26,8 @@ def undeclared(prefix: str, declared: Sequence[str]) -> str:
     """A formula that lists the basis columns which a table lacks or leaves blank."""
     names = [
         f'IF(SUMPRODUCT(--({prefix}_{key}<>""))=0,", {key}","")' if key in declared else f'", {key}"'
-        for key in (*BASIS, *FURTHER_BASIS)
+        for key in load_rules().vocabulary.having("basis")
+        if key != "criterion"  # every template names one
     ]
     listed = "&".join(names).replace('"&"', "")
     return f'=MID({listed}&", anything else about the fits.",3,999)'

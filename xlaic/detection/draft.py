@@ -1,0 +1,59 @@
+"""A table in the making, with an account of how it was read."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from xlaic.table.addresses import Area
+from xlaic.table.candidates import Table
+from xlaic.table.column import Column
+from xlaic.table.vocabulary import FORCED, Meaning
+
+_ENOUGH_OWN_COLUMNS = 3
+
+
+class Found(NamedTuple):
+    table: Table
+    area: Area  # on the sheet
+    remarks: list[str]
+
+
+class Draft:
+    def __init__(self, columns: Sequence[Column], lines: Sequence[int]) -> None:
+        self.columns = list(columns)
+        self.lines = lines  # each model's row in the view
+        self.remarks: list[str] = []
+        # A table that declares its basis in our words is taken at its word.
+        own = {column.role for column in columns if column.role in column.vocabulary.having("distinctive")}
+        self.native = len(own) >= _ENOUGH_OWN_COLUMNS
+        # So, in most things, is one whose headers are all our own names for the columns.
+        self.plain = all(column.header == column.role for column in columns)
+
+    @property
+    def label(self) -> Column:
+        return next(column for column in self.columns if column.role == "model")
+
+    def having(self, *roles: str) -> list[Column]:
+        """In the order of the roles, and the surest header first."""
+        found = [column for column in self.columns if column.role in roles]
+        return sorted(found, key=lambda column: (roles.index(column.role), column.meaning.rank)) if found[1:] else found
+
+    def first(self, *roles: str) -> Column | None:
+        found = self.having(*roles)
+        return found[0] if found else None
+
+    def hinted(self, hint: str) -> list[Column]:
+        return [column for column in self.columns if column.vocabulary.hints(hint, column.header)]
+
+    def replace(self, old: Column, new: Column) -> None:
+        self.columns[self.columns.index(old)] = new
+
+    def recast(self, column: Column, meaning: Meaning, remark: str = "") -> None:
+        """Read a column as something else than its header suggests, unless the user said what it is."""
+        if column.meaning.rank != FORCED:
+            self.replace(column, column.with_meaning(meaning))
+            if remark:
+                self.remarks.append(f'"{column.header}" {remark}.')
+
+    def keep(self, rows: Sequence[int]) -> None:
+        self.columns = [column.take(rows) for column in self.columns]
+        self.lines = [self.lines[row] for row in rows]

@@ -1,0 +1,195 @@
+"""What the author's own deltas, weights and labels say of a way to part a table's rows into sets."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from itertools import accumulate, pairwise
+
+from xlaic.detection.agreement import slack
+from xlaic.detection.draft import Draft
+from xlaic.statistics import CRITERIA
+
+Partition = Sequence[Hashable]  # a key for each row
+
+_MOST_OF_A_SET = 0.75  # of a weight; a table may list only its best models
+_MORE_THAN_A_SET = 1.5
+_ROUNDED_TOTAL = 0.03  # by which rounded weights may miss 1
+_ROUNDED_ZERO = 0.05  # the most that a delta shown as 0 may be
+_MOST_PARTS = 0.8  # the share of parts that must have results of their own; the rest may be faulty
+_LABEL_JOINT = re.compile(r"\s*[_.:/|,–-]\s*|\s+")
+
+
+def groups(partition: Partition, rows: Collection[int]) -> list[list[int]]:
+    found: dict[Hashable, list[int]] = {}
+    for row in rows:
+        found.setdefault(partition[row], []).append(row)
+    return list(found.values())
+
+
+def refined(old: Partition, keys: Sequence[Hashable]) -> list[Hashable]:
+    return list(zip(old, keys, strict=True))
+
+
+def duplicates(partition: Partition, labels: Sequence[str], rows: Collection[int]) -> int:
+    if len(set(labels)) == len(labels):
+        return 0
+    named = [(partition[row], labels[row]) for row in rows if labels[row]]
+    return len(named) - len(set(named))
+
+
+def filled_down(texts: Sequence[str]) -> list[str]:
+    above = ""
+    return [above := text or above for text in texts]
+
+
+def is_written_once(texts: Sequence[str]) -> bool:
+    """Names that each stand on the first row of their models alone, as merged cells leave them."""
+    names = [text for text in texts if text]
+    if len(names) < 2 or not texts[0] or 2 * len(names) > len(texts) + 1:
+        return False
+    return all(one != other for one, other in pairwise(names))
+
+
+def _tie(scores: list[float]) -> bool:
+    known = [score for score in scores if math.isfinite(score)]
+    return not known or max(known) - min(known) <= 2 * _ROUNDED_ZERO
+
+
+class Evidence:
+    """Each test compares an `old` partition of `rows` with a `new`, finer one."""
+
+    def __init__(self, draft: Draft, rows: Collection[int]) -> None:
+        self.label, self.rows = draft.label, rows
+        delta, weight = draft.first("delta"), draft.first("weight")
+        self.scores = [column.numbers for column in draft.having(*CRITERIA)]
+        self.deltas = delta.numbers if delta else None
+        if self.deltas and 0 not in self.deltas:  # the best model's delta is often left blank, or a dash
+            self.deltas = [0.0 if math.isnan(number) else number for number in self.deltas]
+        self.weights = None
+        if weight and not any(number < 0 for number in weight.numbers):
+            scale = 100 if any(number > _MORE_THAN_A_SET for number in weight.numbers) else 1
+            self.weights = [0.0 if math.isnan(number) else number / scale for number in weight.numbers]
+        self.has_results = self.is_whole(rows)
+
+    def is_whole(self, rows: Collection[int]) -> bool:
+        """Whether these rows have a best model, or most of a weight, of their own."""
+        if self.deltas:
+            return any(self.deltas[row] == 0 for row in rows) or self._start_from_their_best(rows, self.deltas)
+        return self.weights is not None and sum(self.weights[row] for row in rows) > _MOST_OF_A_SET
+
+    def _start_from_their_best(self, rows: Collection[int], deltas: Sequence[float]) -> bool:
+        """Most deltas may show it where the best model's own is wrong."""
+        for scores in self.scores:
+            best = min((scores[row] for row in rows), default=math.nan)
+            right = sum(abs(scores[r] - deltas[r] - best) <= slack(scores[r], deltas[r], best) for r in rows)
+            if 2 * right >= len(rows) > 1:
+                return True
+        return False
+
+    def _is_single(self, rows: Sequence[int]) -> bool:
+        """Whether these rows are measured against one best model."""
+        if self.weights:
+            total = sum(self.weights[row] for row in rows)
+            if total > _MORE_THAN_A_SET or abs(total - 1) <= _ROUNDED_TOTAL:
+                return total <= _MORE_THAN_A_SET
+        best = [row for row in rows if self.deltas[row] == 0] if self.deltas else []
+        return not self.scores or any(_tie([scores[row] for row in best]) for scores in self.scores)
+
+    def are_single(self, partition: Partition) -> bool:
+        return not self.has_results or all(map(self._is_single, groups(partition, self.rows)))
+
+    def smallest(self, partition: Partition) -> int:
+        return min(map(len, groups(partition, self.rows)), default=0)
+
+    def duplicates(self, partition: Partition) -> int:
+        return duplicates(partition, self.label.keys, self.rows)
+
+    def restarts(self, old: Partition, new: Partition) -> bool:
+        """Whether each new part has results of its own."""
+        if not self.has_results:
+            return False
+        parts = groups(new, self.rows)
+        if len(parts) == len(groups(old, self.rows)) or sum(map(self.is_whole, parts)) < _MOST_PARTS * len(parts):
+            return False
+        # Models that tie for the best have a delta of 0 each, so something more must speak for parting them.
+        return not self.are_single(old) or self.repeats(old, new) or (not self.scores and self.smallest(new) > 1)
+
+    def runs_on(self, old: Partition, new: Partition) -> bool:
+        """Whether the results show that the new parts were ranked together."""
+        if not self.has_results:
+            return False
+        before, after = groups(old, self.rows), groups(new, self.rows)
+        return len(before) < len(after) and self.are_single(old) and not self.restarts(old, new)
+
+    def repeats(self, old: Partition, new: Partition) -> bool:
+        """Whether the same models come again in the new parts."""
+        sizes = Counter(new[row] for row in self.rows).values()
+        return self.duplicates(new) < self.duplicates(old) and 2 * sum(size > 1 for size in sizes) > len(sizes)
+
+    def lie_apart(self, partition: Partition) -> bool:
+        """Whether the scores differ more between the parts than within them, as those of different data do."""
+        for scores in self.scores[:1]:
+            parts = ([scores[r] for r in rows if math.isfinite(scores[r])] for rows in groups(partition, self.rows))
+            spans = sorted((min(part), max(part)) for part in parts if part)
+            return all(b[0] - a[1] > max(a[1] - a[0], b[1] - b[0]) for a, b in pairwise(spans))
+        return False
+
+    def runs_into(self, row: int) -> bool:
+        """Whether nothing shows the rows on either side of this one to be measured against different best models."""
+        if row == 0:
+            return False
+        return not (self.deltas and self.scores) or not all(
+            self._origin_moves(s, row - 1, row + 1) for s in self.scores
+        )
+
+    def label_parts(self) -> Iterator[list[str]]:
+        """The first and the last word of each label, as in `north_gamma`."""
+        words = [_LABEL_JOINT.split(text) for text in self.label.texts]
+        if all(len(each) > 1 for each in words):
+            yield from ([each[end] for each in words] for end in (0, -1))
+
+    def fresh_starts(self) -> Iterator[list[int]]:
+        """Ways to part rows that nothing marks, each as a running count of the parts."""
+        rows = range(len(self.label.cells))
+        for scores in self.scores if self.deltas else ():
+            yield self._by_origin(scores)
+        if self.weights:
+            totals = accumulate(self.weights, initial=0.0)
+            whole = [round(total) if abs(total - round(total)) < _ROUNDED_TOTAL else 0 for total in totals]
+            # A model of next to no weight belongs to the set before it.
+            yield list(accumulate((whole[row] * (self.weights[row] > _ROUNDED_TOTAL) for row in rows), max))
+        yield list(self._cycles())
+        if self.deltas and not self.scores:
+            yield list(accumulate(row > 0 and self.deltas[row] == 0 != self.deltas[row - 1] for row in rows))
+
+    def _by_origin(self, scores: Sequence[float]) -> list[int]:
+        """A row that shares its origin with no neighbour is faulty, and goes with the nearer scores."""
+
+        def is_cut(row: int) -> bool:
+            spans = (row - 1, row), (row - 2, row), (row - 1, row + 1)  # one faulty row does not end a run
+            return row > 0 and all(self._origin_moves(scores, a, b) for a, b in spans if a >= 0 and b < len(scores))
+
+        steps = accumulate(map(is_cut, range(len(scores))))
+        runs = [run for run in groups(list(steps), range(len(scores))) if len(run) > 1]
+        starts = set()
+        for before, after in pairwise(runs):
+            last, first = before[-1], after[0]
+            if self._origin_moves(scores, last, first):
+                starts.add(max(range(last + 1, first + 1), key=lambda row: abs(scores[row] - scores[row - 1])))
+        return list(accumulate(row in starts for row in range(len(scores))))
+
+    def _origin_moves(self, scores: Sequence[float], before: int, after: int) -> bool:
+        """Whether score less delta, which is the best score, differs between two rows."""
+        figures = [numbers[line] for numbers in (scores, self.deltas or ()) for line in (before, after)]
+        move = figures[1] - figures[0] - figures[3] + figures[2]
+        return math.isfinite(move) and abs(move) > slack(*figures) + _ROUNDED_ZERO * figures[2:].count(0)
+
+    def _cycles(self) -> Iterator[int]:
+        """A new part starts where a label comes again."""
+        part, seen = 0, set[str]()
+        for label in self.label.keys:
+            if label in seen:
+                part, seen = part + 1, set()
+            seen.add(label)
+            yield part

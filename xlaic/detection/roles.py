@@ -1,0 +1,196 @@
+"""Settling what a column is from what it holds, where a stranger's header leaves doubt."""
+
+import math
+
+from xlaic.detection import agreement
+from xlaic.detection.agreement import share_explained, written
+from xlaic.detection.draft import Draft
+from xlaic.detection.spellings import words_of
+from xlaic.detection.view import SAMPLE, is_words
+from xlaic.statistics import CRITERIA
+from xlaic.table.cells import is_blank, to_text
+from xlaic.table.column import Column
+from xlaic.table.numerals import is_numeral
+from xlaic.table.vocabulary import OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
+
+_FORMS = {1.0: "the log-likelihood", -1.0: "the negative log-likelihood", -0.5: "-2 loglik", 0.5: "2 loglik"}
+_WITH_LOGLIK = [name for name, criterion in CRITERIA.items() if not criterion.quasi]
+_USUAL_MISCOUNT = 2.8  # a df that is further than this from k in every row is another figure
+_MOST_ROWS, _HARDLY_EVER = 0.5, 0.25  # shares of rows
+_FEWEST_RECORDS = 10  # an N that is never below this is a sample size
+_ROUNDED_K = 0.8  # how far apart two equal k may seem, when taken from rounded scores
+
+
+def settle_roles(draft: Draft) -> None:
+    for column in list(draft.columns):
+        if column.role == "likelihood" and any(map(is_numeral, column.cells[:SAMPLE])):
+            draft.recast(column, OTHER)  # not the kind of likelihood, so perhaps its value
+        elif not draft.plain and _holds_something_else(column):
+            draft.recast(column, OTHER, f"does not hold {column.role} values, and is carried along")
+    _settle_lost_delta_signs(draft)
+    if score := draft.first(*_WITH_LOGLIK):
+        _settle_loglik(draft, score)
+        _settle_k(draft, score)
+    if (k := draft.first("k")) and _is_other_df(draft, k):
+        draft.recast(k, OTHER, "is not the number of parameters, and is carried along")
+    for column in draft.having(*RESULT_ROLES):
+        if reason := _why_no_result(draft, column):
+            draft.recast(column, OTHER, f"{reason}, and is not checked")
+
+
+def _holds_something_else(column: Column) -> bool:
+    if column.role not in ("method", "measure", "k", "n", *RESULT_ROLES):
+        return False
+    cells = [cell for cell in column.cells[:SAMPLE] if not is_blank(cell)]
+    if column.role in ("method", "measure"):  # `Method` may hold GLM and GAM, but `lmer REML` must be judged
+        texts = [part for text in map(to_text, cells) for part in (text, *words_of(text))]
+        return bool(cells) and not any(column.vocabulary.value(column.role, text) for text in texts)
+    return 2 * sum(is_words(cell, column.vocabulary) for cell in cells) > len(cells)
+
+
+def _settle_lost_delta_signs(draft: Draft) -> None:
+    """Saved in a code page, ΔAIC becomes ?AIC, which reads as AIC."""
+    for name in CRITERIA:
+        columns = draft.having(name)
+        for column in columns:
+            is_marked = column.header.startswith(("?", "\ufffd", "\uf044"))
+            if is_marked or (len(columns) > 1 and _is_delta_of_another(column, columns)):
+                draft.recast(column, Meaning("delta", criterion=name), f"is read as delta {name}")
+
+
+def _is_delta_of_another(column: Column, scores: list[Column]) -> bool:
+    others = [score for score in scores if 0 not in written(score)]
+    return 0 in written(column) and any(agreement.follows_as_delta(column, score) for score in others)
+
+
+def _k_choices(draft: Draft) -> list[Column]:
+    def may_count_parameters(column: Column) -> bool:
+        if column.role == "n" and not (draft.plain or draft.first("k")):
+            return len(column.distinct) > 1 and any(number < _FEWEST_RECORDS for number in written(column))
+        return column.role == "other" and len(column.distinct) > 1
+
+    return draft.having("k") + list(filter(may_count_parameters, draft.hinted("vague_k")))
+
+
+def _settle_loglik(draft: Draft, score: Column) -> None:
+    """The identity with the score, not the header, gives the sign."""
+    stated = draft.first("loglik")
+    vague = [column for column in draft.hinted("vague_loglik") + draft.hinted("deviance") if column.role == "other"]
+    for column in [stated] if stated else vague:
+        factor = _loglik_factor(draft, score, column)
+        if factor and not (stated and factor == stated.meaning.factor):
+            draft.recast(column, Meaning("loglik", factor=factor), f"is read as {_FORMS[factor]}, to fit the scores")
+            return
+
+
+def _loglik_factor(draft: Draft, score: Column, column: Column) -> float | None:
+    values, k = written(column), draft.first("k")
+    factors = list(_FORMS)
+    if column.role == "loglik":
+        # Under a clear header only a sign that makes loglik negative is mended; the reverse is the author's slip.
+        own = column.meaning.factor
+        factors = [own] if any(value * own < 0 for value in values) else [own, -own]
+    counts: list[list[float] | None] = [*map(written, _k_choices(draft))]
+    for factor in factors:
+        if any(share_explained(score, values, factor, each) > _MOST_ROWS for each in counts or [None]):
+            return factor
+    # A deviance often differs from -2 loglik by a constant, and a likelihood may be relative to the best model's.
+    is_relative = all(not (value < 0 or value > 1) for value in values)
+    if column.role != "loglik" and (not k or is_relative or column in draft.hinted("deviance")):
+        return None
+    return next((factor for factor in factors if agreement.could_be_loglik(score, values, factor, k)), None)
+
+
+def _settle_k(draft: Draft, score: Column) -> None:
+    """Of several columns that may be k, the one that gives the scores."""
+    loglik, stated = draft.first("loglik"), draft.first("k")
+    if not loglik:
+        return
+    values, factor = written(loglik), loglik.meaning.factor
+    shares = {column: share_explained(score, values, factor, written(column)) for column in _k_choices(draft)}
+    best = max(shares, key=shares.__getitem__, default=None)
+    if best and best is not stated and shares[best] > _MOST_ROWS:
+        for column in draft.having("k"):
+            if column is not best:
+                draft.recast(column, OTHER)
+        draft.recast(best, Meaning("k"), "is read as k, to fit the scores")
+
+
+def _is_other_df(draft: Draft, k: Column) -> bool:
+    """`df` may be residual, or that of a test; `K` may be a number of classes, or a growth rate."""
+    loglik, score = draft.first("loglik"), draft.first(*_WITH_LOGLIK)
+    counts = written(k)
+    if score and loglik and share_explained(score, written(loglik), loglik.meaning.factor, counts) > _MOST_ROWS:
+        return False
+    if k.position == draft.label.position:  # it was all there was to name the models by
+        return score is not None
+    if score and 2 * sum(count % 1 > 0 for count in counts) > len(counts):
+        return True  # fractions that do not give the scores
+    if k not in draft.hinted("vague_df"):
+        return False
+    keys = written(score or loglik or k)
+    if any(math.isfinite(key) and not count > 0 for key, count in zip(keys, counts, strict=True)):
+        return True  # the null model of a test has none
+    if score and loglik:
+        implied = [stated / 2 + fit for stated, fit in zip(keys, loglik.numbers, strict=False)]
+        return _is_far_from(counts, implied) if score.role == "AIC" else _falls_as_rises(counts, implied)
+    if score and (other := draft.first(*_WITH_LOGLIK[_WITH_LOGLIK.index(score.role) + 1 :])):
+        return _falls_as_rises(counts, [dearer - key for dearer, key in zip(other.numbers, keys, strict=False)])
+    return False
+
+
+def _is_far_from(counts: list[float], implied: list[float]) -> bool:
+    gaps = [k - count for k, count in zip(implied, counts, strict=False) if math.isfinite(k - count)]
+    if not gaps or max(gaps) - min(gaps) <= _ROUNDED_K:
+        return False  # a constant gap is the audit's to explain
+    return _falls_as_rises(counts, implied) or min(map(abs, gaps)) > _USUAL_MISCOUNT
+
+
+def _falls_as_rises(counts: list[float], penalties: list[float]) -> bool:
+    share = agreement.rise_together(counts, penalties)
+    return share is not None and share < _HARDLY_EVER
+
+
+def _why_no_result(draft: Draft, column: Column) -> str | None:
+    scores = draft.having(*filter(None, [column.meaning.criterion])) or draft.having(*SCORE_ROLES)
+    if not scores:
+        return None
+    if column.role == "weight":
+        namesakes = [other.position for other in draft.columns if other.header == column.header]
+        if column.position < scores[0].position < max(namesakes):
+            return "is a covariate"
+        is_vague = column in draft.hinted("vague_weights")
+        if is_vague and not any(agreement.could_be_weights(column, score) for score in scores):
+            return "does not hold weights"
+    elif not any(agreement.follows_as_delta(column, score) for score in scores):
+        if any(agreement.is_stepwise(column, score) for score in scores):
+            return "is the change from the row above"
+        if not column.meaning.criterion and not any(agreement.has_a_delta(column, score) for score in scores):
+            return "does not hold differences of scores"
+    return None
+
+
+def choose_criterion(draft: Draft) -> str | None:
+    """The criterion that the author's own results name or follow, where the scores leave the choice open."""
+    stated = {column.role: column for column in draft.having(*CRITERIA)}
+    if "AIC" in stated or len(stated) == 1 or draft.first("score"):
+        return None
+    results = draft.having("delta", "weight")
+    named = {column.meaning.criterion for column in results if column.meaning.criterion}
+    if not stated:
+        return next((column.meaning.criterion for column in draft.having("delta") if column.meaning.criterion), None)
+    if not named and (delta := draft.first("delta")):
+        named = {name for name, score in stated.items() if agreement.follows_as_delta(delta, score)}
+    return named.pop() if len(named) == 1 and named <= stated.keys() else None
+
+
+def score_by_deltas(draft: Draft, criterion: str | None) -> bool:
+    """Where nothing else gives scores, the deltas stand in for them."""
+    deltas = draft.having("delta")
+    if not deltas or draft.first(*SCORE_ROLES) or all(map(draft.first, CRITERIA[criterion or "AIC"].inputs)):
+        return False
+    for column in [column for column in deltas if column.meaning.criterion] or deltas[:1]:
+        sign = 1.0 if any(number > 0 for number in column.numbers) else -1.0
+        draft.replace(column, column.with_meaning(Meaning(column.meaning.criterion or "score", factor=sign)))
+        draft.remarks.append(f'"{column.header}" stands in for the scores: deltas give the same weights.')
+    return True

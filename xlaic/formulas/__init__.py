@@ -1,0 +1,1 @@
+"""The evaluator: what a workbook's formulas compute, and from which cells."""

@@ -1,0 +1,243 @@
+"""Functions that make one value of many."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, cast
+
+from xlaic.formulas import engine
+from xlaic.formulas.functions.registry import ORDINARY, define, require
+from xlaic.formulas.grid import Ref, Value, aligned, filled, positions, size_of
+from xlaic.formulas.values import (
+    FALSE,
+    TRUE,
+    Array,
+    Failed,
+    NotComputed,
+    disputed,
+    first_error,
+    nearly_equal,
+    to_number,
+)
+from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical
+
+_SUBTOTALS = ("AVERAGE", "COUNT", "COUNTA", "MAX", "MIN", "PRODUCT", "STDEV", "STDEVP", "SUM", "VAR", "VARP")
+
+
+def kinds_in(array: Array) -> set[type]:
+    return set(map(type, array.cells[: array.varied * array.width]))
+
+
+def _countable(array: Array) -> list[float]:
+    kinds = array.derived(kinds_in)
+    if Logical in kinds and (not array.has_gaps or TRUE in array.cells):
+        raise disputed("sums or counts cells that hold TRUE or FALSE")
+    return cast(list[float], array.cells) if kinds == {float} else [c for c in array.cells if type(c) is float]
+
+
+def _raise_errors(array: Array) -> None:
+    if CellError in array.derived(kinds_in) and (error := first_error(array.cells)):
+        raise Failed(error)
+
+
+def numbers_in(value: Value) -> list[float]:
+    """Text and blanks in a range are passed over."""
+    if not isinstance(value, Ref | Array):
+        if isinstance(value, str):
+            raise disputed("gives text where a number or range is expected")
+        return [to_number(value)]
+    array = filled(value)
+    _raise_errors(array)
+    return array.derived(_countable)
+
+
+def _numbers(values: Sequence[Value]) -> list[float]:
+    return numbers_in(values[0]) if len(values) == 1 else list(chain.from_iterable(map(numbers_in, values)))
+
+
+def ascending(array: Array) -> list[float]:
+    return sorted(cell for cell in array.cells if type(cell) is float)
+
+
+def _ranked(value: Value) -> list[float]:
+    numbers = numbers_in(value)
+    return filled(value).derived(ascending) if len(numbers) > 1 else numbers
+
+
+def _aggregate(names: str, compute: Callable[[list[float]], Any]) -> None:
+    define(names, "r", repeated="r")(lambda *values: compute(_numbers(values)))
+
+
+def _sum(numbers: list[float]) -> float:
+    """As with `+`, a last term that cancels the others to 15 digits leaves 0."""
+    total = math.fsum(numbers)
+    last = next(filter(None, reversed(numbers)), 0.0)
+    return 0.0 if nearly_equal(total - last, -last) else total
+
+
+def _geometric_mean(numbers: list[float]) -> float:
+    if not numbers or 0.0 in numbers:
+        raise disputed("takes the geometric mean of zeros or of nothing")
+    return math.exp(math.fsum(map(math.log, numbers)) / len(numbers))
+
+
+_aggregate("SUM", _sum)
+_aggregate("GEOMEAN", _geometric_mean)
+_aggregate("SUMSQ", lambda numbers: math.fsum(x * x for x in numbers))
+_aggregate("AVERAGE", lambda numbers: math.fsum(numbers) / len(numbers))
+_aggregate("MIN", partial(min, default=0.0))
+_aggregate("MAX", partial(max, default=0.0))
+_aggregate("PRODUCT", lambda numbers: math.prod(numbers) if numbers else 0.0)
+for _names in ("MEDIAN", "DEVSQ", "SKEW", "KURT", "STDEV.S STDEV", "STDEV.P STDEVP", "VAR.S VAR", "VAR.P VARP"):
+    _aggregate(_names, partial(engine.apply, _names.split()[0]))
+define("NPV", "nr", repeated="r")(lambda rate, *values: _npv(rate, values))
+
+
+def _npv(rate: float, values: Sequence[Value]) -> Any:
+    if any(min(size_of(value)) > 1 for value in values):
+        raise disputed("discounts a block of several rows and columns")
+    return engine.apply("NPV", rate, _numbers(values))
+
+
+@define("COUNT", "r", repeated="r")
+def _count(*values: Value) -> int:
+    ranges = [value for value in values if isinstance(value, Ref | Array)]
+    singles = [value for value in values if not isinstance(value, Ref | Array | CellError)]
+    return sum(len(filled(value).derived(_countable)) for value in ranges) + len(_numbers(singles))
+
+
+@define("COUNTA", "r", repeated="r")
+def _count_all(*values: Value) -> int:
+    arrays = list(map(filled, values))
+    if any(array.has_gaps for array in arrays):
+        raise disputed("counts what an IF leaves out")
+    return sum(len(array.cells) - array.cells.count(None) for array in arrays)
+
+
+@define("COUNTBLANK", "r")
+def _count_blank(value: Value) -> int:
+    cells = filled(value).cells
+    return math.prod(size_of(value)) - len(cells) + cells.count(None) + cells.count("")
+
+
+@define("SUMPRODUCT", "a", repeated="a")
+def _sum_product(*values: Value) -> float:
+    if len(set(map(size_of, values))) > 1:
+        raise Failed(VALUE_ERROR)
+    arrays = aligned(*values)
+    if size_of(values[0]) == (1, 1) and not all(isinstance(array.cells[0], float | CellError) for array in arrays):
+        raise disputed("gives SUMPRODUCT a single cell that is not a number")
+    for array in arrays:
+        numbers_in(array)
+    if len(arrays) == 1:
+        return math.fsum(numbers_in(arrays[0]))
+    factors = ([cell if type(cell) is float else 0.0 for cell in array.cells] for array in arrays)
+    return math.fsum(map(math.prod, zip(*factors, strict=True)))
+
+
+def _pairs(first: Value, second: Value) -> tuple[list[float], list[float]]:
+    if size_of(first) != size_of(second):
+        raise disputed("pairs ranges of different shapes")
+    a, b = aligned(first, second)
+    numbers_in(a), numbers_in(b)
+    pairs = [(x, y) for x, y in zip(a.cells, b.cells, strict=True) if type(x) is float and type(y) is float]
+    return [x for x, _ in pairs], [y for _, y in pairs]
+
+
+def _paired(name: str, first: Value, second: Value) -> Any:
+    return engine.apply(name, *_pairs(first, second))
+
+
+for _name in ("SLOPE", "INTERCEPT", "CORREL", "RSQ", "COVARIANCE.S", "COVARIANCE.P"):
+    define(_name, "aa")(partial(_paired, _name))
+
+
+@define("SUMXMY2", "aa")
+def _squared_differences(first: Value, second: Value) -> float:
+    xs, ys = _pairs(first, second)
+    if not xs or any(str in array.derived(kinds_in) for array in aligned(first, second)):
+        raise disputed("takes differences of ranges that hold text, or no numbers")
+    return math.fsum((x - y) ** 2 for x, y in zip(xs, ys, strict=True))
+
+
+@define("FORECAST", "naa")
+def _forecast(x: float, known: Value, given: Value) -> Any:
+    return engine.apply("FORECAST", x, *_pairs(known, given))
+
+
+def _nth(sign: int, value: Value, k: float) -> float:
+    numbers = _ranked(value)
+    if not k.is_integer():
+        raise disputed("asks for a rank that is not a whole number")
+    require(1 <= k <= len(numbers))
+    return numbers[int(k) - 1 if sign > 0 else -int(k)]
+
+
+define("SMALL", "rn")(partial(_nth, 1))
+define("LARGE", "rn")(partial(_nth, -1))
+
+
+def _rank(share_of_ties: float, number: float, value: Value, upward: bool = False) -> float:
+    numbers = _ranked(value)
+    low, high = bisect_left(numbers, number), bisect_right(numbers, number)
+    if low == high:
+        raise disputed("ranks a number that is not in the range")
+    return (low if upward else len(numbers) - high) + 1 + share_of_ties * (high - low - 1)
+
+
+define("RANK RANK.EQ", "nr", "b")(partial(_rank, 0.0))
+define("RANK.AVG", "nr", "b")(partial(_rank, 0.5))
+
+
+@define("PERCENTILE PERCENTILE.INC", "rn")
+def _percentile(value: Value, share: float) -> float:
+    numbers = _ranked(value)
+    require(bool(numbers) and 0 <= share <= 1)
+    place, fraction = divmod(share * (len(numbers) - 1), 1)
+    below = numbers[int(place)]
+    return below + fraction * (numbers[int(place) + 1] - below) if fraction else below
+
+
+define("QUARTILE QUARTILE.INC", "rw")(lambda value, quarter: _percentile(value, quarter / 4))
+
+
+def _truths(values: Sequence[Value]) -> list[bool]:
+    truths = []
+    for value in values:
+        if type(value) is Logical:
+            truths.append(value is TRUE)
+            continue
+        if isinstance(value, str):
+            raise disputed("takes text as TRUE or FALSE")
+        array = filled(value)
+        _raise_errors(array)
+        truths += [cell not in (FALSE, 0.0) for cell in array.cells if isinstance(cell, float | Logical)]
+    if not truths:
+        raise Failed(VALUE_ERROR)
+    return truths
+
+
+define("AND", "r", repeated="r")(lambda *values: all(_truths(values)))
+define("OR", "r", repeated="r")(lambda *values: any(_truths(values)))
+define("XOR", "r", repeated="r")(lambda *values: sum(_truths(values)) % 2 == 1)
+
+
+@define("SUBTOTAL", "wr", repeated="r")
+def _subtotal(code: int, *values: Value) -> Any:
+    if not (1 <= code % 100 <= len(_SUBTOTALS) and code // 100 in (0, 1)):
+        raise Failed(VALUE_ERROR)
+    cells: list[Cell] = []
+    for value in values:
+        if not isinstance(value, Ref):
+            raise disputed("takes a subtotal of something other than cells")
+        grid = value.grid
+        for (row, column), cell in zip(positions(grid.used(value.area)), filled(value).cells, strict=True):
+            task = grid.tasks.get((row, column))
+            if row in grid.sheet.hidden_rows:
+                if code < 100:
+                    raise NotComputed("it takes a subtotal over rows that are hidden or filtered")
+            elif not (task and "SUBTOTAL(" in task.formula.text.upper()):
+                cells.append(cell)
+    return ORDINARY[_SUBTOTALS[code % 100 - 1]].compute(Array(cells or [None], len(cells) or 1, 1))

@@ -1,0 +1,145 @@
+"""Lookups, and the functions that make references."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from xlaic.formulas.functions.matching import Index
+from xlaic.formulas.functions.registry import define
+from xlaic.formulas.grid import Ref, Value, filled, part, shape, size_of
+from xlaic.formulas.values import REF_ERROR, Array, Failed, NotComputed, disputed, sort_key, to_value, to_whole
+from xlaic.table.addresses import Area
+from xlaic.table.cells import NA_ERROR, VALUE_ERROR, Cell, CellError, Logical
+from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
+
+
+def _range(value: Value) -> Value:
+    if isinstance(value, CellError):
+        raise Failed(value)
+    return value
+
+
+define("ROWS", "r")(lambda value: size_of(_range(value))[0])
+define("COLUMNS", "r")(lambda value: size_of(_range(value))[1])
+
+
+@define(":", "rr")
+def _span(first: Value, last: Value) -> Ref:
+    _range(first), _range(last)
+    if not (isinstance(first, Ref) and isinstance(last, Ref) and first.grid is last.grid):
+        raise disputed("joins two ends of a range that are not cells of one sheet")
+    corners = list(zip(first.area, last.area, strict=True))
+    return Ref(first.grid, Area(min(corners[0]), min(corners[1]), max(corners[2]), max(corners[3])))
+
+
+@define("INDEX", "aw", "w")
+def _index(value: Value, row: int, column: int | None = None) -> Value:
+    height, width = size_of(_range(value))
+    if column is None:
+        if height > 1 and width > 1:
+            raise disputed("gives INDEX one position in a block of several rows and columns")
+        row, column = (0, row) if height == 1 else (row, 0)
+    if row < 0 or column < 0:
+        raise Failed(VALUE_ERROR)
+    if row > height or column > width:
+        raise Failed(REF_ERROR)
+    found = part(value, Area(max(row - 1, 0), max(column - 1, 0), (row or height) - 1, (column or width) - 1))
+    return found.cells[0] if isinstance(found, Array) and len(found.cells) == 1 else found
+
+
+@define("OFFSET", "rww", "vv")
+def _offset(start: Value, down: int, across: int, *size: Cell) -> Ref:
+    if not isinstance(_range(start), Ref) or not isinstance(start, Ref):
+        raise Failed(VALUE_ERROR)
+    given = zip((*size, None, None), shape(start.area), strict=False)
+    height, width = (usual if length is None else to_whole(length) for length, usual in given)
+    if height < 1 or width < 1:
+        raise disputed("gives OFFSET a size below 1")
+    top, left = start.area.top + down, start.area.left + across
+    area = Area(top, left, top + height - 1, left + width - 1)
+    if not (0 <= top <= area.bottom <= LAST_ROW and 0 <= left <= area.right <= LAST_COLUMN):
+        raise Failed(REF_ERROR)
+    return Ref(start.grid, area)
+
+
+def _sequence(kind: type, step: int) -> Callable[[Array], tuple[list[Any], list[int], bool]]:
+    def derive(array: Array) -> tuple[list[Any], list[int], bool]:
+        places = [place for place, cell in enumerate(array.cells) if type(cell) is kind][::step]
+        keys: list[Any] = [array.cells[place] for place in places]
+        keys = list(map(sort_key, keys)) if kind is str else keys
+        return keys, places, all(a < b or (a == b and step > 0) for a, b in pairwise(keys))
+
+    return derive
+
+
+_SEQUENCES = {(kind, step): _sequence(kind, step) for kind in (float, str) for step in (1, -1)}
+
+
+def _find(value: Cell, line: Value, order: int) -> int:
+    """The place of a value in a row or column: exact for order 0, else in ascending or descending cells."""
+    if min(size_of(_range(line))) > 1:
+        raise Failed(NA_ERROR)
+    if value is None:
+        raise disputed("looks up an empty cell")
+    array = filled(line)
+    index = array.derived(Index)
+    if order == 0:
+        if places := index.equal(value):
+            return places[0]
+        raise Failed(NA_ERROR)
+    if isinstance(value, Logical) or Logical.TRUE in index.places or Logical.FALSE in index.places:
+        raise disputed("looks up by order among TRUE and FALSE")
+    index.require_clear(value)
+    keys, places, in_order = array.derived(_SEQUENCES[str if isinstance(value, str) else float, order])
+    key: Any = sort_key(value) if isinstance(value, str) else value
+    past_all = order > 0 and isinstance(value, float) and keys and value > index.numbers[-1]
+    if not (in_order or past_all) or (isinstance(value, str) and index.numbers):
+        raise disputed("looks up by order in cells that are not sorted")
+    found = bisect_right(keys, key) - 1 if order > 0 else bisect_left(keys, key)
+    if not 0 <= found < len(keys):
+        raise Failed(NA_ERROR)
+    return places[found]
+
+
+def _line(table: Value, index: int, vertical: bool) -> Value:
+    height, width = size_of(table)
+    return part(table, Area(0, index, height - 1, index) if vertical else Area(index, 0, index, width - 1))
+
+
+def _item(line: Value, place: int) -> Cell:
+    cells = filled(line).cells
+    return cells[place] if place < len(cells) else None
+
+
+define("MATCH", "vr", "n")(lambda value, line, order=1.0: _find(value, line, (order > 0) - (order < 0)) + 1)
+
+
+def _table_lookup(vertical: bool, value: Cell, table: Value, index: int, by_order: bool = True) -> Cell:
+    if not 1 <= index <= size_of(_range(table))[vertical]:
+        raise disputed("looks up a row or column outside its table")
+    return _item(_line(table, index - 1, vertical), _find(value, _line(table, 0, vertical), by_order))
+
+
+define("VLOOKUP", "vrw", "b")(partial(_table_lookup, True))
+define("HLOOKUP", "vrw", "b")(partial(_table_lookup, False))
+
+
+@define("LOOKUP", "va", "a")
+def _lookup(value: Cell, keys: Value, results: Value = None) -> Cell:
+    height, width = size_of(keys)
+    if results is None:
+        return _table_lookup(height >= width, value, keys, min(height, width))
+    if sorted(size_of(results)) != sorted((height, width)) or min(height, width) > 1:
+        raise disputed("looks up in ranges of different sizes")
+    return _item(results, _find(value, keys, 1))
+
+
+@define("XLOOKUP", "vaa", "eww")
+def _xlookup(value: Cell, keys: Value, results: Value, otherwise: Cell = None, mode: int = 0, way: int = 1) -> Cell:
+    if mode or way != 1 or value is None or size_of(keys) != size_of(results) or min(size_of(keys)) > 1:
+        raise NotComputed("XLOOKUP is computed for an exact match from the start, with one row or column of results")
+    if places := filled(_range(keys)).derived(Index).equal(value, wild=False):
+        return _item(results, places[0])
+    return NA_ERROR if otherwise is None else to_value(otherwise)

@@ -1,0 +1,126 @@
+"""How an ordinary function is declared, and how it is carried over the cells of an array."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import repeat
+from typing import Any, NamedTuple, TypeVar
+
+from xlaic.formulas import engine
+from xlaic.formulas.grid import Value, require_size
+from xlaic.formulas.values import (
+    DIV_ERROR,
+    FALSE,
+    MAX_TEXT,
+    TRUE,
+    Array,
+    Failed,
+    NotComputed,
+    disputed,
+    to_number,
+    to_string,
+    to_truth,
+    to_value,
+    to_whole,
+)
+from xlaic.table.cells import NUM_ERROR
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+# One letter for each parameter. A function runs once for each cell of an array given for a parameter of these kinds:
+# number, whole number, text, truth, any value but an error, and any value at all.
+CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "n": to_number,
+    "w": to_whole,
+    "t": to_string,
+    "b": to_truth,
+    "v": to_value,
+    "e": lambda cell: cell,
+}
+# These take a range or array whole. An `a` works over ranges even outside an array formula.
+RANGE_KINDS = "ra"
+
+
+class Ordinary(NamedTuple):
+    compute: Callable[..., Any]
+    required: str
+    optional: str
+    repeated: str
+
+    def kinds(self, count: int) -> str | None:
+        """The kind of each of so many arguments, or None if the function does not take that many."""
+        listed = self.required + self.optional
+        extra = count - len(listed)
+        if count < len(self.required) or (extra > 0 and (not self.repeated or extra % len(self.repeated))):
+            return None
+        return (listed + self.repeated * extra)[:count]
+
+    def bind(self, kinds: str) -> Callable[..., Value]:
+        compute, conversions = self.compute, [CONVERSIONS.get(kind, CONVERSIONS["e"]) for kind in kinds]
+
+        numeric = not kinds.strip("nve")  # a number is converted to itself
+
+        def run(*arguments: Value) -> Any:
+            try:
+                for argument in arguments:
+                    if not numeric or type(argument) is not float:
+                        result = compute(*map(operator.call, conversions, arguments))
+                        break
+                else:
+                    result = compute(*arguments)
+            except Failed as failure:
+                return failure.error
+            except ZeroDivisionError:
+                return DIV_ERROR
+            except (ValueError, OverflowError):
+                return NUM_ERROR
+            kind = type(result)
+            if kind is float:
+                return result if math.isfinite(result) else NUM_ERROR
+            if kind is bool:
+                return TRUE if result else FALSE
+            if kind is str:
+                require_length(len(result))
+            return float(result) if kind is int else result
+
+        return run
+
+
+ORDINARY: dict[str, Ordinary] = {}
+
+
+def define(names: str, required: str, optional: str = "", repeated: str = "") -> Callable[[_F], _F]:
+    def enter(compute: _F) -> _F:
+        ORDINARY.update(dict.fromkeys(names.split(), Ordinary(compute, required, optional, repeated)))
+        return compute
+
+    return enter
+
+
+def delegate(names: str, required: str, optional: str = "") -> None:
+    """Functions that the engine gets right as they are."""
+    for name in names.split():
+        define(name, required, optional)(partial(engine.apply, name))
+
+
+def require(condition: bool) -> None:
+    if not condition:
+        raise Failed(NUM_ERROR)
+
+
+def require_length(length: int) -> None:
+    if length > MAX_TEXT:
+        raise NotComputed(f"it makes a text of more than {MAX_TEXT:,} characters")
+
+
+def broadcast(run: Callable[..., Any], arguments: Sequence[Value], lifted: Sequence[int]) -> Array:
+    """Run a function for each cell of the arrays at the positions `lifted`."""
+    arrays = {i: x for i in lifted if isinstance(x := arguments[i], Array)}
+    height, width = max(a.height for a in arrays.values()), max(a.width for a in arrays.values())
+    if any(a.height not in (1, height) or a.width not in (1, width) for a in arrays.values()):
+        raise disputed("combines ranges of different sizes")
+    require_size(height, width)
+    rows = max(array.varied for array in arrays.values())
+    columns = [arrays[i].spread(rows, width) if i in arrays else repeat(x) for i, x in enumerate(arguments)]
+    return Array(list(map(run, *columns)), height, width)

@@ -1,0 +1,42 @@
+"""What a range means where one value is expected."""
+
+from enum import Enum, auto
+
+from xlaic.formulas.grid import Ref, Task, Value
+from xlaic.formulas.values import Array, NotComputed
+from xlaic.table.cells import VALUE_ERROR, Cell
+
+
+class Mode(Enum):
+    PLAIN = auto()  # the range's cell in the formula's own row or column
+    MEANT_WHOLE = auto()  # a spreadsheet would take that one cell too, where the author must have meant them all
+    FORCED = auto()  # every cell, because a function such as SUMPRODUCT asks for it
+    ARRAY = auto()  # every cell, in an array formula
+
+    @property
+    def over_ranges(self) -> bool:
+        return self in (Mode.FORCED, Mode.ARRAY)
+
+
+def needs_array_formula(what: str) -> NotComputed:
+    return NotComputed(f"it {what}, which needs an array formula (Ctrl+Shift+Enter)")
+
+
+def single(reference: Ref, task: Task, mode: Mode) -> Cell | Array:
+    grid, area = reference
+    top, left, bottom, right = area
+    if top == bottom and left == right:
+        return grid.cell(top, left)
+    if mode.over_ranges:
+        return grid.read(area)
+    if mode is Mode.MEANT_WHOLE:
+        raise needs_array_formula(f"works on each cell of {area}")
+    row, column = top if top == bottom else task.row, left if left == right else task.column
+    return grid.cell(row, column) if area.holds(row, column) else VALUE_ERROR
+
+
+def one_value(value: Value, task: Task) -> Cell:
+    """What a plain formula shows of a range or array."""
+    if isinstance(value, Ref):
+        value = single(value, task, Mode.PLAIN)
+    return value.cells[0] if isinstance(value, Array) else value

@@ -1,0 +1,145 @@
+"""From fits to the cells of their rows. xlaic.R writes the same texts, so a change here is a change there.
+
+A "check" tells apart weights, censoring or fixed effects that have the same outline. It ignores the order of the rows
+and the unit of the response, so that a rescaled model still matches.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from xlaic.importers.fit import Fit, Vector, is_whole
+from xlaic.importers.rescaling import Row
+from xlaic.table.cells import Cell
+from xlaic.table.fingerprint import fingerprint
+
+
+def describe(fits: Sequence[tuple[str, Fit]]) -> list[Row]:
+    pairs = [(_row(label, fit), fit) for label, fit in fits]
+    _add_case_weights(pairs)
+    _add_fixed_effects(pairs)
+    _add_data(pairs)
+    return [row for row, _ in pairs]
+
+
+def _row(label: str, fit: Fit) -> Row:
+    repeats = _repeats(fit)
+    exact = np.ones(len(fit.values), bool) if fit.lower is None else fit.lower == fit.upper
+    exact &= fit.measure == "density"
+    weights = (np.ones_like(fit.values) if fit.frequencies is None else fit.frequencies)[exact]
+    # A restricted likelihood is the density of n - p contrasts.
+    contrasts_lost = 0 if fit.design is None else fit.design.shape[1]
+    has_logs = exact.any() and (fit.values[exact] > 0).all() and fit.design is None
+    return {
+        "model": label,
+        "loglik": fit.loglik,
+        "k": float(fit.k),
+        "n": float(len(fit.values) if repeats is None else repeats.sum()),
+        "fingerprint": fingerprint(fit.values.tolist(), None if repeats is None else repeats.tolist()),
+        "likelihood": "full",
+        "measure": fit.measure,
+        "method": fit.method,
+        "converged": {True: "yes", False: "no", None: None}[fit.converged],
+        "censoring": _censoring(fit),
+        "case_weights": None,
+        "n_exact": float(weights.sum() - contrasts_lost),
+        "sum_ln": float(weights @ np.log(fit.values[exact])) if has_logs else None,
+        "terms": " + ".join(fit.terms) or None,
+        "software": fit.software,
+        "remarks": fit.remarks or None,
+    }
+
+
+def _repeats(fit: Fit) -> Vector | None:
+    """Whole frequencies stand for repeated records."""
+    if fit.frequencies is None or not is_whole(fit.frequencies) or _all_one(fit.frequencies):
+        return None
+    return np.round(fit.frequencies)
+
+
+def _all_one(values: Vector) -> bool:
+    return bool((abs(values - 1) < 1e-12).all())
+
+
+def _check(fit: Fit, marks: Vector, repeats: Vector | None = None) -> str:
+    """Ties each mark to the rank of its record's response."""
+    counts = np.ones_like(marks) if repeats is None else repeats
+    _, which = np.unique(fit.values, return_inverse=True)
+    ranks = np.bincount(which, counts).cumsum()[which]
+    return f"check {math.fsum((counts * np.sqrt(marks * (ranks + 0.1))).tolist()):.10g}"
+
+
+def _censoring(fit: Fit) -> str:
+    if fit.lower is None or fit.upper is None or (fit.lower == fit.upper).all():
+        return "none"
+    left, right = fit.lower == -np.inf, fit.upper == np.inf
+    between = (fit.lower != fit.upper) & ~left & ~right
+    marks = 2.0 * left + 3.0 * right
+    lower, upper = fit.lower[between], fit.upper[between]
+    marks[between] = (upper - lower) / (abs(upper) + abs(lower))
+    repeats = _repeats(fit)
+    kinds = {"left": left, "right": right, "interval": between}
+    counts = {name: kind.sum() if repeats is None else repeats[kind].sum() for name, kind in kinds.items()}
+    return ", ".join([f"{count:.0f} {name}" for name, count in counts.items() if count] + [_check(fit, marks, repeats)])
+
+
+def _add_case_weights(pairs: Sequence[tuple[Row, Fit]]) -> None:
+    # The same n in fewer rows: frequencies only abbreviate the records, which the fingerprint then compares.
+    abbreviated = len({row["n"] for row, _ in pairs}) == 1 and len({len(fit.values) for _, fit in pairs}) > 1
+    # Like an exposure, trials belong to the model; but two binomial fits must agree on them.
+    trials = [None if fit.trials is None else _check(fit, fit.trials, _repeats(fit)) for _, fit in pairs]
+    trials_differ = len(set(trials) - {None}) > 1
+    for (row, fit), trials_check in zip(pairs, trials, strict=True):
+        parts, repeats = [], _repeats(fit)
+        if fit.frequencies is not None and not _all_one(fit.frequencies) and (repeats is None or not abbreviated):
+            parts.append(f"frequency, {_check(fit, fit.frequencies)}")
+        if fit.precisions is not None:
+            relative = fit.precisions / np.average(fit.precisions, weights=repeats)  # the scale absorbs a factor
+            if not _all_one(relative):
+                parts.append(f"precision, {_check(fit, relative, repeats)}")
+        if trials_check and trials_differ:
+            parts.append(f"trials, {trials_check}")
+        row["case_weights"] = "; ".join(parts) or "none"
+
+
+def _add_fixed_effects(pairs: Sequence[tuple[Row, Fit]]) -> None:
+    """A restricted likelihood moves with the span and the units of its design, and not with the columns' names."""
+    if all(fit.design is None for _, fit in pairs):
+        return
+    texts: dict[str, str] = {}
+    for row, fit in pairs:
+        row["fixed_effects"] = text = " + ".join(fit.terms) or "1"
+        if fit.design is not None:
+            estimates, _, _, spread = np.linalg.lstsq(fit.design, fit.values, rcond=None)
+            unexplained = np.linalg.norm(fit.values - fit.design @ estimates) / np.linalg.norm(fit.values)
+            check = f"check {unexplained * np.exp(np.log(spread).mean()):.8g}"
+            row["fixed_effects"] = texts.setdefault(check, f"{text}, {check}")
+    for row, fit in pairs:  # an ML fit beside them is refused for its method, and should not be for its check too
+        if fit.design is None:
+            twins = (other for other, twin in pairs if twin.design is not None and twin.terms == fit.terms)
+            row["fixed_effects"] = next(twins, row)["fixed_effects"]
+
+
+def _add_data(pairs: Sequence[tuple[Row, Fit]]) -> None:
+    """Leave out one claim-free policy or another and the fingerprint is the same; only the rows' labels differ."""
+    samples: dict[Cell, Fit] = {}
+    names = []
+    for row, fit in pairs:
+        name = next((name for name, first in samples.items() if not _other_rows(first, fit)), row["model"])
+        samples.setdefault(name, fit)
+        names.append(name)
+    if len(samples) > 1:
+        for (row, _), name in zip(pairs, names, strict=True):
+            row["data"] = f"the rows used by {name}"
+
+
+def _other_rows(a: Fit, b: Fit) -> bool:
+    """Labels count only if they mean the same in both fits: most are shared, and each shared one has one response."""
+    if a.row_labels is None or b.row_labels is None or len(a.values) != len(b.values):
+        return False
+    if a.row_labels.nlevels != b.row_labels.nlevels:
+        return False
+    places = a.row_labels.get_indexer(b.row_labels)
+    shared = places >= 0
+    return bool(0.5 <= shared.mean() < 1 and np.array_equal(a.values[places[shared]], b.values[shared]))

@@ -1,0 +1,102 @@
+"""The full log-likelihood of a linear or generalised linear model, given its fitted means.
+
+Libraries report it at a moment estimate of the scale, or without the right constant, so it is computed here.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, special, stats  # type: ignore[import-untyped]
+
+from xlaic.errors import XlaicError
+from xlaic.importers.fit import Fit, Vector, is_round, is_whole
+
+
+class Means(NamedTuple):
+    y: Vector
+    mu: Vector
+    frequencies: Vector
+    precisions: Vector
+
+
+def was_estimated(shape: float) -> bool:
+    """A GLM is handed its alpha or its power as a constant. 0.5 or 1/3 was chosen; 0.734 came from the data."""
+    return not (is_round(shape, 2) or is_round(1 / shape, 2))
+
+
+def with_counts(fit: Fit, means: Means, trials: Vector | None = None, alpha: float | None = None) -> Fit:
+    """Poisson; binomial given `trials`; negative binomial given `alpha`."""
+    y, mu, frequencies, precisions = means
+    weights = frequencies * precisions
+    base = np.ones_like(y) if trials is None else trials
+    # A rate weighted by its exposure, or a proportion by its trials, is a model of the counts.
+    sizes = [base] if alpha is not None else [base, base * precisions, base * weights]
+    size = next((s for s in sizes if is_whole(y * s) and (trials is None or is_whole(s))), None)
+    if size is None:
+        remarks = "the response is not a count, so this family gives it no likelihood"
+        return replace(fit, measure="mass", method="quasi", frequencies=weights).noting(remarks)
+    counts: Vector = np.rint(y * size)
+    if trials is not None:
+        trials = np.round(size)
+        logs = stats.binom.logpmf(counts, trials, np.minimum(mu, 1))
+    elif alpha is not None:
+        logs = stats.nbinom.logpmf(counts, 1 / alpha, 1 / (1 + alpha * mu))
+    else:
+        logs = stats.poisson.logpmf(counts, mu * size)
+    weights = weights * base / size
+    if size is not base:
+        fit = fit.noting("scored on the counts, which are the response times its weights")
+    loglik = float(weights @ logs)
+    return replace(fit, loglik=loglik, values=counts, measure="mass", frequencies=weights, trials=trials)
+
+
+def with_amounts(fit: Fit, means: Means, power: float, deviance: float, fixed_scale: float | None = None) -> Fit:
+    """The family whose variance goes with the mean to this power: 0 normal, 2 gamma, 3 inverse Gaussian."""
+    y, _, frequencies, precisions = means
+    fit = replace(fit, frequencies=frequencies, precisions=precisions)
+    if 1 < power < 2 and (y == 0).any():
+        # Each zero has a probability, P(Y <= 0), and not a density.
+        fit = replace(fit, lower=np.where(y == 0, -np.inf, y), upper=y)
+    loglik = _loglik_by_scale(means, power, deviance)
+    scale = deviance / frequencies.sum()  # the maximum for powers 0 and 3, and near it for the rest
+    if not 0 < scale < math.inf:
+        return replace(fit, k=fit.k + 1).noting("the fit is exact or outside the family's range, so it has no score")
+    if power not in (0, 3):
+        start = math.log(scale)
+        found = optimize.minimize_scalar(lambda s: -loglik(math.exp(s)), bracket=(start, start - 0.1), tol=1e-6)
+        scale = math.exp(found.x)
+    if fixed_scale is not None and not math.isclose(fixed_scale, scale, rel_tol=1e-4):
+        return replace(fit, loglik=loglik(fixed_scale)).noting(f"scale fixed at {fixed_scale:.6g}")
+    remarks = f"k counts the scale, set to its maximum-likelihood value of {scale:.6g}"
+    return replace(fit, loglik=loglik(scale), k=fit.k + 1).noting(remarks)
+
+
+def _loglik_by_scale(means: Means, power: float, deviance: float) -> Callable[[float], float]:
+    """Each density is exp(-deviance / 2 scale) times its height where the mean is the observation itself."""
+    y, _, frequencies, precisions = means
+    if power:
+        y, frequencies, precisions = y[y > 0], frequencies[y > 0], precisions[y > 0]
+        if (power >= 2 and len(y) < len(means.y)) or (means.y < 0).any():
+            raise XlaicError("its response has values that the family gives no density, such as zeros.")
+    ln_y = np.log(y) if power else np.zeros_like(y)
+    if power == 2:  # few distinct weights, as a rule, and the gamma function is the cost
+        sum_ln = frequencies @ ln_y
+        precisions, which = np.unique(precisions, return_inverse=True)
+        frequencies = np.bincount(which, frequencies).astype(float)
+
+    def loglik(scale: float) -> float:
+        shape = precisions / scale
+        if power in (0, 3):
+            heights = frequencies @ (np.log(shape / math.tau) - power * ln_y) / 2
+        elif power == 2:
+            heights = frequencies @ (shape * np.log(shape) - shape - special.gammaln(shape)) - sum_ln
+        else:  # compound Poisson: its series is Wright's generalised Bessel function
+            a, claims = (2 - power) / (power - 1), shape * y ** (2 - power) / (2 - power)
+            series = special.log_wright_bessel(a, 0, claims * (claims * a) ** a)
+            heights = frequencies @ (series - ln_y - claims / (power - 1))
+        return float(heights - deviance / scale / 2)
+
+    return loglik

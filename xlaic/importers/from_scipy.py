@@ -1,0 +1,149 @@
+"""Reading SciPy distributions with their data.
+
+SciPy keeps neither which parameters were fixed nor whether `dist.fit` converged, so both are read off the likelihood.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import scipy  # type: ignore[import-untyped]
+from scipy import optimize, stats
+
+from xlaic.errors import XlaicError
+from xlaic.importers.fit import SHORTFALL, Fit, Vector, is_round, is_whole, type_name
+
+Parameters = dict[str, float]
+
+
+class _Likelihood:
+    def __init__(self, family: Any, lower: Vector, upper: Vector) -> None:
+        self.family = family
+        self.discrete = isinstance(family, stats.rv_discrete)
+        self.size = len(lower)
+        exact, left, right = lower == upper, lower == -np.inf, upper == np.inf
+        self.exact, self.repeats = np.unique(lower[exact], return_counts=True)
+        self.left, self.right = upper[left], lower[right]
+        self.intervals = np.array([lower, upper])[:, ~(exact | left | right)]
+
+    def __call__(self, parameters: Parameters) -> float:
+        family = self.family
+        total = self.repeats @ (family.logpmf if self.discrete else family.logpdf)(self.exact, **parameters)
+        if self.repeats.sum() < self.size:
+            below, above = family.cdf(self.intervals, **parameters), family.sf(self.intervals, **parameters)
+            # Subtract in the nearer tail, where the digits are.
+            total += np.log(np.where(below[0] < 0.5, below[1] - below[0], above[0] - above[1])).sum()
+            total += family.logcdf(self.left, **parameters).sum() + family.logsf(self.right, **parameters).sum()
+        return -math.inf if math.isnan(total) else float(total)
+
+
+def read_scipy(thing: Any, *more: Any) -> Fit:
+    """`(distribution, data)` or a result of `stats.fit`, and then perhaps the names of the fixed parameters."""
+    if type_name(thing) == "scipy.FitResult" and len(more) < 2:
+        return _read(thing._dist(*thing.params), thing._data, *more, success=bool(thing.success))
+    if isinstance(getattr(thing, "dist", None), stats.rv_continuous | stats.rv_discrete) and more:
+        return _read(thing, *more)
+    raise XlaicError(
+        f"a {type_name(thing)} is not supported in this form. Give a SciPy distribution with its parameters set, and "
+        "its data, as in (stats.gamma(*stats.gamma.fit(data, floc=0)), data)."
+    )
+
+
+def _read(frozen: Any, data: Any, fixed: Iterable[str] | None = None, *, success: bool = True) -> Fit:
+    family = frozen.dist
+    lower, upper = _bounds(data)
+    loglik = _Likelihood(family, lower, upper)
+    if loglik.discrete and not ((lower == upper).all() and is_whole(lower)):
+        raise XlaicError(f"{family.name} is a distribution of counts, and the data are not all exact counts.")
+    parameters = _parameters(frozen, loglik.discrete)
+    with np.errstate(all="ignore"):
+        value = loglik(parameters)
+        if fixed is None:
+            fixed = [name for name in parameters if _is_fixed(name, parameters, loglik)]
+        fixed = list(fixed) if isinstance(fixed, Iterable) and not isinstance(fixed, str) else [fixed]
+        if unknown := [name for name in fixed if name not in parameters]:
+            raise XlaicError(f"{family.name} has no parameter {unknown[0]!r}. It has {', '.join(parameters)}.")
+        free = [name for name in parameters if name not in fixed]
+        improvable = math.isfinite(value) and _can_improve(free, parameters, loglik, value)
+    remarks = f"{family.name}; estimated: {', '.join(free) or 'nothing'}"
+    return Fit(
+        loglik=value,
+        k=len(free),
+        values=np.where(upper == np.inf, lower, upper),
+        measure="mass" if loglik.discrete else "density",
+        software=f"SciPy {scipy.__version__}",
+        converged=success and not improvable,
+        lower=lower,
+        upper=upper,
+        remarks=remarks + "; other values of these fit the data better" * improvable,
+    )
+
+
+def _bounds(data: Any) -> tuple[Vector, Vector]:
+    if isinstance(data, stats.CensoredData):  # it has no public accessors
+        exact, left, right, intervals = data._uncensored, data._left, data._right, data._interval
+        lower = np.concatenate([exact, np.full(len(left), -np.inf), right, intervals[:, 0]])
+        return lower, np.concatenate([exact, left, np.full(len(right), np.inf), intervals[:, 1]])
+    try:
+        values = np.atleast_1d(np.array(data, dtype=float).squeeze())
+    except (TypeError, ValueError):
+        raise XlaicError(f"its data, a {type_name(data)}, is not a list of numbers.") from None
+    if values.ndim != 1 or not values.size or not np.isfinite(values).all() or np.ma.is_masked(data):
+        raise XlaicError("its data must be the one column of numbers that was fitted, with none missing.")
+    return values, values
+
+
+def _parameters(frozen: Any, discrete: bool) -> Parameters:
+    defaults = {"loc": 0} if discrete else {"loc": 0, "scale": 1}
+    names = [*(frozen.dist.shapes or "").replace(",", " ").split(), *defaults]
+    given = defaults | dict(zip(names, frozen.args, strict=False)) | frozen.kwds
+    if any(np.ndim(value) for value in given.values()):
+        raise XlaicError("its parameters are arrays, so the number estimated is unknown.")
+    return {name: float(given[name]) for name in names}
+
+
+def _is_fixed(name: str, parameters: Parameters, loglik: _Likelihood) -> bool:
+    """A value with many digits was estimated, and so was one at the very peak. Of the rest, only defaults are plain."""
+    value, family = parameters[name], loglik.family.name
+    if not is_round(value, 8):
+        return False
+    if not is_round(value, 2) and np.isclose(loglik.exact[:1], value, rtol=1e-12, atol=0).any():
+        return False  # a threshold at the smallest claim
+    if loglik.discrete and name == "loc" and value == 0:
+        return True
+    if (family, name) == ("nbinom", "n") and value.is_integer():  # stats.fit tries whole numbers only
+        mean = loglik.family.mean(value, parameters["p"])
+        others = [parameters | {"n": n, "p": n / (n + mean)} for n in (value, value + 1, max(value - 1, 1))]
+        if max(others, key=loglik) is others[0]:
+            return False
+    step = 1e-6 * _size(name, parameters)
+    before, at, after = (loglik(parameters | {name: value + move}) for move in (-step, 0, step))
+    if math.isfinite(before + after) and max(before, after) <= at + abs(at) * 1e-15:
+        return False
+    if (name, value) in (("loc", 0), ("scale", 1)):
+        return True
+    raise XlaicError(
+        f"SciPy does not record whether {name} = {value:.12g} was fixed or estimated. Add the names of all the "
+        f"fixed parameters as the last item of a tuple, as in (distribution, data, [{name!r}]), or [] for none."
+    )
+
+
+def _size(name: str, parameters: Parameters) -> float:
+    return abs(parameters.get("scale" if name == "loc" else name, 1)) or 1
+
+
+def _can_improve(free: list[str], parameters: Parameters, loglik: _Likelihood, value: float) -> bool:
+    """Search on from the estimates, with first steps of about a standard error."""
+    free = [name for name in free if not (loglik.discrete and parameters[name].is_integer())]
+    if not free:
+        return False
+    start = np.array([parameters[name] for name in free])
+    steps = np.diag([_size(name, parameters) for name in free]) / math.sqrt(loglik.size + 100)
+    found = optimize.minimize(
+        lambda point: value - loglik(parameters | dict(zip(free, point, strict=True))),
+        start,
+        method="Nelder-Mead",
+        options={"initial_simplex": np.vstack([start, start + steps]), "fatol": SHORTFALL / 10, "xatol": math.inf},
+    )
+    return bool(found.fun < -SHORTFALL)

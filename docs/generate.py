@@ -32,7 +32,7 @@ def rules():
     for source in load_rules().shipped:
         text = source.content.decode()
         if entries := tomllib.loads(text).get("rule"):
-            levels = (entry["severity"] + ", waivable" * entry.get("waivable", False) for entry in entries)
+            levels = (f"{e['severity']}, waivable" if e["waivable"] else e["severity"] for e in entries)
             rows = ([f"`{e['name']}`", level, e["reason"]] for e, level in zip(entries, levels, strict=True))
             about = text.splitlines()[0].removeprefix("# ").partition(". ")[0].rstrip(".")
             yield f"## {Path(source.path).name}\n\n{about}.\n\n{table(['Rule', 'Severity', 'Why'], rows)}"

@@ -9,7 +9,7 @@ from typing import Any
 from xlaic import statistics
 from xlaic.engine import wording
 from xlaic.engine.findings import Finding
-from xlaic.engine.inquiry import Inquiry, JudgedSet
+from xlaic.engine.queries import JudgedSet, JudgedTable
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import Status, Verdict
 from xlaic.table.candidates import read_table
@@ -24,8 +24,8 @@ def compare(
     A refused comparison is returned like any other. Only an unknown `criterion` or `set` raises `Refused` at once.
     """
     book = load_rules([rules] if isinstance(rules, str | os.PathLike) else rules)
-    inquiry = Inquiry(read_table(_grid(table), book.vocabulary), book)
-    return Comparison(inquiry.candidates(criterion, to_cell(set)))
+    judged_table = JudgedTable(read_table(_grid(table), book.vocabulary), book)
+    return Comparison(judged_table.candidates(criterion, to_cell(set)))
 
 
 def _grid(table: Any) -> Grid:

@@ -18,7 +18,8 @@ class Criterion(NamedTuple):
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return ("loglik", "k", *["n"] * self.needs_n, *["chat"] * self.quasi)
+        needed = {"loglik": True, "k": True, "n": self.needs_n, "chat": self.quasi}
+        return tuple(role for role in needed if needed[role])
 
 
 AIC = Criterion("AIC")

@@ -7,7 +7,7 @@ from scipy import stats
 
 from tests.support.tables import ROOT, block, grid
 from xlaic.catalogue import arguments, call
-from xlaic.engine import inquiry
+from xlaic.engine import queries
 from xlaic.table.cells import VALUE_ERROR, CellError, Logical
 
 TWO = block(["Model", "AIC"], ["A", 244], ["B", 238])
@@ -79,9 +79,9 @@ def test_a_header_that_is_a_number_is_not_a_model():
 
 
 def test_filling_down_judges_the_table_once(monkeypatch):
-    judged, judge = [], inquiry.judge
-    monkeypatch.setattr(inquiry, "judge", lambda *given: judged.append(1) or judge(*given))
-    arguments._inquiry.cache_clear()
+    judged, judge = [], queries.judge
+    monkeypatch.setattr(queries, "judge", lambda *given: judged.append(1) or judge(*given))
+    arguments._judged_table.cache_clear()
     rows = [[f"m{index}", index % 7] for index in range(300)]
     assert sum(call("AICWEIGHT", [label, block(*rows)]) for label, _ in rows) == pytest.approx(1)
     assert judged == [1]

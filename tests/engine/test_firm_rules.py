@@ -129,3 +129,46 @@ def test_a_mangled_file_loads_and_runs_or_is_refused(tmp_path_factory, edits):
     path.write_text("\n".join(lines))
     with contextlib.suppress(RulesError):
         assert compared(SMALL, rules=[path]).status in ("refused", "unverified")
+
+
+VALUATION = """\
+[headers]
+valuation = ["valuation", "valued at"]
+
+[[rule]]
+name = "valuation-differs"
+kind = "same"
+columns = ["valuation"]
+severity = "error"
+message = "{models} {has} valuation = {value}; {others} {have} {other}."
+remedy = "Refit at one date."
+reason = "Claims develop."
+"""
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("valuation / A,1,Q1 / B,2,Q1", []),
+        ("valuation / A,1,Q1 / B,2,Q2", [("valuation-differs", "C3")]),
+        ("valuation / A,1,Q1 / B,2,", [("basis-partly-declared", "C3")]),
+        ("valuation / A,1,Q1 / B,2,TBC", [("basis-partly-declared", "C3")]),
+        ("valuation / A,1,#REF! / B,2,#REF!", [("basis-error", "C2"), ("basis-error", "C3")]),
+        ("valuation,valued at / A,1,Q1,Q1 / B,2,Q1,Q2", [("valuation-differs", "D3")]),
+    ],
+)
+def test_a_column_that_a_firm_compares_is_of_the_basis(file, table, expected):
+    assert loud(compared(f"model,AIC,{table}", rules=[file(VALUATION)]).findings) == expected
+
+
+def test_a_firms_other_columns_may_be_left_blank(file):
+    assert not loud(compared("model,AIC,reviewed by / A,1,pricing / B,2,", rules=[file(RULE)]).findings)
+
+
+@pytest.mark.parametrize(("severity", "expected"), [("error", {"tenths"}), ("note", {"tenths", "score-mismatch"})])
+def test_a_firms_convention_replaces_single_mismatches_only_if_it_refuses(file, severity, expected):
+    rule = VALUATION.replace("valuation-differs", "tenths").replace('"error"', f'"{severity}"')
+    rule = rule.replace('"same"\ncolumns = ["valuation"]', '"identity"\noutcome = "convention"\nfactors = [0.1]')
+    rule = rule.replace("{models} {has} valuation = {value}; {others} {have} {other}.", "In tenths.")
+    result = compared("model,loglik,k,n,AIC / A,-120.25,2,40,24.45 / B,-116.15,3,40,23.83", rules=[file(rule)])
+    assert {finding.rule for finding in result.findings} - {"basis-undeclared"} == expected

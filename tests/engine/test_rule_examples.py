@@ -1,6 +1,7 @@
 """Each shipped rule against its own examples. Those about a workbook's formulas run in tests/batch/test_review.py."""
 
 import ast
+import copy
 import re
 import tomllib
 
@@ -15,6 +16,8 @@ from xlaic.engine.examples import example_findings, example_grid
 from xlaic.engine.findings import Refused
 from xlaic.engine.rules import load_rules
 from xlaic.engine.validation import parse_rules_file
+from xlaic.engine.verdict import judge
+from xlaic.table.candidates import read_table
 
 RULES = load_rules()
 FILES = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in (ROOT / "rules").glob("*.toml")}
@@ -60,6 +63,14 @@ def test_example(entry, side, tmp_path):
     assert not any("?" in finding.message for finding in own)  # the mark of a field that the check does not give
 
 
+def test_the_order_of_the_rules_changes_no_finding():
+    backwards = copy.copy(RULES)
+    backwards.checks, backwards._applicable = RULES.checks[::-1], {}
+    for rule in RULES.checks:
+        table = read_table(example_grid(rule.entry["failing"]), RULES.vocabulary)
+        assert [each.findings for each in judge(table, backwards)] == [each.findings for each in judge(table, RULES)]
+
+
 def test_every_rules_file_is_loaded():
     assert {entry["name"] for data in FILES.values() for entry in data.get("rule", ())} == set(RULES.rules)
 
@@ -79,7 +90,7 @@ def test_the_shipped_rules_would_pass_as_a_firms_own(name):
 def test_the_source_names_every_event_rule_and_no_other_rule():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "xlaic").rglob("*.py"))
     named = {name for name in RULES.rules if f'"{name}"' in source}
-    assert named == {rule.name for rule in RULES.rules.values() if rule.kind == "event"}
+    assert named == {rule.name for rule in RULES.rules.values() if rule.entry["kind"] == "event"}
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from xlaic.batch.outcome import FileReport, Request, TableReport
 from xlaic.detection import Found, find_tables, read_range
 from xlaic.engine.findings import Finding
-from xlaic.engine.kinds.hit import names
+from xlaic.engine.phrases import names
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.engine.verdict import judge
 from xlaic.errors import UnreadableFile

@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 from xlaic.catalogue.definition import Block, Parameter
-from xlaic.engine.inquiry import Inquiry, JudgedSet
-from xlaic.engine.kinds.hit import described
+from xlaic.engine.phrases import described
+from xlaic.engine.queries import JudgedSet, JudgedTable
 from xlaic.engine.rules import RuleBook
 from xlaic.table.candidates import read_table
 from xlaic.table.cells import Cell
@@ -16,7 +16,7 @@ CRITERION = Parameter(
 )
 SET = Parameter("set", "The name of the set, if the table's set column holds several.", optional=True)
 
-_seen: dict[int, tuple[Block, Inquiry]] = {}
+_seen: dict[int, tuple[Block, JudgedTable]] = {}
 
 
 def candidates(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell) -> JudgedSet:
@@ -26,13 +26,13 @@ def candidates(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell) -
     if known is None or known[1].rules is not rules:
         if len(_seen) >= 16:
             _seen.clear()
-        known = _seen[id(table)] = table, _inquiry(table, rules)
+        known = _seen[id(table)] = table, _judged_table(table, rules)
     return known[1].candidates(criterion, set_name)
 
 
 @lru_cache(maxsize=128)
-def _inquiry(table: Block, rules: RuleBook) -> Inquiry:
-    return Inquiry(read_table(table, rules.vocabulary), rules)
+def _judged_table(table: Block, rules: RuleBook) -> JudgedTable:
+    return JudgedTable(read_table(table, rules.vocabulary), rules)
 
 
 def number(rules: RuleBook, name: str, cell: Cell, wanted: str = "a number", least: float | None = None) -> float:

@@ -5,8 +5,8 @@ import math
 from xlaic import statistics
 from xlaic.catalogue.arguments import bad_argument, number
 from xlaic.catalogue.definition import Block, Parameter, Result, function
-from xlaic.engine.inquiry import named_criterion
-from xlaic.engine.kinds.hit import described
+from xlaic.engine.phrases import described
+from xlaic.engine.queries import named_criterion
 from xlaic.engine.rules import RuleBook
 from xlaic.table.cells import Cell, is_blank
 from xlaic.table.fingerprint import LOG_BASES, fingerprint

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from xlaic import statistics
 from xlaic.catalogue.arguments import CRITERION, SET, TABLE, bad_argument, candidates
 from xlaic.catalogue.definition import Block, Parameter, Result, function
-from xlaic.engine.inquiry import JudgedSet
-from xlaic.engine.kinds.hit import described, name
+from xlaic.engine.phrases import described, name
+from xlaic.engine.queries import JudgedSet
 from xlaic.engine.rules import RuleBook
 from xlaic.table.cells import Cell, fold, is_blank, key
 from xlaic.table.column import Column
@@ -77,5 +77,6 @@ def _numbers(judged: JudgedSet, header: Cell, least: float = -math.inf) -> Seque
     for row, value in zip(judged.rows, numbers, strict=True):
         if not value >= least:
             entry = f"The {column.header} of {name(judged.table, row)}"
-            raise bad_argument(judged.rules, entry, column.cells[row], "a finite number" + ", 0 or more" * (least == 0))
+            wanted = "a finite number, 0 or more" if least == 0 else "a finite number"
+            raise bad_argument(judged.rules, entry, column.cells[row], wanted)
     return numbers

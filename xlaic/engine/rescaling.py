@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from xlaic.engine.scoring import Group
@@ -22,22 +22,17 @@ class Change(NamedTuple):
         return self.source if isinstance(self.source, str) else to_text(self.source / self.target)
 
 
-def _sense(group: Group, role: str, row: int, default: Hashable = None) -> Hashable:
-    column = group.columns.get(role)
-    return column.senses.get(column.cells[row], default) if column else default
-
-
 def in_common_unit(group: Group, rows: Sequence[int]) -> int:
     """One of these rows that is in their commonest unit, and of those in the smallest."""
-    units = Counter(unit for row in rows if isinstance(unit := _sense(group, "unit", row), Unit))
+    units = Counter(unit for row in rows if isinstance(unit := group.sense("unit", row), Unit))
     wanted = max(units, key=lambda unit: (units[unit], -unit.size), default=None)
-    return next(row for row in rows if wanted is None or _sense(group, "unit", row) == wanted)
+    return next(row for row in rows if wanted is None or group.sense("unit", row) == wanted)
 
 
 def declared_change(group: Group, row: int, reference: int, role: str) -> Change | None:
     """The change that mends a difference in `unit` or `transform`, if there is one."""
-    transform, wanted = (_sense(group, "transform", line, "none") for line in (row, reference))
-    unit, target = _sense(group, "unit", row), _sense(group, "unit", reference)
+    transform, wanted = (group.sense("transform", line, "none") for line in (row, reference))
+    unit, target = group.sense("unit", row), group.sense("unit", reference)
     if isinstance(transform, str) and transform in LOG_BASES and wanted == "none":
         return Change(transform, 1.0)  # the unit of a logarithm only shifts it, which changes no likelihood
     if role == "unit" and transform == wanted == "none" and isinstance(unit, Unit) and isinstance(target, Unit):
@@ -49,9 +44,9 @@ def advice(group: Group, rows: Sequence[int], reference: int, change: Change) ->
     """What to type for each of these models, which the first few stand for."""
     steps = [_calls(group, row, reference, change) for row in rows[:3]]
     text = "; ".join(steps) + ("; and likewise for the rest" if len(rows) > 3 else "")
-    if "n_exact" in text:
+    if any(math.isnan(_n_exact(group, row)) for row in rows[:3]):
         text += ", where n_exact counts the amounts observed exactly (not censored or grouped), each by its frequency"
-    if "sum_ln" in text:
+    if isinstance(change.source, str) and math.isnan(_sum_ln(group, reference)):
         text += ", with sum_ln the sum of ln y over the exact amounts"
     if "fingerprint" in group.columns:
         text += f". Put {change.mark} in a column headed rescaled"
@@ -63,22 +58,27 @@ def _calls(group: Group, row: int, reference: int, change: Change) -> str:
     columns = [column for role, column in group.columns.items() if role in ("loglik", "quasi_loglik")]
     columns += list(group.stated.values()) or [column for column in group.inputs if column.role == "score"]
     source = f'"{change.source}"' if isinstance(change.source, str) else to_text(change.source)
-    middle = f"{_typed(_n_exact(group, row), 'n_exact')}, {source}, {to_text(change.target)}"
-    sum_ln = _typed(_sum_ln(group, reference), "sum_ln") if isinstance(change.source, str) else None
+    scales = f"{_typed(_n_exact(group, row), 'n_exact')}, {source}, {to_text(change.target)}"
     quasi = [group.columns.get("quasi_loglik"), *(column for each, column in group.stated.items() if each.quasi)]
+
+    def arguments(kind: str) -> str:
+        if isinstance(change.source, str):
+            return f'{scales}, "{kind}", {_typed(_sum_ln(group, reference), "sum_ln")}'
+        return f'{scales}, "loglik"' if kind == "loglik" else scales
 
     def formula(column: Column) -> str:
         factor = column.meaning.factor
         kind = "loglik" if column.role.endswith("loglik") and abs(factor) == 1 else "score"
-        tail = f', "{kind}", {sum_ln}' if sum_ln else f', "{kind}"' * (kind == "loglik")
         value = _typed(column.number(column.cells[row]), column.role)
-        sign = "-" if factor == (0.5 if kind == "score" and column.role == "loglik" else -1) else "+"
         if column in quasi:
-            return f"={value}+AICRESCALE(0, {middle}{tail})/{_typed(_given(group, 'chat', row), 'chat')}"
-        return f"=AICRESCALE({value}, {middle}{tail})" if sign == "+" else f"={value}-AICRESCALE(0, {middle}{tail})"
+            return f"={value}+AICRESCALE(0, {arguments(kind)})/{_typed(_given(group, 'chat', row), 'chat')}"
+        if factor in (-1, 0.5):  # -loglik moves against a loglik, and 2 loglik against a score
+            return f"={value}-AICRESCALE(0, {arguments(kind)})"
+        return f"=AICRESCALE({value}, {arguments(kind)})"
 
-    calls = " and ".join(f"{formula(column)} as the {column.header}" for column in columns)
-    return f'{calls or f"=AICRESCALE(score, {middle}) as the score"} of "{group.table.label(row)}"'
+    calls = [f"{formula(column)} as the {column.header}" for column in columns]
+    text = " and ".join(calls) or f"=AICRESCALE(score, {arguments('score')}) as the score"
+    return f'{text} of "{group.table.label(row)}"'
 
 
 def _typed(number: float, unknown: str) -> str:
@@ -97,13 +97,12 @@ def _from_fingerprint(group: Group, row: int, part: str) -> float:
 
 def _all_exact(group: Group, row: int) -> bool:
     """Whether each record adds one density to the likelihood."""
-    weights = str(_sense(group, "case_weights", row, "none"))
-    return _sense(group, "censoring", row, "none") == "none" and weights == "none"
+    return all(group.sense(role, row, "none") == "none" for role in ("censoring", "case_weights"))
 
 
 def _n_exact(group: Group, row: int) -> float:
     choices = [_given(group, "n_exact", row)]
-    if _sense(group, "measure", row) == "mass":
+    if group.sense("measure", row) == "mass":
         choices.append(0.0)
     if _all_exact(group, row):
         choices += [_given(group, "n", row), _from_fingerprint(group, row, "n")]

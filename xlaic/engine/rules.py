@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 from xlaic.engine import settings
 from xlaic.engine.findings import Finding, Refused, Severity
-from xlaic.engine.kinds import KINDS
-from xlaic.engine.kinds.hit import Check
+from xlaic.engine.kinds import KINDS, Kind
 from xlaic.errors import RulesError
 from xlaic.table.vocabulary import Vocabulary
 
-# Findings come in this order, so that the first is the one to mend first.
+# Findings of one severity are listed in this order, so that the first is the one to mend first.
 _SHIPPED = "columns headers values table basis scores audit averaging calls detection formulas"
 # A column that a firm adds and compares is of the basis, like the shipped `data`.
 _OWN_BASIS_TRAITS = ["basis", "repeatable", "declarable"]
@@ -27,10 +26,9 @@ class _Fields(dict[str, str]):
 
 class Rule(NamedTuple):
     name: str
-    kind: str
+    kind: Kind
     severity: Severity
     waivable: bool
-    check: Check
     entry: Mapping[str, Any]  # as it stands in its file; an added rule's also names that `file`
 
     def finding(self, fields: Mapping[str, str], cell: str | None = None, sheet: str | None = None) -> Finding:
@@ -53,10 +51,9 @@ class RuleBook:
         for entry in data["rule"]:
             if "trait" in entry:
                 entry = entry | {"columns": self._columns_by_trait(entry)}
-            check = KINDS[entry["kind"]].compile(entry)
-            rule = Rule(entry["name"], entry["kind"], entry["severity"], entry.get("waivable", False), check, entry)
+            rule = Rule(entry["name"], KINDS[entry["kind"]], entry["severity"], entry.get("waivable", False), entry)
             self.rules[rule.name] = rule
-            if rule.kind != "event":
+            if entry["kind"] != "event":
                 self.checks.append(rule)
         self.compared = [role for role in _compared(data["rule"]) if role != "criterion"]
         self.order = {name: place for place, name in enumerate(self.rules)}
@@ -81,7 +78,7 @@ class RuleBook:
                 if rule.entry.get("rows", "used") == rows
                 and not scoring.isdisjoint(rule.entry.get("criteria", scoring))
                 and declared.issuperset(rule.entry.get("when", ()))
-                and KINDS[rule.kind].applies(rule.entry, declared)
+                and rule.kind.applies(rule.entry, declared)
             ]
         return self._applicable[declared, scoring, rows]
 

@@ -1,9 +1,9 @@
 """Which criterion ranks a set, and where its scores come from."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from xlaic import statistics
 from xlaic.statistics import AIC, CRITERIA, Criterion
@@ -22,7 +22,7 @@ class Group:
         self.declared = frozenset([*columns, *(column.role for column in table.results)])
         self.events: list[Event] = []
         self._computed: dict[Criterion, list[float]] = {}
-        self._memo: dict[Callable[[Group], Any], Any] = {}
+        self._memo: dict[Callable[[Group], Any], list[Any]] = {}
         self.stated = {criterion: columns[name] for name, criterion in CRITERIA.items() if name in columns}
         declared = _declared_criterion(table) or CRITERIA.get(table.criterion or "")
         if declared and "score" in columns:
@@ -30,16 +30,16 @@ class Group:
         self.criterion: Criterion | None = named or declared or self._default()
         self.inputs = self._inputs(anonymous=not declared and not self.stated, named=named)
         # The words by which a rule's `criteria` picks this group.
-        assumed = self.criterion and not (named or declared or self.stated)
-        self.scoring = frozenset([self.criterion.name if self.criterion else "score", *["assumed"] * bool(assumed)])
+        self.scoring = frozenset([self.criterion.name if self.criterion else "score"])
+        if self.criterion and not (named or declared or self.stated):
+            self.scoring |= {"assumed"}
 
     def _default(self) -> Criterion | None:
         if len(self.stated) == 1:
             return next(iter(self.stated))
         if self.stated and AIC not in self.stated:
-            self.events.append(
-                Event("criterion-not-named", None, {"criteria": " and ".join(c.name for c in self.stated)})
-            )
+            criteria = " and ".join(criterion.name for criterion in self.stated)
+            self.events.append(Event("criterion-not-named", None, {"criteria": criteria}))
             return None
         return AIC
 
@@ -64,6 +64,11 @@ class Group:
     def numbers(self, role: str) -> Sequence[float]:
         return self.columns[role].numbers if role in self.columns else [math.nan] * len(self.table)
 
+    def sense(self, role: str, row: int, default: Hashable = None) -> Hashable:
+        """What a model declares in a column, or the default if it declares nothing."""
+        column = self.columns.get(role)
+        return column.senses.get(column.cells[row], default) if column else default
+
     def computed(self, criterion: Criterion) -> list[float]:
         """The scores that loglik and k give; NaN where an input is bad."""
         if criterion not in self._computed:
@@ -71,12 +76,9 @@ class Group:
         return self._computed[criterion]
 
     def _compute(self, criterion: Criterion) -> list[float]:
-        sizes, chats = (
-            [value if value > 0 else math.nan for value in self.numbers(role)]
-            if role in criterion.inputs
-            else [1.0] * len(self.table)
-            for role in ("n", "chat")
-        )
+        ones = [1.0] * len(self.table)
+        sizes = _positive(self.numbers("n")) if criterion.needs_n else ones
+        chats = _positive(self.numbers("chat")) if criterion.quasi else ones
         counts = [k if k >= 0 else math.nan for k in self.numbers("k")]
         return statistics.scores(criterion, self.numbers("loglik"), counts, sizes, chats)
 
@@ -86,11 +88,15 @@ class Group:
             return self.inputs[0].numbers
         return self.computed(self.criterion) if self.inputs and self.criterion else [math.nan] * len(self.table)
 
-    def once(self, analysis: Callable[["Group"], T]) -> T:
-        """The result of an analysis that several rules draw on."""
+    def once(self, analysis: Callable[["Group"], Iterable[T]]) -> list[T]:
+        """The results of an analysis that several rules draw on."""
         if analysis not in self._memo:
-            self._memo[analysis] = analysis(self)
-        return cast("T", self._memo[analysis])
+            self._memo[analysis] = list(analysis(self))
+        return self._memo[analysis]
+
+
+def _positive(numbers: Sequence[float]) -> list[float]:
+    return [number if number > 0 else math.nan for number in numbers]
 
 
 def _declared_criterion(table: Table) -> Criterion | None:
@@ -100,15 +106,14 @@ def _declared_criterion(table: Table) -> Criterion | None:
 
 def groups(table: Table, named: Criterion | None) -> Iterator[tuple[Sequence[int], Group]]:
     """Each group with the numbers of its sets in the table. A column that a set leaves blank is not declared."""
-    partial = [(set(column.blanks), role) for role, column in table.columns.items() if column.blanks]
-    criteria = table.columns["criterion"].keys if "criterion" in table.columns else None
+    blanks = {role: set(column.blanks) for role, column in table.columns.items() if column.blanks}
+    criteria = table.columns["criterion"].keys if "criterion" in table.columns else []
     alike: dict[Hashable, list[int]] = {}
     for index, (start, stop) in enumerate(table.spans()):
         if start < stop:
-            blank = tuple(role for rows, role in partial if rows.issuperset(range(start, stop))) if partial else ()
-            alike.setdefault((blank, next(filter(None, criteria[start:stop]), "") if criteria else ""), []).append(
-                index
-            )
+            undeclared = tuple(role for role, rows in blanks.items() if rows.issuperset(range(start, stop)))
+            criterion = next(filter(None, criteria[start:stop]), "")
+            alike.setdefault((undeclared, criterion), []).append(index)
     for sets in alike.values():
         part = table
         if len(sets) < len(table.names):

@@ -34,7 +34,6 @@ _OPTIONAL: dict[str, OptionType] = {
     "failing": str,
 }
 _SECTIONS: dict[str, OptionType] = {"format": float, "rule": [dict], "tighten": dict, "headers": dict, "values": dict}
-_CLOSED = ("use", "converged", "likelihood", "measure", "method")  # columns whose values are all listed
 _TYPE_NAMES = {str: "text in quotes", bool: "true or false", float: "a number", dict: "a table"}
 
 
@@ -65,9 +64,11 @@ class _Validator:
     def fail(self, word: str, problem: str, choices: Collection[str] = ()) -> NoReturn:
         found = re.compile(rf"(?m)^[^#\n]*?(?<![\w-]){re.escape(word)}(?![\w-])").search(self.text, self.start)
         line = self.text.count("\n", 0, found.end() if found else self.start) + 1
-        close = get_close_matches(word, list(choices), 1)
-        hint = f' Did you mean "{close[0]}"?' if close else f" Choose from: {', '.join(choices)}." if choices else ""
-        raise RulesError(f"{self.path}, line {line}: {problem}{hint}")
+        if close := get_close_matches(word, list(choices), 1):
+            problem += f' Did you mean "{close[0]}"?'
+        elif choices:
+            problem += f" Choose from: {', '.join(choices)}."
+        raise RulesError(f"{self.path}, line {line}: {problem}")
 
     def value(self, name: str, value: object, kind: OptionType) -> None:
         if isinstance(kind, list):
@@ -94,8 +95,9 @@ class _Validator:
             self.fail(role, f'No column is called "{role}"; a new one is declared under [headers].', sorted(self.roles))
 
     def closed_values(self, role: str, spellings: list[str]) -> None:
-        for spelling in spellings if role in _CLOSED else ():
-            if not self.vocabulary.value(role, spelling) and spelling not in self.values.get(role, ()):
+        for spelling in spellings:
+            is_known = self.vocabulary.value(role, spelling) or spelling in self.values.get(role, ())
+            if role in self.vocabulary.having("closed") and not is_known:
                 self.fail(spelling, f'"{spelling}" is not a value of {role}.', self.known["values"][role])
 
     def file(self, data: Mapping[str, Any]) -> None:
@@ -143,7 +145,8 @@ class _Validator:
         if self.rules.setdefault(entry["name"], entry) is not entry:
             self.fail(entry["name"], f"A rule has this name already. To tighten it, write [tighten.{entry['name']}].")
         for roles in entry.get("columns", ()):
-            for role in roles.split("|") if entry["kind"] == "declared" else [roles]:
+            alternatives = roles.split("|") if entry["kind"] == "declared" else [roles]
+            for role in alternatives:
                 self.role(role)
         for condition in (entry.get("when", {}), entry.get("unless", {})):
             self.table(condition, dict.fromkeys(condition, _TEXTS))

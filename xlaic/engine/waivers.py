@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from xlaic.engine.findings import Finding
-from xlaic.engine.kinds.hit import Hit, name, quoted
+from xlaic.engine.kinds.hit import Hit
+from xlaic.engine.phrases import name, quoted
 from xlaic.engine.rules import Rule, RuleBook
 from xlaic.table.candidates import Table
 
@@ -14,10 +15,12 @@ class Waivers:
         self.table = table
         self.by_row: dict[int, list[str]] = {}
         self._by_set: dict[tuple[int, str], int] = {}
-        for row, text in enumerate(table.columns["waive"].keys if "waive" in table.columns else ()):
-            if names := [word for word in re.split(r"[\s,;]+", text) if word not in ("", "-", "no", "none")]:
-                self.by_row[row] = names
-                for rule in names if self._reason(row) else ():
+        if "waive" not in table.columns:
+            return
+        for row, text in enumerate(table.columns["waive"].keys):
+            self.by_row[row] = [word for word in re.split(r"[\s,;]+", text) if word not in ("", "-", "no", "none")]
+            for rule in self.by_row[row]:
+                if self._reason(row):
                     self._by_set.setdefault((table.set_of(row), rule), row)
 
     def _reason(self, row: int) -> str:
@@ -34,10 +37,14 @@ class Waivers:
 
     def faults(self, rules: RuleBook) -> Iterator[tuple[int, Finding]]:
         for row, names in self.by_row.items():
-            cell = self.table.address(row, self.table.columns["waive"])
             for text in names:
-                rule = rules.rules.get(text)
-                event = "waiver-unknown" if not rule else "waiver-not-allowed" if not rule.waivable else None
-                event = event or (None if self._reason(row) else "waiver-needs-reason")
-                if event:
-                    yield row, rules.report(event, cell=cell, model=name(self.table, row), rule=quoted(text))
+                if fault := self._fault(rules.rules.get(text), row):
+                    cell = self.table.address(row, self.table.columns["waive"])
+                    yield row, rules.report(fault, cell=cell, model=name(self.table, row), rule=quoted(text))
+
+    def _fault(self, rule: Rule | None, row: int) -> str | None:
+        if rule is None:
+            return "waiver-unknown"
+        if not rule.waivable:
+            return "waiver-not-allowed"
+        return None if self._reason(row) else "waiver-needs-reason"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from xlaic import statistics
 from xlaic.engine.findings import Finding
-from xlaic.engine.kinds.hit import quoted
+from xlaic.engine.phrases import quoted
 from xlaic.engine.verdict import Verdict
 
 RANKING_HEADER = (
@@ -27,7 +27,7 @@ def heading(verdict: Verdict) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def finding_line(finding: Finding) -> str:
@@ -53,9 +53,8 @@ def text_body(verdict: Verdict) -> Iterator[str]:
     """The ranking in columns, the leading ratio and the findings, indented."""
     rows = [[printable(text) for text in row] for row in ranking_rows(verdict)]
     widths = [min(max(map(len, column)), 60) for column in zip(*rows, strict=True)]
-    form = "  ".join(
-        f"{{:{'<' if title == 'model' else '>'}{width}}}" for title, width in zip(rows[0], widths, strict=True)
-    )
+    sides = ["<" if title == "model" else ">" for title in rows[0]]
+    form = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
     lines = [form.format(*row) for row in rows] if verdict.labels else []
     lines += [leading_sentence(verdict), *map(finding_line, verdict.findings)]
     return (f"  {printable(line)}".rstrip() for line in lines if line)
@@ -67,7 +66,9 @@ def printable(text: str) -> str:
 
 
 def _decimal(number: float) -> str:
-    return "" if math.isnan(number) else f"{number:,.2f}" if abs(number) < 1e15 else f"{number:.6g}"
+    if math.isnan(number):
+        return ""
+    return f"{number:,.2f}" if abs(number) < 1e15 else f"{number:.6g}"
 
 
 def ratio_sentence(verdict: Verdict, numerator: int, denominator: int) -> str:

@@ -1,8 +1,9 @@
 """The candidate table: models in rows, gathered into sets."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, chain, groupby, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from xlaic.table.addresses import address, column_letters
@@ -59,8 +60,11 @@ class Table:
         line = self.lines[row]
         return address(column.position, line) if self.transposed else address(line, column.position)
 
+    def text(self, role: str, row: int) -> str:
+        return self.columns[role].texts[row] if role in self.columns else ""
+
     def label(self, row: int) -> str:
-        return self.columns["model"].texts[row] if "model" in self.columns else ""
+        return self.text("model", row)
 
     def select(self, sets: Sequence[Sequence[int]], names: Sequence[str | None]) -> "Table":
         """A table of the given rows, in the given sets."""
@@ -70,12 +74,10 @@ class Table:
         return table
 
     def without_blank_columns(self) -> "Table":
-        if all(len(column.blanks) < len(self) for column in self.all_columns if column.role != "other"):
+        kept = [column for column in self.all_columns if column.role == "other" or len(column.blanks) < len(self)]
+        if len(kept) == len(self.all_columns):
             return self
-        table = self._like(
-            [column for column in self.all_columns if column.role == "other" or len(column.blanks) < len(self)],
-            self.lines,
-        )
+        table = self._like(kept, self.lines)
         table.names, table.bounds = self.names, self.bounds
         if "model" in self.columns:
             table.columns["model"] = self.columns["model"]
@@ -104,13 +106,12 @@ def read_table(
     else:
         headers = [to_text(cell) for cell in first]
         start += 1
-    meanings = overridden(vocabulary.meanings(headers), headers, range(left, left + len(headers)), overrides)
+    positions = range(left, left + len(headers))
+    meanings = overridden(vocabulary.meanings(headers), headers, positions, overrides)
     if meanings and meanings[0].role == "other" and all(meaning.role != "model" for meaning in meanings):
         meanings[0] = Meaning("model")
     cells = list(zip(*grid[start:], strict=True)) or [()] * len(headers)
-    columns = make_columns(
-        headers, meanings, range(left, left + len(headers)), cells, vocabulary, notation or Notation()
-    )
+    columns = make_columns(headers, meanings, positions, cells, vocabulary, notation or Notation())
     return build_table(columns, range(top + start, top + max(start, len(grid))), transposed)
 
 
@@ -118,7 +119,7 @@ def overridden(
     meanings: list[Meaning], headers: Sequence[str], positions: Sequence[int], overrides: Mapping[str, Meaning]
 ) -> list[Meaning]:
     """The user may name a column by its header or, where no header is so spelled, by its letter."""
-    keys = list(map(header_key, headers)) if overrides else []
+    keys = list(map(header_key, headers))
     for name, meaning in overrides.items():
         names = keys if name in keys else [column_letters(position).lower() for position in positions]
         meanings = [meaning if each == name else old for each, old in zip(names, meanings, strict=True)]
@@ -151,11 +152,8 @@ def build_table(columns: Sequence[Column], lines: Sequence[int], transposed: boo
     table.events = events
     if "model" not in table.columns:
         events.append(Event("label-column-missing", None, {}))
-    columns = list(table.columns.values())
-    empty = (
-        set(columns[0].blanks).intersection(*(each.blanks for each in columns)) if columns and columns[0].blanks else ()
-    )
-    if empty:
+    blanks = [set(column.blanks) for column in table.columns.values()]
+    if blanks and (empty := set.intersection(*blanks)):
         table = table.select([[row for row in range(len(table)) if row not in empty]], [None])
     return _in_sets(table)
 
@@ -177,27 +175,30 @@ def _one_for_each_role(columns: Sequence[Column]) -> tuple[list[Column], list[Ev
 
 def _in_sets(table: Table) -> Table:
     use, column = table.columns.get("use"), table.columns.get("set")
-    unused = set(use.rows_where(lambda cell: use.senses.get(cell) == "no")) if use else set()
-    runs: dict[str, list[range]] = {}
-    start = 0
-    for name, run in groupby(column.keys if column else [""] * len(table)):
-        stop = start + len(list(run))
-        runs.setdefault(name, []).append(range(start, stop))
-        start = stop
-    if column and len(runs) > 1 and "" in runs:
-        strays = [row for row in column.blanks if row not in unused]
-        if strays:  # such a model could belong to any set, and would change that set's weights
-            fields = {"model": f'"{table.label(strays[0])}"'}
-            table.events.append(Event("set-blank", table.address(strays[0], column), fields))
-        else:
-            blank = runs.pop("")
-            next(iter(runs.values())).extend(blank)
-    sets = [parts[0] if len(parts) == 1 else list(chain(*parts)) for parts in runs.values()] or [range(0)]
-    names = [(to_text(column.cells[rows[0]]) or None) if column and rows else None for rows in sets]
-    if not unused and all(isinstance(rows, range) for rows in sets):
+    unused = set(use.rows_meaning(["no"])) if use else set()
+    sets, names = [list(range(len(table)))], list(table.names)
+    if column and len(table):
+        sets = _rows_by_set(table, column, unused)
+        names = [column.texts[rows[0]] or None for rows in sets]
+    if not unused and list(chain(*sets)) == list(range(len(table))):  # the rows need not move
         table.names, table.bounds = names, [0, *accumulate(map(len, sets))]
         return table
     used = table.select([[row for row in rows if row not in unused] for rows in sets], names)
     if unused:
         used.excluded = table.select([[row for row in rows if row in unused] for rows in sets], names)
     return used
+
+
+def _rows_by_set(table: Table, column: Column, unused: set[int]) -> list[list[int]]:
+    sets: dict[str, list[int]] = defaultdict(list)
+    for row, name in enumerate(column.keys):
+        sets[name].append(row)
+    if len(sets) > 1 and "" in sets:
+        strays = [row for row in sets[""] if row not in unused]
+        if strays:  # such a model could belong to any set, and would change that set's weights
+            fields = {"model": f'"{table.label(strays[0])}"'}
+            table.events.append(Event("set-blank", table.address(strays[0], column), fields))
+        else:
+            excluded = sets.pop("")
+            next(iter(sets.values())).extend(excluded)
+    return list(sets.values())

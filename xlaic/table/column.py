@@ -12,7 +12,7 @@ from xlaic.table.vocabulary import NUMBER_ROLES, Meaning, Vocabulary
 
 _COUNTS = ("n", "n_exact", "truncation", "censoring")
 _TAKEN_AS_WRITTEN = (NUMBER_ROLES - {"n", "chat"}) | {"model", "set", "use", "other"}
-_TRAILING_ZEROS = re.compile(r"[.,]([0-9]{0,9}0) ?%? *$")
+_TRAILING_ZEROS = re.compile(r"(?P<mark>[.,])(?P<decimals>[0-9]{1,9}0) ?%? *$")
 
 
 class Notation:
@@ -48,7 +48,7 @@ class Column:
         self.notation = notation
 
     def take(self, rows: Sequence[int]) -> "Column":
-        return self.with_meaning(self.meaning, list(map(self.cells.__getitem__, rows)))
+        return self.with_meaning(self.meaning, [self.cells[row] for row in rows])
 
     def with_meaning(self, meaning: Meaning, cells: Sequence[Cell] | None = None) -> "Column":
         cells = self.cells if cells is None else cells
@@ -62,6 +62,13 @@ class Column:
         found = set(filter(test, self.distinct))
         return [row for row, cell in enumerate(self.cells) if cell in found] if found else []
 
+    def filled_rows(self) -> list[int]:
+        return self.rows_where(lambda cell: cell in self.senses)
+
+    def rows_meaning(self, spellings: Sequence[str]) -> list[int]:
+        wanted = set(map(self.sense, spellings))
+        return self.rows_where(lambda cell: cell in self.senses and self.senses[cell] in wanted)
+
     def _says_nothing(self, cell: Cell) -> bool:
         """In a declaration, NA or TBC is as good as a blank."""
         if is_blank(cell):
@@ -73,12 +80,12 @@ class Column:
     @cached_property
     def blanks(self) -> list[int]:
         if self.role in NUMBER_ROLES:
-            return [] if self._all_finite else [row for row in self.non_numbers if self._says_nothing(self.cells[row])]
+            return [row for row in self.non_numbers if self._says_nothing(self.cells[row])]
         return self.rows_where(self._says_nothing)
 
     @cached_property
     def errors(self) -> list[int]:
-        if self._all_finite or CellError not in map(type, self.distinct):
+        if self._all_finite:
             return []
         return self.rows_where(lambda cell: isinstance(cell, CellError))
 
@@ -91,12 +98,11 @@ class Column:
         return self._each(key)
 
     def _each(self, convert: Callable[[Cell], str]) -> list[str]:
-        return list(map({cell: convert(cell) for cell in self.distinct}.__getitem__, self.cells))
+        converted = {cell: convert(cell) for cell in self.distinct}
+        return [converted[cell] for cell in self.cells]
 
     @cached_property
     def _all_finite(self) -> bool:
-        if self.cells and type(self.cells[0]) is not float:
-            return False
         try:
             return math.isfinite(sum(cast("Sequence[float]", self.cells)))
         except TypeError:
@@ -110,7 +116,7 @@ class Column:
 
     @cached_property
     def non_numbers(self) -> list[int]:
-        return [] if self._all_finite else [row for row, number in enumerate(self.numbers) if number != number]
+        return [] if self._all_finite else [row for row, number in enumerate(self.numbers) if math.isnan(number)]
 
     def number(self, cell: Cell) -> float:
         """A cell of this column as it is written, or NaN."""
@@ -142,24 +148,21 @@ class Column:
     def roundings(self) -> list[float]:
         """How far each of `numbers` may be from the number that its cell was rounded from."""
         factor = self.meaning.factor
-        slacks = [rounding(number / factor) if number == number else 0.0 for number in self.numbers]
-        if not self._all_finite:
-            # Text shows its trailing zeros. They count, unless the whole column may merely have been padded.
-            finest = 0.0 if self.role == "weight" else min(filter(None, slacks), default=1.0) * 0.99
-            for row, cell in enumerate(self.cells):
-                if (
-                    slacks[row]
-                    and isinstance(cell, str)
-                    and (zeros := _TRAILING_ZEROS.search(cell))
-                    and self._is_decimal(cell, zeros[0][0])
-                ):
-                    written = 0.5 * 10.0 ** -(len(zeros[1]) + 2 * ("%" in cell))
-                    slacks[row] = min(written, slacks[row]) if written >= finest and len(zeros[1]) > 1 else slacks[row]
+        slacks = [0.0 if math.isnan(number) else rounding(number / factor) for number in self.numbers]
+        # Text shows its trailing zeros. They count, unless the whole column may merely have been padded.
+        finest = 0.0 if self.role == "weight" else min(filter(None, slacks), default=1.0) * 0.99
+        for row, cell in enumerate(self.cells):
+            if isinstance(cell, str) and (written := self._written_rounding(cell)) >= finest:
+                slacks[row] = min(written, slacks[row])
         return [slack * abs(factor) for slack in slacks]
 
-    def _is_decimal(self, text: str, mark: str) -> bool:
-        numeral = read_numeral(text)
-        return (numeral.point if mark == "." else numeral.comma) == self.number(text)
+    def _written_rounding(self, text: str) -> float:
+        """Half a unit in the last decimal, if there are several and it is a zero. Otherwise infinite."""
+        zeros = _TRAILING_ZEROS.search(text)
+        if not zeros or read_numeral(text).with_mark(zeros["mark"]) != self.number(text):
+            return math.inf
+        decimals = len(zeros["decimals"]) + (2 if "%" in text else 0)
+        return 0.5 * 10.0**-decimals
 
     def sense(self, cell: Cell) -> Hashable:
         """What a cell declares, so that two spellings of one thing are equal."""

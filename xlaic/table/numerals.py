@@ -32,9 +32,13 @@ class Numeral(NamedTuple):
     def ambiguous(self) -> bool:
         return self.point is not None and self.comma is not None and self.point != self.comma
 
+    def with_mark(self, mark: str) -> float | None:
+        return self.point if mark == "." else self.comma
+
     def value(self, mark: str | None) -> float | None:
+        """The only reading, or else the one with this mark."""
         if self.ambiguous:
-            return {".": self.point, ",": self.comma}.get(mark or "")
+            return self.with_mark(mark) if mark else None
         return self.comma if self.point is None else self.point
 
 

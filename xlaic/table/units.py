@@ -26,15 +26,16 @@ class Unit(NamedTuple):
 def parse_unit(cell: Cell, sizes: Mapping[str, float], currencies: Mapping[str, str], fillers: frozenset[str]) -> Unit:
     words: list[str] = []
     text = key(cell)
-    plain = cell if isinstance(cell, float) else to_number(text) if re.fullmatch(r"[0-9.,e+-]+", text) else None
-    if plain and 0 < plain < math.inf:
+    plain = to_number(text) if re.fullmatch(r"[0-9.,e+-]+", text) else None
+    if plain and plain > 0:
         return Unit("", plain)
     lots = set()  # "USD thousands ($000)" names one size twice
     for written in _WORDS.findall(text):
         for word in _unjoined(written, sizes, currencies):
             if word in sizes:
                 lots.add(sizes[word])
-                words += [word] * (word in currencies)
+                if word in currencies:  # pence
+                    words.append(word)
             elif word[0].isdigit() and (lot := re.fullmatch(r"1?((?:000)+)s?", re.sub(r"[,.' ]", "", word))):
                 lots.add(1000.0 ** min(len(lot[1]) // 3, 10))
             elif word not in fillers or (word == text and len(word) == 1):

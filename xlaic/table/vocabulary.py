@@ -29,13 +29,15 @@ class Meaning(NamedTuple):
 OTHER = Meaning("other")
 FORCED = -1  # the rank of a meaning that the user gave
 _MULTIPLE_RANK = 100  # loglik itself counts before -2 loglik, however it is spelled
+_BRACKETED_RANK = 1000  # a header that is known whole counts before one that is known in part
 
 
 @lru_cache(maxsize=4096)
 def header_key(text: str) -> str:
     """Case, spaces and punctuation do not matter in a header, but a leading minus sign does."""
-    text = (text.lower() if text.isascii() and "#" not in text else fold(text).translate(_SIGNS)).lstrip("([' \t\r\n")
-    return "minus" * text.startswith(_DASHES) + _NOT_WORD.sub("", text)
+    text = fold(text).translate(_SIGNS).lstrip("([' ")
+    sign = "minus" if text.startswith(_DASHES) else ""
+    return sign + _NOT_WORD.sub("", text)
 
 
 def _role(name: str, column: Mapping[str, Any]) -> Meaning:
@@ -47,10 +49,10 @@ def _role(name: str, column: Mapping[str, Any]) -> Meaning:
 class Vocabulary:
     def __init__(self, data: Mapping[str, Any]) -> None:
         self._meanings: dict[str, Meaning] = {}
-        self.columns: Mapping[str, Mapping[str, Any]] = data["columns"]
-        self.roles = {name: _role(name, column) for name, column in self.columns.items()}
+        self._columns: Mapping[str, Mapping[str, Any]] = data["columns"]
+        self.roles = {name: _role(name, column) for name, column in self._columns.items()}
         self._by_trait: dict[str, list[str]] = {}
-        for role, column in self.columns.items():
+        for role, column in self._columns.items():
             self._learn(role, column["headers"], data["criteria"])
             for trait in column.get("traits", ()):
                 self._by_trait.setdefault(trait, []).append(role)
@@ -73,11 +75,15 @@ class Vocabulary:
         for rank, spelling in enumerate(spellings, meaning.rank):
             before, slot, after = spelling.partition("{}")
             before, after = header_key(before), header_key(after)
-            for criterion, names in criteria.items() if slot else [(None, [""])]:
-                found = Meaning(criterion or role) if role == "score" else meaning
+            if not slot:
+                self._meanings.setdefault(before, meaning._replace(rank=rank))
+                continue
+            for criterion, names in criteria.items():
+                found = (
+                    Meaning(criterion, rank) if role == "score" else meaning._replace(rank=rank, criterion=criterion)
+                )
                 for name in names:
-                    named = criterion if role in RESULT_ROLES else None
-                    self._meanings.setdefault(before + name + after, Meaning(found.role, rank, named, found.factor))
+                    self._meanings.setdefault(before + name + after, found)
 
     def _meaning(self, header: str) -> Meaning:
         """A header counts whole, or else by what stands outside or inside its brackets."""
@@ -98,7 +104,7 @@ class Vocabulary:
                 found = self.exact(f"{inside} {outside}")  # Log likelihood (negative)
                 within = None
         found = found or within or OTHER
-        return found._replace(rank=found.rank + 1000) if found.role != "other" else OTHER
+        return found._replace(rank=found.rank + _BRACKETED_RANK) if found.role != "other" else OTHER
 
     def meanings(self, headers: Sequence[str]) -> list[Meaning]:
         """The meaning of each header in a row, given which program's export the row is."""
@@ -113,6 +119,9 @@ class Vocabulary:
     def having(self, trait: str) -> Sequence[str]:
         """The columns with one of the traits that rules/columns.toml explains."""
         return self._by_trait[trait]
+
+    def stands_in_for(self, role: str) -> str:
+        return str(self._columns.get(role, {}).get("stands_in_for", role))
 
     def exact(self, header: str) -> Meaning | None:
         return self._meanings.get(header_key(header))

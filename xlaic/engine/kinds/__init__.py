@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
-from xlaic.engine.kinds import averaging, basis, cells, identities, results
+from xlaic.engine.kinds import averaging, basis, cells, fingerprints, identities, results
 from xlaic.engine.kinds.hit import Check, Options
 from xlaic.statistics import CRITERIA
 from xlaic.table.vocabulary import RESULT_ROLES, SCORE_ROLES
@@ -13,10 +13,11 @@ OptionType = type | tuple[str, ...] | list["OptionType"]
 
 
 class Kind(NamedTuple):
-    compile: Callable[[Options], Check]
+    check: Check
     options: Mapping[str, OptionType]  # the first is required
     fields: str = ""  # that a message may use, beside the common ones
     refuses: bool = True  # whether an error takes the set's numbers away
+    needs_whole_set: bool = False  # whether it judges a model by the others, so that a pair alone might pass
     # A rule has something to check only in a set that declares one of these columns; with none, in every set.
     needs: Callable[[Options], Collection[str]] = lambda options: options.get("columns", ())
 
@@ -45,8 +46,8 @@ KINDS = {
     "declared": Kind(basis.declared, _COLUMNS, "columns", needs=lambda _: ()),
     "same": Kind(basis.same, {**_COLUMNS, "rescalable": bool}, _SIDES),
     "fingerprint": Kind(
-        basis.fingerprint,
-        {"relation": basis.RELATIONS},
+        fingerprints.fingerprint,
+        {"relation": fingerprints.RELATIONS},
         f"{_SIDES} change marked needed",
         needs=lambda _: ["fingerprint"],
     ),
@@ -60,6 +61,7 @@ KINDS = {
             "holds": tuple(CRITERIA),
         },
         "source expected hint offset factor n k least others other",
+        needs_whole_set=True,
         needs=lambda options: ["k"] if options["outcome"] == "undefined" else SCORE_ROLES,
     ),
     "results": Kind(
@@ -72,5 +74,5 @@ KINDS = {
     "balance": Kind(averaging.balance, _COLUMNS, "shares total"),
     "header": Kind(averaging.header, {"pattern": str}),
     # Met outside the table's cells: in reading a sheet, in a function's arguments, in a workbook's formulas.
-    "event": Kind(lambda _: lambda _: (), {}),
+    "event": Kind(lambda group, options: (), {}),
 }

@@ -3,64 +3,62 @@
 import math
 from collections.abc import Iterator
 
-from xlaic.engine.kinds.hit import Check, Hit, Options, chosen
+from xlaic.engine.kinds.hit import Hit, Options, chosen
 from xlaic.engine.scoring import Group
 from xlaic.table.cells import NOT_COMPUTED, Cell, CellError, is_blank
 from xlaic.table.column import Column
 from xlaic.table.numerals import read_numeral, show
 
 PROBLEMS = ("blank", "not-a-number", "error", "ambiguous", "not-computed")
+_ERRORS = {"error", "not-computed"}
+_BOUNDS = {"minimum", "above", "maximum", "whole"}
 
 
-def filled(options: Options) -> Check:
-    """Every model fills the column, if any does or if it is `required`."""
-
-    def check(group: Group) -> Iterator[Hit]:
-        for column in chosen(group, options["columns"]):
-            yield from (Hit(row, column) for row in column.blanks)
-        for role in options["columns"] if options.get("required") else ():
-            if role not in group.columns:
-                yield from (Hit(row, None, {"column": role}) for row in range(len(group.table)))
-
-    return check
+def filled(group: Group, options: Options) -> Iterator[Hit]:
+    """Finds blanks in a column that other models fill, or that is `required`."""
+    for column in chosen(group, options):
+        yield from (Hit(row, column) for row in column.blanks)
+    for role in options["columns"]:
+        if options.get("required") and role not in group.columns:
+            yield from (Hit(row, None, {"column": role}) for row in range(len(group.table)))
 
 
-def unique(options: Options) -> Check:
-    """No two models of a set share a value."""
-
-    def check(group: Group) -> Iterator[Hit]:
-        for column in chosen(group, options["columns"]):
-            keys = column.keys
-            for start, stop in group.table.spans():
-                if len(set(keys[start:stop])) < stop - start:
-                    first: dict[str, int] = {}
-                    for row in range(start, stop):
-                        if keys[row] and (other := first.setdefault(keys[row], row)) != row:
-                            yield Hit(row, column, {"other": f'"{column.texts[other]}"'})
-
-    return check
+def unique(group: Group, options: Options) -> Iterator[Hit]:
+    """Finds models that repeat the value of an earlier one in their set."""
+    for column in chosen(group, options):
+        for start, stop in group.table.spans():
+            first_rows: dict[str, int] = {}
+            for row, key in enumerate(column.keys[start:stop], start):
+                if key and first_rows.setdefault(key, row) != row:
+                    yield Hit(row, column, {"other": f'"{column.texts[first_rows[key]]}"'})
 
 
-def number(options: Options) -> Check:
-    """A cell has none of the listed `problems`, and its number lies within the bounds."""
-    low, above, high = options.get("minimum", -math.inf), options.get("above", -math.inf), options.get("maximum")
-    problems = set(options.get("problems", ()))
-    only_errors = problems <= {"error", "not-computed"}  # a column of text need not be read as numbers
-    bounded = not {"minimum", "above", "maximum", "whole"}.isdisjoint(options)
-
-    def outside(value: float) -> bool:
-        fraction = options.get("whole") and abs(value - round(value)) > 1e-6
-        return bool(value < low or value <= above or (high is not None and value > high) or fraction)
-
-    def check(group: Group) -> Iterator[Hit]:
-        for column in chosen(group, options["columns"]):
-            for row in () if not problems else column.errors if only_errors else column.non_numbers:
-                if _problem(column.cells[row]) in problems:
-                    yield Hit(row, column, _readings(column.cells[row]))
-            if bounded and (wrong := {value for value in set(column.numbers) if value == value and outside(value)}):
+def number(group: Group, options: Options) -> Iterator[Hit]:
+    """Finds cells that have one of the listed `problems`, or whose number is out of bounds."""
+    for column in chosen(group, options):
+        if options.get("problems"):
+            yield from _with_problems(column, set(options["problems"]))
+        if not _BOUNDS.isdisjoint(options):
+            wrong = {value for value in set(column.numbers) if _is_out_of_bounds(value, options)}
+            if wrong:
                 yield from (Hit(row, column) for row, value in enumerate(column.numbers) if value in wrong)
 
-    return check
+
+def _is_out_of_bounds(value: float, options: Options) -> bool:
+    if math.isnan(value):
+        return False
+    if options.get("whole") and abs(value - round(value)) > 1e-6:
+        return True
+    too_low = value < options.get("minimum", -math.inf) or value <= options.get("above", -math.inf)
+    return bool(too_low or value > options.get("maximum", math.inf))
+
+
+def _with_problems(column: Column, problems: set[str]) -> Iterator[Hit]:
+    # To find only errors, a column of text need not be read as numbers.
+    suspect_rows = column.errors if problems <= _ERRORS else column.non_numbers
+    for row in suspect_rows:
+        if _problem(column.cells[row]) in problems:
+            yield Hit(row, column, _readings(column.cells[row]))
 
 
 def _problem(cell: Cell) -> str:
@@ -78,22 +76,10 @@ def _readings(cell: Cell) -> dict[str, str]:
     return {"readings": " or ".join(show(value).replace(",", "") for value in numeral if value is not None)}
 
 
-def values(options: Options) -> Check:
-    """A cell that is filled holds one of `allow`, and none of `forbid`."""
-
-    def rows(column: Column) -> list[int]:
-        allowed, forbidden = (senses(column, options.get(side, ())) for side in ("allow", "forbid"))
-        wrong = {
-            cell for cell, sense in column.senses.items() if sense in forbidden or (allowed and sense not in allowed)
-        }
-        return column.rows_where(wrong.__contains__)
-
-    def check(group: Group) -> Iterator[Hit]:
-        for column in chosen(group, options["columns"]):
-            yield from (Hit(row, column) for row in rows(column))
-
-    return check
-
-
-def senses(column: Column, spellings: list[str]) -> set[object]:
-    return set(map(column.sense, spellings))
+def values(group: Group, options: Options) -> Iterator[Hit]:
+    """Finds filled cells that hold one of `forbid`, or none of `allow`."""
+    for column in chosen(group, options):
+        rows = set(column.rows_meaning(options.get("forbid", ())))
+        if options.get("allow"):
+            rows |= set(column.filled_rows()) - set(column.rows_meaning(options["allow"]))
+        yield from (Hit(row, column) for row in sorted(rows))

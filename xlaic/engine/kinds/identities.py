@@ -4,182 +4,221 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from xlaic.engine.kinds import claims
-from xlaic.engine.kinds.claims import ANY_N, Anchor, Claim, Convention, Model
-from xlaic.engine.kinds.hit import Check, Hit, Options, names
+from xlaic.engine.kinds import equations
+from xlaic.engine.kinds.equations import ANY_N, Anchor, Convention, Equation, Model
+from xlaic.engine.kinds.hit import Hit, Options
 from xlaic.engine.kinds.intervals import Interval, common, commonest
+from xlaic.engine.phrases import names
 from xlaic.engine.scoring import Group
 from xlaic.statistics import CRITERIA, Criterion, is_defined
 from xlaic.table.numerals import show
 
 OUTCOMES = ("undefined", "offset", "mismatch", "below-fit", "implied-n", "no-n", "convention")
-SHIFTS = (1, -1, 2)  # by which authors commonly miscount k
+_MISCOUNTS = (1, -1, 2)  # by which authors commonly miscount k
+_LEAST_N = 3.0  # for a convention: a score "per observation" with n = 2 is merely halved
 
 
 class _Unexplained(NamedTuple):
-    claim: Claim
+    """Scores that do not follow from their inputs, for the rules on conventions to try."""
+
+    equation: Equation
     sizes: Interval  # what the set's other scores allow n to be
     constant: bool  # whether a constant gap, within the rounding, would explain it too
 
 
-class _Audit(NamedTuple):
-    hits: list[tuple[str, Hit]]  # by outcome
-    unexplained: list[_Unexplained]
+_Result = tuple[str, Hit] | _Unexplained
 
 
-def identity(options: Options) -> Check:
-    """No set has the given `outcome`. For `convention`, the other options say which."""
+def identity(group: Group, options: Options) -> Iterator[Hit]:
+    """Finds the given `outcome`. For `convention`, the other options say which."""
     outcome = options["outcome"]
-
-    def check(group: Group) -> Iterator[Hit]:
-        if outcome == "undefined":
-            yield from _undefined(group)
-        elif outcome == "convention":
-            for unexplained in group.once(_audit).unexplained:
-                yield from _convention(unexplained, options)
-        else:
-            yield from (hit for name, hit in group.once(_audit).hits if name == outcome)
-
-    return check
+    if outcome == "undefined":
+        yield from _undefined(group)
+        return
+    for result in group.once(_audit):
+        if isinstance(result, _Unexplained):
+            if outcome == "convention":
+                yield from _convention(result, options)
+        elif result[0] == outcome:
+            yield result[1]._replace(is_symptom=True)
 
 
 def _undefined(group: Group) -> Iterator[Hit]:
     criterion = group.criterion
-    if criterion and criterion.corrected and "n" in group.columns and "k" in group.columns:
-        counted = criterion.quasi and "quasi_loglik" in group.columns  # such tables count chat in k
-        for row, (k, n) in enumerate(zip(group.numbers("k"), group.numbers("n"), strict=True)):
-            if n > 0 and k >= 0 and not is_defined(criterion, k - counted, n):
-                fields = {"k": show(k), "n": show(n), "least": show(k - counted + criterion.quasi + 1)}
-                yield Hit(row, group.columns["k"], fields)
+    if not criterion or not criterion.corrected:
+        return
+    counted = criterion.quasi and "quasi_loglik" in group.columns  # such tables count chat in k
+    for row, (k, n) in enumerate(zip(group.numbers("k"), group.numbers("n"), strict=True)):
+        if n > 0 and k >= 0 and not is_defined(criterion, k - counted, n):
+            fields = {"k": show(k), "n": show(n), "least": show(k - counted + criterion.quasi + 1)}
+            yield Hit(row, group.columns["k"], fields)
 
 
-def _audit(group: Group) -> _Audit:
-    audit, column = _Audit([], []), group.columns.get("criterion")
-    named = list(map(column.senses.get, column.cells)) if column else []
-    for quasi in {criterion.quasi: None for criterion in group.stated}:
+def _audit(group: Group) -> Iterator[_Result]:
+    for quasi in dict.fromkeys(criterion.quasi for criterion in group.stated):
         # AIC comes first, as the simplest, and AICc last, since k can be recovered from the others.
         criteria = sorted((each for each in group.stated if each.quasi == quasi), key=lambda each: each.corrected)
-        anchor = claims.loglik_anchor(group, quasi)
+        anchor = equations.loglik_anchor(group, quasi)
         if anchor is None and len(criteria) > 1:
-            anchor = claims.score_anchor(group, criteria.pop(0))
-        if anchor:
-            for start, stop in group.table.spans():
-                if len({*named[start:stop]}) < 2:  # mixed criteria are refused as such
-                    _audit_set(group, range(start, stop), criteria, anchor, audit)
-    return audit
-
-
-def _audit_set(group: Group, rows: range, criteria: list[Criterion], anchor: Anchor, audit: _Audit) -> None:
-    sizes, counts = ANY_N, claims.stated_counts(group, rows)
-    shifts = [0, -1] if criteria[0].quasi else [0]  # tables of QAIC count chat in k or not, as their authors please
-    k_confirmed = agreed = False
-    for criterion in criteria:
-        if counts is None or len(counts) < len(rows):
-            uncounted = [row for row in rows if row not in (counts or ())]
-            bare = claims.make_claim(group, uncounted, criterion, anchor, None)
-            audit.hits.extend(_below_fit(bare))
-            if counts is None:
-                counts = bare.counts() if len(bare.models) == len(rows) else None
-                continue
-        claim = claims.make_claim(group, rows, criterion, anchor, counts)
-        if not claim.models:
+            anchor = equations.score_anchor(group, criteria.pop(0))
+        if anchor is None:
             continue
+        for start, stop in group.table.spans():
+            if len({group.sense("criterion", row) for row in range(start, stop)}) > 1:
+                continue  # mixed criteria are refused as such
+            audit = _SetAudit(group, range(start, stop), anchor, quasi)
+            for criterion in criteria:
+                yield from audit.of(criterion)
+
+
+class _SetAudit:
+    """Tests one set's scores a criterion at a time. What each shows of k and n carries over to the next."""
+
+    def __init__(self, group: Group, rows: range, anchor: Anchor, quasi: bool) -> None:
+        self.group, self.rows, self.anchor = group, rows, anchor
+        self.counts = equations.stated_counts(group, rows)
+        self.sizes = ANY_N
+        self.shifts = [0, -1] if quasi else [0]  # of k; tables of QAIC count chat in it or not, as their authors please
+        self.k_is_confirmed = False
+        self.aic_is_exact = False
+
+    def of(self, criterion: Criterion) -> Iterator[_Result]:
+        if self.counts is None or len(self.counts) < len(self.rows):
+            uncounted = [row for row in self.rows if row not in (self.counts or ())]
+            without_k = equations.make_equation(self.group, uncounted, criterion, self.anchor, None)
+            yield from _below_fit(without_k)
+            if self.counts is None:
+                self.counts = without_k.counts() if len(without_k.models) == len(self.rows) else None
+                return
+        equation = equations.make_equation(self.group, self.rows, criterion, self.anchor, self.counts)
+        if not equation.models:
+            return
         if criterion.needs_n:
-            claim = claim.sharpened(agreed)
+            equation = equation.sharpened(self.aic_is_exact)
         else:
-            agreed = all(gap.middle == 0 for gap in claim.gaps())
-        fit = next(filter(None, (claim.fit(sizes, shift) for shift in shifts)), None)
-        if fit or (claim.drift and any(claim.offset(shift) == 0 for shift in shifts)):
-            sizes, k_confirmed = fit or sizes, k_confirmed or not criterion.needs_n
-            continue
-        offset = claim.offset()
+            self.aic_is_exact = all(gap.middle == 0 for gap in equation.gaps())
+        if not self._scores_are_right(equation):
+            yield from self._explain(equation)
+
+    def _explain(self, equation: Equation) -> Iterator[_Result]:
+        offset = equation.offset()
         miscount = round(offset / 2) if offset in (2, -2, 4, -4) else 0
         if not miscount:
-            audit.unexplained.append(_Unexplained(claim, sizes, constant=offset is not None))
-        # A k that is off for every model moves AICc unevenly: harmless only where AIC and AICc are both stated.
-        may_shift = criterion.needs_n and not k_confirmed and (criterion.bayesian or anchor.criterion is not None)
-        computes_aicc = group.criterion and group.criterion.corrected and group.criterion not in group.stated
-        if offset is not None and not (miscount and computes_aicc and len({m.k for m in claim.models}) > 1):
-            how = f"by {show(offset, 6)}"
-            if not criterion.needs_n:  # AIC carries the same constant as the scores that follow
-                anchor, k_confirmed, shifts = claims.score_anchor(group, criterion), True, [*shifts, miscount]
-        elif may_shift and (shift := next((each for each in SHIFTS if claim.fit(sizes, each)), None)):
-            how = f"as if k were {abs(shift)} {'higher' if shift > 0 else 'lower'}"
-        else:
-            audit.hits.extend(_blame_sizes(group, claim, sizes) if claim.needs_unknown_n else _blame(claim))
-            continue
-        if not group.table.relative:
-            fields = {"criterion": criterion.name, "source": claim.source, "offset": how}
-            audit.hits.append(("offset", Hit(claim.models[0].row, claim.column, fields, whole_set=True)))
+            yield _Unexplained(equation, self.sizes, constant=offset is not None)
+        harmless = self._off_by_a_constant(equation, offset, miscount) or self._k_miscounted_for_all(equation)
+        if not harmless and equation.needs_unknown_n:
+            yield from _blame_sizes(self.group, equation, self.sizes)
+        elif not harmless:
+            yield from _blame(equation)
+        elif not self.group.table.relative:
+            fields = {"criterion": equation.criterion.name, "source": equation.source, "offset": harmless}
+            yield "offset", Hit(equation.models[0].row, equation.column, fields, whole_set=True)
+
+    def _scores_are_right(self, equation: Equation) -> bool:
+        """True if some n that is still possible gives every score, but for rounding."""
+        sizes = next(filter(None, (equation.fit(self.sizes, shift) for shift in self.shifts)), None)
+        if not sizes and not (equation.drift and any(equation.offset(shift) == 0 for shift in self.shifts)):
+            return False
+        self.sizes = sizes or self.sizes
+        self.k_is_confirmed |= not equation.criterion.needs_n
+        return True
+
+    def _off_by_a_constant(self, equation: Equation, offset: float | None, miscount: int) -> str | None:
+        """The constant in words, if all scores are off by one that leaves the weights alone."""
+        ranked_by = self.group.criterion
+        computes_aicc = ranked_by and ranked_by.corrected and ranked_by not in self.group.stated
+        if offset is None or (miscount and computes_aicc and equation.k_varies):  # a wrong k moves AICc unevenly
+            return None
+        if not equation.criterion.needs_n:  # AIC carries the same constant as the scores that follow
+            self.anchor = equations.score_anchor(self.group, equation.criterion)
+            self.k_is_confirmed = True
+            self.shifts.append(miscount)
+        return f"by {show(offset, 6)}"
+
+    def _k_miscounted_for_all(self, equation: Equation) -> str | None:
+        """The miscount in words, if one gives every BIC, or every AICc from a stated AIC."""
+        criterion = equation.criterion
+        if self.k_is_confirmed or not (criterion.bayesian or (criterion.corrected and equation.anchor)):
+            return None
+        for shift in _MISCOUNTS:
+            if equation.fit(self.sizes, shift):
+                return f"as if k were {abs(shift)} {'higher' if shift > 0 else 'lower'}"
+        return None
 
 
-def _below_fit(claim: Claim) -> Iterator[tuple[str, Hit]]:
+def _below_fit(equation: Equation) -> Iterator[tuple[str, Hit]]:
     """Whatever k is, a score lies above -2 loglik, AICc above AIC, and BIC above AIC from n = 8 on."""
-    for model in claim.models:
-        above = claim.anchor is None or (not claim.anchor.needs_n and (claim.criterion.corrected or model.n >= 8))
-        if above and model.stated + model.slack + model.anchor_slack + claim.drift < model.anchor - 1e-9:
-            anchor = claim.anchor.name if claim.anchor else "-2 loglik"
-            yield "below-fit", _hit(claim._replace(source=anchor), model, model.anchor)
+    anchor = equation.anchor
+    if anchor and anchor.needs_n:
+        return
+    for model in equation.models:
+        must_lie_above = anchor is None or equation.criterion.corrected or model.n >= 8
+        highest = model.stated + model.slack + model.anchor_slack + equation.drift
+        if must_lie_above and highest < model.anchor - 1e-9:
+            source = anchor.name if anchor else "-2 loglik"
+            yield "below-fit", _hit(equation._replace(source=source), model, model.anchor)
 
 
 def _convention(unexplained: _Unexplained, options: Options) -> Iterator[Hit]:
-    claim, sizes = unexplained.claim, common([unexplained.sizes, Interval(2.0, ANY_N.high)])
-    if not sizes or len(claim.models) < 2 or options.get("heading", claim.criterion.name) != claim.criterion.name:
+    equation = unexplained.equation
+    heading, first = equation.criterion.name, equation.models[0]
+    sizes = common([unexplained.sizes, Interval(_LEAST_N, ANY_N.high)])
+    if not sizes or len(equation.models) < 2 or options.get("heading", heading) != heading:
         return
-    first = claim.models[0]
     # Between criteria, a gap that is constant proves nothing without n, and changes nothing where k is too.
-    if unexplained.constant and "holds" in options and (math.isnan(first.n) or len({m.k for m in claim.models}) == 1):
+    if unexplained.constant and "holds" in options and (math.isnan(first.n) or not equation.k_varies):
         return
     for factor in options.get("factors", [1]):
         form = Convention(factor, options.get("per_observation", False), CRITERIA.get(options.get("holds", "")))
-        if fit := claim.fit(sizes, 0, form):
+        if fit := equation.fit(sizes, 0, form):
             n = _size(fit) if math.isnan(first.n) else show(first.n)
-            fields = {"criterion": claim.criterion.name, "factor": show(1 / factor), "n": n}
-            yield Hit(first.row, claim.column, fields, whole_set=True)
+            fields = {"criterion": heading, "factor": show(1 / factor), "n": n}
+            yield Hit(first.row, equation.column, fields, whole_set=True, explains_column=True)
             return
 
 
-def _blame(claim: Claim) -> Iterator[tuple[str, Hit]]:
+def _blame(equation: Equation) -> Iterator[tuple[str, Hit]]:
     """The scores that stand apart: from the constant that most of them share, or else from what they should be."""
-    gaps = claim.gaps()
-    offset, agreeing = commonest(gaps)
-    if not max(1, sum(gap.holds(0) for gap in gaps), len(gaps) // 2) < agreeing < len(gaps):
-        offset = 0.0
-    for model, gap in zip(claim.models, gaps, strict=True):
-        if not gap.holds(offset):
-            yield "mismatch", _hit(claim, model, model.stated - gap.middle, _likely_cause(claim, model))
+    gaps = equation.gaps()
+    offset, sharing = commonest(gaps)
+    right = sum(gap.holds(0) for gap in gaps)
+    most_share_it = max(1, right, len(gaps) // 2) < sharing < len(gaps)
+    for model, gap in zip(equation.models, gaps, strict=True):
+        if not gap.holds(offset if most_share_it else 0.0):
+            yield "mismatch", _hit(equation, model, model.stated - gap.middle, _likely_cause(equation, model))
 
 
-def _likely_cause(claim: Claim, model: Model) -> str:
-    for shift in SHIFTS if model.k.low == model.k.high else ():
-        if model.k.low + shift >= 0 and claim.gap(model, model.n, shift).holds(0):
+def _likely_cause(equation: Equation, model: Model) -> str:
+    k_is_exact = model.k.low == model.k.high
+    for shift in _MISCOUNTS:
+        if k_is_exact and model.k.low + shift >= 0 and equation.gap(model, model.n, shift).holds(0):
             return f" It would follow from k = {show(model.k.low + shift)}."
-    sizes = claim.sizes(model, ANY_N) if claim.criterion.needs_n else None
+    sizes = equation.sizes(model, ANY_N) if equation.criterion.needs_n else None
     return f" It would follow from n = {_size(sizes)}." if sizes and sizes.high < ANY_N.high else ""
 
 
-def _blame_sizes(group: Group, claim: Claim, known: Interval) -> Iterator[tuple[str, Hit]]:
+def _blame_sizes(group: Group, equation: Equation, known: Interval) -> Iterator[tuple[str, Hit]]:
     """The scores that imply another n than most do."""
-    implied = {model: claim.sizes(model, ANY_N) for model in claim.models}
-    possible = [span for span in implied.values() if span and span.meets(known)]
-    n, _ = commonest(possible)
-    agreeing = {model.row for model, span in implied.items() if span and span.holds(n) and span.meets(known)}
-    shared = common([known, *(span for span in possible if span.holds(n))]) or known
+    implied = {model: equation.sizes(model, ANY_N) for model in equation.models}
+    possible = {model.row: span for model, span in implied.items() if span and span.meets(known)}
+    n, _ = commonest(possible.values())
+    agreeing = {row: span for row, span in possible.items() if span.holds(n)}
+    shared = common([known, *agreeing.values()]) or known
     others = f"that of {names(group.table, sorted(agreeing))}" if agreeing else "another criterion"
     for model, span in implied.items():
         if not span:
-            expected = model.stated - claim.gap(model, shared.middle).middle
+            expected = model.stated - equation.gap(model, shared.middle).middle
             sharp = math.isfinite(expected) and shared.high < ANY_N.high
             hint = f" With n = {_size(shared)}, as for the rest, it is {show(expected, 6)}." if sharp else ""
-            yield "no-n", _hit(claim, model, expected, hint)
+            yield "no-n", _hit(equation, model, expected, hint)
         elif model.row not in agreeing:
-            fields = {"criterion": claim.criterion.name, "n": _size(span), "others": others, "other": _size(shared)}
-            yield "implied-n", Hit(model.row, claim.column, fields)
+            fields = {"n": _size(span), "others": others, "other": _size(shared)}
+            yield "implied-n", Hit(model.row, equation.column, fields | {"criterion": equation.criterion.name})
 
 
-def _hit(claim: Claim, model: Model, expected: float, hint: str = "") -> Hit:
-    fields = {"criterion": claim.criterion.name, "source": claim.source, "expected": show(expected, 9), "hint": hint}
-    return Hit(model.row, claim.column, fields)
+def _hit(equation: Equation, model: Model, expected: float, hint: str = "") -> Hit:
+    fields = {"criterion": equation.criterion.name, "source": equation.source, "expected": show(expected, 9)}
+    return Hit(model.row, equation.column, fields | {"hint": hint})
 
 
 def _size(span: Interval) -> str:

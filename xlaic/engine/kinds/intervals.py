@@ -16,6 +16,10 @@ class Interval(NamedTuple):
     def holds(self, value: float) -> bool:
         return self.low <= value <= self.high
 
+    def whole(self) -> "Interval":
+        """From the least whole number in it to the greatest; the ends cross if there is none."""
+        return Interval(float(math.ceil(self.low)), float(math.floor(self.high)))
+
     def meets(self, other: "Interval") -> bool:
         return self.low <= other.high and other.low <= self.high
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from xlaic import statistics
-from xlaic.engine.kinds.hit import Check, Hit, Options, name
+from xlaic.engine.kinds.hit import Hit, Options
 from xlaic.engine.kinds.intervals import Interval, around, common
+from xlaic.engine.phrases import name
 from xlaic.engine.scoring import Group
 from xlaic.statistics import CRITERIA, Criterion
 from xlaic.table.cells import NOT_COMPUTED, CellError
@@ -14,6 +15,7 @@ from xlaic.table.column import Column
 from xlaic.table.numerals import show, to_number
 
 OUTCOMES = ("wrong-delta", "wrong-weight", "shifted-deltas", "extract")
+_MOST_PER_PARAMETER = 20  # that a criterion charges: ln n, for some hundred million records
 
 
 class _Scores(NamedTuple):
@@ -36,46 +38,49 @@ class _Reading(NamedTuple):
     remark: tuple[str, dict[str, str]] | None = None
 
 
-def results(options: Options) -> Check:
-    """No column of stated results has the given `outcome`."""
-
-    def check(group: Group) -> Iterator[Hit]:
-        yield from (hit for outcome, hit in group.once(_audit) if outcome == options["outcome"])
-
-    return check
+def results(group: Group, options: Options) -> Iterator[Hit]:
+    """Finds the given `outcome` in the columns of stated results."""
+    return (hit for outcome, hit in group.once(_audit) if outcome == options["outcome"])
 
 
-def _audit(group: Group) -> list[tuple[str, Hit]]:
-    found: list[tuple[str, Hit]] = []
-    columns = sorted(filter(_plausible, group.table.results), key=lambda column: column.role)
+def _audit(group: Group) -> Iterator[tuple[str, Hit]]:
+    columns = sorted(filter(_plausible, group.table.results), key=lambda column: column.role)  # deltas first
     for start, stop in group.table.spans():
-        rows = range(start, stop)
-        if not math.isfinite(sum(group.scores[start:stop])):
+        if math.isfinite(sum(group.scores[start:stop])):
+            yield from _audit_set(group, columns, range(start, stop))
+
+
+def _audit_set(group: Group, columns: list[Column], rows: range) -> Iterator[tuple[str, Hit]]:
+    sound_deltas: list[_Scores] = []  # authors often take their weights from their rounded deltas
+    for column in columns:
+        choices = list(_choices(group, column, rows))
+        if column.role == "weight":
+            criteria = {choice.name for choice in choices}
+            choices += [deltas for deltas in sound_deltas if deltas.name in criteria]
+        best = _kindest(_readings(column, rows, choices))
+        if best is None:
             continue
-        sound_deltas: list[_Scores] = []  # authors often take their weights from their rounded deltas
-        for column in columns:
-            choices = list(_choices(group, column, rows))
-            if column.role == "weight" and choices:
-                choices += [scores for scores in sound_deltas if any(scores.name == c.name for c in choices)]
-            best = None
-            for reading in _readings(column, rows, choices):
-                if best is None or (len(reading.wrong), bool(reading.remark)) < (len(best.wrong), bool(best.remark)):
-                    best = reading
-                if not best.wrong and not best.remark:
-                    break
-            if best:
-                found += _report(group, column, rows, best)
-                if column.role == "delta" and not best.wrong and math.isfinite(sum(column.numbers[start:stop])):
-                    deltas = [best.scale * delta for delta in column.numbers[start:stop]]
-                    sound_deltas.append(_Scores(best.scores.name, deltas, [0.0] * len(rows)))
-    return found
+        yield from _report(group, column, rows, best)
+        deltas = [best.scale * delta for delta in column.numbers[rows.start : rows.stop]]
+        if column.role == "delta" and not best.wrong and math.isfinite(sum(deltas)):
+            sound_deltas.append(_Scores(best.scores.name, deltas, [0.0] * len(rows)))
+
+
+def _kindest(readings: Iterator[_Reading]) -> _Reading | None:
+    """The first reading that finds the fewest faults."""
+    tried = []
+    for reading in readings:
+        if not reading.wrong and not reading.remark:
+            return reading
+        tried.append(reading)
+    return min(tried, key=lambda reading: (len(reading.wrong), bool(reading.remark)), default=None)
 
 
 def _plausible(column: Column) -> bool:
     """A column headed `weight` may as well hold kilograms or a coefficient."""
     if column.role != "weight":
         return True
-    numbers = [number for number in column.numbers[:200] if number == number]
+    numbers = [number for number in column.numbers[:200] if not math.isnan(number)]
     return 2 * sum(not 0 <= number <= 100 for number in numbers) <= len(numbers)
 
 
@@ -113,22 +118,22 @@ def _stated_scores(title: str, column: Column, rows: range) -> _Scores:
 def _computed_scores(group: Group, criterion: Criterion, rows: range) -> _Scores:
     values = group.computed(criterion)[rows.start : rows.stop]
     loglik, k = group.columns["loglik"], group.columns["k"]
-    usable = rows if math.isfinite(sum(values)) else ()
-    slacks = [2 * loglik.roundings[r] + (0 if k.numbers[r].is_integer() else 20 * k.roundings[r]) for r in usable]
+    k_slacks = {row: 0 if k.numbers[row].is_integer() else k.roundings[row] for row in rows}
+    slacks = [2 * loglik.roundings[row] + _MOST_PER_PARAMETER * k_slacks[row] for row in rows]
     return _Scores(criterion.name, values, slacks)
 
 
 def _readings(column: Column, rows: range, choices: list[_Scores]) -> Iterator[_Reading]:
     """Weights may be in percent, and deltas may be best less model."""
-    numbers = [number for number in column.numbers[rows.start : rows.stop] if number == number]
+    numbers = [number for number in column.numbers[rows.start : rows.stop] if not math.isnan(number)]
     if column.role == "weight":
         scales = [1.0, 0.01] if sum(numbers) > 1.5 else [1.0]
     else:
         scales = [1.0] if any(number > 0 for number in numbers) else [1.0, -1.0]
+    read = _read_weights if column.role == "weight" else _read_deltas
     for scale in scales:
         if stated := _stated_results(column, rows, scale):
-            for scores in choices:
-                yield (_read_weights if column.role == "weight" else _read_deltas)(stated, scores, scale)
+            yield from (read(stated, scores, scale) for scores in choices)
 
 
 def _stated_results(column: Column, rows: range, scale: float) -> dict[int, Interval]:
@@ -144,7 +149,7 @@ def _stated_results(column: Column, rows: range, scale: float) -> dict[int, Inte
     stated = {}
     for place, number in enumerate(numbers):
         cell = column.cells[rows.start + place]
-        if number == number:
+        if not math.isnan(number):
             slack = min(max(usual, 0.005), slacks[place]) if number in bare else slacks[place]
             stated[place] = around(number * scale, slack * abs(scale))
         elif isinstance(cell, str) and cell.strip().startswith("<") and (limit := to_number(cell.strip()[1:])):
@@ -177,9 +182,8 @@ def _read_weights(stated: dict[int, Interval], scores: _Scores, scale: float) ->
         high = most[place] and most[place] / (most[place] + max(all_least - least[place], 0))
         if not span.meets(Interval(low - 1e-9, high + 1e-9)):
             wrong.append(place)
-        shares.append(
-            Interval((span.low - 1e-9) / (most[place] or 1e-300), (span.high + 1e-9) / (least[place] or 1e-300))
-        )
+        lowest_share = (span.low - 1e-9) / (most[place] or 1e-300)
+        shares.append(Interval(lowest_share, (span.high + 1e-9) / (least[place] or 1e-300)))
     total = math.fsum(span.middle for span in stated.values())
     # Part of a longer list has weights in the right proportions that add up to less than 1.
     if wrong and total < 1 and (share := common(shares)) and share.high * all_least < 1:
@@ -188,7 +192,7 @@ def _read_weights(stated: dict[int, Interval], scores: _Scores, scale: float) ->
 
 
 def _forgot_the_half(stated: dict[int, Interval], scores: _Scores) -> bool:
-    """Whole scores leave room for much, but not for weights that are exp(-delta) to three decimals by chance."""
+    """True if the scores are whole and the weights are exp(-delta) to three decimals, which is no rounding."""
     if min(scores.slacks) < 0.5 or any(not span.high - span.low < 0.0011 for span in stated.values()):
         return False
     slipped = statistics.weights([2 * delta for delta in statistics.deltas(scores.values)])
@@ -203,10 +207,8 @@ def _report(group: Group, column: Column, rows: range, reading: _Reading) -> Ite
         right = statistics.weights(deltas) if column.role == "weight" else deltas
         fields = {"criterion": reading.scores.name, "winner": _winner(group, column, rows, reading)}
         for place in reading.wrong:
-            yield (
-                f"wrong-{column.role}",
-                Hit(rows[place], column, fields | {"right": show(right[place] / reading.scale, 5)}),
-            )
+            as_stated = show(right[place] / reading.scale, 5)
+            yield f"wrong-{column.role}", Hit(rows[place], column, fields | {"right": as_stated})
 
 
 def _winner(group: Group, column: Column, rows: range, reading: _Reading) -> str:

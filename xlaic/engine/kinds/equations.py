@@ -1,4 +1,4 @@
-"""A set's stated scores under one criterion, as a claim that can be tested against what they should follow from.
+"""A set's stated scores under one criterion, as an equation with what they should follow from.
 
 Every score is -2 loglik plus a penalty that depends on k and n alone. So loglik, or any one score, is an anchor
 that gives the others, and where the table leaves out k or n, the scores tell what it must have been.
@@ -11,6 +11,7 @@ from operator import mul
 from typing import NamedTuple
 
 from xlaic.engine.kinds.intervals import Interval, around, common, where_zero, widened
+from xlaic.engine.phrases import listed
 from xlaic.engine.scoring import Group
 from xlaic.statistics import Criterion, is_defined, penalty
 from xlaic.table.column import Column
@@ -50,7 +51,7 @@ class Model(NamedTuple):
     n: float  # NaN where the table does not state it
 
 
-class Claim(NamedTuple):
+class Equation(NamedTuple):
     criterion: Criterion
     column: Column
     anchor: Criterion | None
@@ -62,6 +63,10 @@ class Claim(NamedTuple):
     def needs_unknown_n(self) -> bool:
         needs_n = self.criterion.needs_n or bool(self.anchor and self.anchor.needs_n)
         return needs_n and math.isnan(self.models[0].n)
+
+    @property
+    def k_varies(self) -> bool:
+        return len({model.k for model in self.models}) > 1
 
     def gap(self, model: Model, n: float, shift: int = 0, form: Convention = PLAIN) -> Interval:
         """Stated less expected, with `shift` added to k."""
@@ -82,19 +87,17 @@ class Claim(NamedTuple):
     def sizes(self, model: Model, within: Interval, shift: int = 0, form: Convention = PLAIN) -> Interval | None:
         """The whole values of n for which this model's score is right."""
         span = where_zero(lambda n: self.gap(model, n, shift, form), within)
-        whole = span and Interval(float(math.ceil(span.low * (1 - 1e-8))), float(math.floor(span.high * (1 + 1e-8))))
-        return common([whole, within]) if whole else None
+        return span and common([Interval(span.low * (1 - 1e-8), span.high * (1 + 1e-8)).whole(), within])
 
     def fit(self, within: Interval, shift: int = 0, form: Convention = PLAIN) -> Interval | None:
         """What is left of the values that n may have, if every score is right. A stated n leaves them alone."""
-        searches = self.needs_unknown_n or (form != PLAIN and math.isnan(self.models[0].n))
+        n_is_sought = self.needs_unknown_n or (form != PLAIN and math.isnan(self.models[0].n))
+        if not n_is_sought:
+            return within if all(self.gap(model, model.n, shift, form).holds(0) for model in self.models) else None
         for model in self.models:
-            if searches:
-                if not (left := self.sizes(model, within, shift, form)):
-                    return None
-                within = left
-            elif not self.gap(model, model.n, shift, form).holds(0):
+            if not (left := self.sizes(model, within, shift, form)):
                 return None
+            within = left
         return within
 
     def offset(self, shift: int = 0) -> float | None:
@@ -107,7 +110,7 @@ class Claim(NamedTuple):
             return 0.0 if shared.meets(around(0.0, self.drift)) else shared.middle
         whole = next((step for step in (2.0, -2.0, 4.0, -4.0) if shared.holds(step)), None)
         middles = [gap.middle for gap in gaps]
-        # Whole numbers leave room for much, but a gap of a whole parameter between models is never rounding.
+        # Gaps that differ by a whole parameter are not put down to rounding, even where the figures are whole.
         return whole or (shared.middle if max(middles) - min(middles) < 2 - 1e-9 else None)
 
     def counts(self) -> Counts | None:
@@ -123,12 +126,11 @@ class Claim(NamedTuple):
             counts[model.row] = Interval(*sorted(end / rate for end in gap))
         if not all(k.low >= -1e6 and 0 <= k.high < 1e12 for k in counts.values()):
             return None
-        whole = {row: Interval(float(math.ceil(k.low)), float(math.floor(k.high))) for row, k in counts.items()}
+        whole = {row: k.whole() for row, k in counts.items()}
         return whole if all(k.low <= k.high for k in whole.values()) else counts
 
-    def sharpened(self, agreed: bool) -> "Claim":
-        """Whole numbers beside a score with decimals are exact, where it would be a coincidence for rounded ones to
-        give AIC to the digit (`agreed`) and a whole n in every row."""
+    def sharpened(self, aic_is_exact: bool) -> "Equation":
+        """Takes whole log-likelihoods as exact, if rounded ones would hardly give a whole n in every row by chance."""
         if any(model.anchor_slack < 0.5 or model.slack >= 0.5 for model in self.models):
             return self
         exact = self._replace(models=[model._replace(anchor_slack=0.0) for model in self.models])
@@ -137,8 +139,8 @@ class Claim(NamedTuple):
             span = where_zero(partial(exact.gap, model), ANY_N)
             if not span or math.ceil(span.low) > span.high:
                 return self
-            chance *= min(span.high - span.low, 1.0) / (2 if agreed else 1)
-        return exact if chance <= (0.25 if agreed else 0.01) else self
+            chance *= min(span.high - span.low, 1.0) / (2 if aic_is_exact else 1)
+        return exact if chance <= (0.25 if aic_is_exact else 0.01) else self
 
 
 def score_anchor(group: Group, criterion: Criterion) -> Anchor:
@@ -149,11 +151,13 @@ def score_anchor(group: Group, criterion: Criterion) -> Anchor:
 def loglik_anchor(group: Group, quasi: bool) -> Anchor | None:
     divided = group.columns.get("quasi_loglik") if quasi else None
     column, chats = divided or group.columns.get("loglik"), group.columns.get("chat")
-    if column is None or (quasi and not divided and not chats):
+    if column is None:
         return None
     values, slacks = [-2 * value for value in column.numbers], [2 * slack for slack in column.roundings]
-    if not chats or not quasi or divided:
+    if divided or not quasi:
         return Anchor(column.header, None, values, slacks)
+    if not chats:
+        return None
     factors = [1 / chat if chat > 0 else math.nan for chat in chats.numbers]
     rounded = zip(chats.numbers, (min(slack, 0.05) for slack in chats.roundings), strict=True)  # 2 is 2.0
     drift = [slack / (chat - slack) if chat > slack else 0.0 for chat, slack in rounded]
@@ -171,7 +175,9 @@ def stated_counts(group: Group, rows: range) -> Counts | None:
     }
 
 
-def make_claim(group: Group, rows: Sequence[int], criterion: Criterion, anchor: Anchor, counts: Counts | None) -> Claim:
+def make_equation(
+    group: Group, rows: Sequence[int], criterion: Criterion, anchor: Anchor, counts: Counts | None
+) -> Equation:
     """Rows with a bad cell are left out, since other rules speak of them. With no `counts`, k is taken as 0."""
     column, sizes = group.stated[criterion], group.columns.get("n")
     models = []
@@ -180,20 +186,20 @@ def make_claim(group: Group, rows: Sequence[int], criterion: Criterion, anchor: 
         k = Interval(0.0, 0.0) if counts is None else counts.get(row)
         if not k or not math.isfinite(stated - anchor.values[row]):
             continue
-        if not sizes or (
-            n > 0 and is_defined(criterion, k.high, n) and is_defined(anchor.criterion or criterion, k.high, n)
-        ):
+        n_suits = n > 0 and all(is_defined(each, k.high, n) for each in (criterion, anchor.criterion) if each)
+        if n_suits or not sizes:
             models.append(Model(row, stated, column.roundings[row], anchor.values[row], anchor.slacks[row], k, n))
-    drift = 0.0
-    if anchor.drift and models:
-        # One chat divides all, so its rounding moves the scores together; only their differences gain slack.
-        origin = 0.0 if criterion.needs_n and not sizes else models[0].anchor
-        drift = abs(origin) * anchor.drift[models[0].row]
-        for place, model in enumerate(models):
-            share = anchor.drift[model.row]
-            models[place] = model._replace(
-                anchor_slack=model.anchor_slack * (1 + share) + abs(model.anchor - origin) * share
-            )
-    parts = [anchor.header, *["k"] * ("k" in group.columns), *["n"] * bool(sizes and criterion.needs_n)]
-    source = f"{', '.join(parts[:-1])} and {parts[-1]}" if parts[1:] else parts[0]
-    return Claim(criterion, column, anchor.criterion, models, source, drift)
+    inputs = [role for role in ("k", "n") if role in group.columns and role in criterion.inputs]
+    equation = Equation(criterion, column, anchor.criterion, models, listed([anchor.header, *inputs]))
+    return _with_drift(equation, anchor.drift) if anchor.drift and models else equation
+
+
+def _with_drift(equation: Equation, shares: Sequence[float]) -> Equation:
+    """One chat divides all, so its rounding moves the scores together; only their differences gain slack."""
+    first = equation.models[0]
+    origin = 0.0 if equation.criterion.needs_n and math.isnan(first.n) else first.anchor
+    models = []
+    for model in equation.models:
+        gained = (model.anchor_slack + abs(model.anchor - origin)) * shares[model.row]
+        models.append(model._replace(anchor_slack=model.anchor_slack + gained))
+    return equation._replace(models=models, drift=abs(origin) * shares[first.row])

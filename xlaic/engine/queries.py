@@ -1,11 +1,10 @@
 """Questions put to a table: which set, which model, what ratio. The functions and the Python API share them."""
 
-from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cached_property
 
-from xlaic.engine.findings import Finding, Refused
-from xlaic.engine.kinds.hit import described, quoted
+from xlaic.engine.findings import Refused
+from xlaic.engine.phrases import described, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.verdict import Verdict, judge
 from xlaic.statistics import CRITERIA, Criterion
@@ -20,7 +19,7 @@ def named_criterion(cell: Cell, rules: RuleBook) -> Criterion | None:
     return criterion
 
 
-class Inquiry:
+class JudgedTable:
     """A table, judged once for each criterion that is asked for."""
 
     def __init__(self, table: Table, rules: RuleBook) -> None:
@@ -34,9 +33,8 @@ class Inquiry:
             named, index = named_criterion(criterion, self.rules), self._index(set_name)
             if named not in self._verdicts:
                 self._verdicts[named] = judge(self.table, self.rules, named)
-            self._answers[criterion, set_name] = JudgedSet(
-                self.table, self.rules, index, self._verdicts[named][index], named
-            )
+            verdict = self._verdicts[named][index]
+            self._answers[criterion, set_name] = JudgedSet(self.table, self.rules, index, verdict, named)
         return self._answers[criterion, set_name]
 
     def _index(self, set_name: Cell) -> int:
@@ -45,10 +43,10 @@ class Inquiry:
         if not is_blank(set_name) and key(set_name) in self._sets:
             return self._sets[key(set_name)]
         names = [quoted(name) for name in self.table.names[:7] if name]
-        sets = ", ".join(names[:6]) + ", ..." * (len(names) > 6) or "none"
-        raise self.rules.refusal(
-            "set-not-named" if is_blank(set_name) else "set-unknown", value=described(set_name), sets=sets
-        )
+        if len(names) == 7:
+            names[6] = "..."
+        rule = "set-not-named" if is_blank(set_name) else "set-unknown"
+        raise self.rules.refusal(rule, value=described(set_name), sets=", ".join(names) or "none")
 
 
 class JudgedSet:
@@ -97,27 +95,12 @@ class JudgedSet:
             return self.verdict, top[0], bottom[0]
         places = tuple(sorted({*top, *bottom}))
         if places not in self._pairs:
-            self._refuse_shared_faults(places)
+            if faults := [finding for place, finding in self.verdict.shown_by_set if place in (None, *places)]:
+                raise Refused(faults)
             two = self.table.select([[self.rows[place] for place in places]], [self.verdict.name])
             two.events = [event for event in two.events if event.cell is None]
             self._pairs[places] = judge(two, self.rules, self._pair_criterion)[0]
         return _accepted(self._pairs[places]), places.index(top[0]), places.index(bottom[0])
-
-    @cached_property
-    def _audit_faults(self) -> dict[str | None, Finding]:
-        """By cell; under None, one that puts a whole column of scores in doubt."""
-        faults: dict[str | None, Finding] = {}
-        for finding in self.verdict.findings:
-            rule = self.rules.rules[finding.rule]
-            if finding.severity == "error" and rule.kind == "identity":
-                faults[None if rule.entry["outcome"] == "convention" else finding.cell] = finding
-        return faults
-
-    def _refuse_shared_faults(self, places: Sequence[int]) -> None:
-        """What the audit learnt from the whole set holds for the pair, though two rows alone might hide it."""
-        cells = [self.table.address(self.rows[place], column) for place in places for column in self.table.all_columns]
-        if faults := [self._audit_faults[cell] for cell in (None, *cells) if cell in self._audit_faults]:
-            raise Refused(faults)
 
 
 def _accepted(verdict: Verdict) -> Verdict:

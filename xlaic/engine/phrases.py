@@ -1,0 +1,44 @@
+"""How cells and models are written in a message."""
+
+import math
+from collections.abc import Sequence
+
+from xlaic.table.candidates import Table
+from xlaic.table.cells import Cell, CellError, Logical, is_blank, to_text
+from xlaic.table.column import Column
+from xlaic.table.numerals import show
+
+
+def quoted(text: str) -> str:
+    text = " ".join(text.split())
+    return f'"{text}"' if len(text) <= 120 else f'"{text[:117]}..."'
+
+
+def listed(words: Sequence[str]) -> str:
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def name(table: Table, row: int) -> str:
+    return quoted(table.label(row)) if table.label(row) else "The model with no label"
+
+
+def names(table: Table, rows: Sequence[int]) -> str:
+    first = [name(table, row) for row in rows[:4]]
+    if len(rows) > 4:
+        first[3] = f"{len(rows) - 3:,} more"
+    return listed(first)
+
+
+def shown(column: Column, row: int) -> str:
+    number = math.nan if column.role in ("unit", "data", "model") else column.number(column.cells[row])
+    return described(column.cells[row]) if math.isnan(number) else show(number, 12)
+
+
+def described(cell: Cell) -> str:
+    if is_blank(cell):
+        return "a blank"
+    if isinstance(cell, CellError):
+        return f"the error {cell.code}" if cell.code.startswith("#") else cell.code
+    if isinstance(cell, float):
+        return show(cell, 12)
+    return cell.name if isinstance(cell, Logical) else quoted(to_text(cell))

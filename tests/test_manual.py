@@ -66,7 +66,8 @@ def test_the_rules_file(tmp_path, capsys):
 
 def test_every_kind_and_option_is_described():
     page = text_of("docs/own-rules.md")
-    assert [word for name, kind in KINDS.items() for word in (name, *kind.options) if f"`{word}`" not in page] == []
+    kinds = {name: kind.options for name, kind in KINDS.items()} | {"slip": ()}  # a firm cannot write a slip
+    assert [word for name, options in kinds.items() for word in (name, *options) if f"`{word}`" not in page] == []
 
 
 def test_the_json_shown_has_the_keys_written(tmp_path, capsys):

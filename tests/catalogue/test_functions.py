@@ -99,7 +99,7 @@ def test_a_level_that_is_reached_exactly_closes_the_set():
 
 def test_the_sentence_survives_overflow():
     # exp(1500) = 2.7652e651
-    text = call("EVTEXT", ["B", "A", block(["Model", "BIC"], ["A", 0], ["B", 3000])])
+    text = call("EVTEXT", ["B", "A", block(["Model", "BIC"], ["A", 100], ["B", 3100])])
     assert text == (
         'By BIC, the evidence ratio of "B" to "A" is 3.62 x 10^-652, so "A" has more support; '
         'that of "A" to "B" is 2.77 x 10^651.'
@@ -108,7 +108,7 @@ def test_the_sentence_survives_overflow():
 
 @pytest.mark.parametrize("entry", [None, "infinite", math.inf, CellError("#NUM!")])
 def test_an_entry_counts_however_small_its_weight(entry):
-    table = (("model", "AIC", "mean"), ("A", 0.0, 5.0), ("B", 9000.0, entry))
+    table = (("model", "AIC", "mean"), ("A", 100.0, 5.0), ("B", 9000.0, entry))
     assert call("AICAVERAGE", ["mean", table]) == VALUE_ERROR
 
 

@@ -2,32 +2,36 @@
 
 import ast
 import copy
+import csv
 import re
 import tomllib
 
 import pytest
 
 from tests.support.formula_books import make_book
-from tests.support.tables import ROOT, block
+from tests.support.tables import ROOT, block, grid
 from xlaic.batch.check import check_file
 from xlaic.batch.outcome import Request
 from xlaic.catalogue import evaluate
-from xlaic.engine.examples import example_findings, example_grid
 from xlaic.engine.findings import Refused
 from xlaic.engine.rules import load_rules
 from xlaic.engine.validation import parse_rules_file
 from xlaic.engine.verdict import judge
+from xlaic.table.addresses import parse_area
 from xlaic.table.candidates import read_table
 
 RULES = load_rules()
 FILES = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in (ROOT / "rules").glob("*.toml")}
 ENTRIES = [entry for name, data in FILES.items() if name != "formulas" for entry in data.get("rule", ())]
+FINDER_ONLY = {entry["name"] for entry in FILES["detection"]["rule"]}
+# Without --range, these examples are no comparison at all, or are given labels.
+MENDED_BY_THE_FINDER = {"scores-missing", "models-missing", "label-column-missing"}
 
 
 def findings_of_call(text):
     table, _, formula = text.strip().rpartition("\n")
     call = ast.parse(formula[1:], mode="eval").body
-    given = [tuple(example_grid(table)) if isinstance(a, ast.Name) else block([a.value])[0][0] for a in call.args]
+    given = [grid(table) if isinstance(a, ast.Name) else block([a.value])[0][0] for a in call.args]
     try:
         evaluate(call.func.id, given)
     except Refused as refusal:
@@ -35,39 +39,62 @@ def findings_of_call(text):
     return []
 
 
-def findings_of_workbook(text, folder):
-    rows = [list(row) for row in example_grid(text.replace("(hidden)", ""))]
-    hidden = [index for index, line in enumerate(text.strip().splitlines()) if line.startswith("(hidden)")]
+def as_csv(text, folder):
+    (folder / "table.csv").write_text(text, encoding="utf-8")
+    return folder / "table.csv"
+
+
+def as_workbook(text, folder):
+    """Numbers are stored as numbers, and error values as text, as pasting leaves them."""
+    lines = text.strip().splitlines()
+    rows = csv.reader(line.removeprefix("(hidden)") for line in lines)
+    cells = [[float(cell) if re.fullmatch(r"-?[0-9.]+", cell) else cell or None for cell in row] for row in rows]
 
     def hide(book):
-        for row in hidden:
-            book.worksheets()[0].set_row(row, options={"hidden": True})
+        for row, line in enumerate(lines):
+            book.worksheets()[0].set_row(row, options={"hidden": line.startswith("(hidden)")})
 
-    (folder / "book.xlsx").write_bytes(make_book({"Sheet": {"A1": rows}}, prepare=hide))
-    report = check_file(str(folder / "book.xlsx"), Request())
-    return [finding for _, verdict in report.sets() for finding in verdict.findings]
+    (folder / "book.xlsx").write_bytes(make_book({"Sheet": {"A1": cells}}, prepare=hide))
+    return folder / "book.xlsx"
+
+
+def findings_of_file(path, request):
+    report = check_file(str(path), request)
+    assert not report.error
+    return [*report.findings, *(finding for _, verdict in report.sets() for finding in verdict.findings)]
+
+
+def findings_by_reader(name, text, folder):
+    if re.search(r"(?m)^=", text):
+        return {"call": findings_of_call(text)}
+    found = {"xlsx": findings_of_file(as_workbook(text, folder), Request())}
+    if ",=" in text or "(hidden)" in text:
+        return found
+    found["csv"] = findings_of_file(as_csv(text, folder), Request())
+    if name in FINDER_ONLY:
+        return found
+    if name in MENDED_BY_THE_FINDER:
+        found.clear()
+    whole = Request(ranges=[(None, parse_area("A1:Z99"))])
+    for form in (as_csv, as_workbook):
+        found[f"{form.__name__} with --range"] = findings_of_file(form(text, folder), whole)
+    return found
 
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["name"])
 @pytest.mark.parametrize("side", ["passing", "failing"])
 def test_example(entry, side, tmp_path):
-    text = entry[side]
-    if re.search(r"(?m)^=", text):
-        findings = findings_of_call(text)
-    elif ",=" in text or "(hidden)" in text:
-        findings = findings_of_workbook(text, tmp_path)
-    else:
-        findings = example_findings(RULES.rules[entry["name"]], RULES, side)
-    own = [finding for finding in findings if finding.rule == entry["name"]]
-    assert bool(own) == (side == "failing")
-    assert not any("?" in finding.message for finding in own)  # the mark of a field that the check does not give
+    for reader, findings in findings_by_reader(entry["name"], entry[side], tmp_path).items():
+        own = [finding for finding in findings if finding.rule == entry["name"]]
+        assert bool(own) == (side == "failing"), reader
+        assert not any("?" in finding.message for finding in own)  # the mark of a field that the check does not give
 
 
 def test_the_order_of_the_rules_changes_no_finding():
     backwards = copy.copy(RULES)
     backwards.checks, backwards._applicable = RULES.checks[::-1], {}
     for rule in RULES.checks:
-        table = read_table(example_grid(rule.entry["failing"]), RULES.vocabulary)
+        table = read_table(grid(rule.entry["failing"]), RULES.vocabulary)
         assert [each.findings for each in judge(table, backwards)] == [each.findings for each in judge(table, RULES)]
 
 

@@ -47,7 +47,7 @@ def test_what_is_not_declared_is_listed():
     assert compared(f"model,AIC,{BASIS} / A,1,{SAME} / B,2,{SAME}").status == "consistent"
     assert compared(f"model,score,{BASIS} / A,1,{SAME} / B,2,{SAME}").not_checked == ["criterion"]
     assert compared(f"model,AIC,{BASIS} / A,1,{SAME} / B,2,{SAME}".replace("USD", "")).not_checked == ["unit"]
-    prints = f"model,AIC,{BASIS} / A,1,{SAME}".replace("data", "fingerprint").replace("motor", "n=1 sum=1 sumsq=1")
+    prints = f"model,AIC,{BASIS} / A,1,{SAME}".replace("data", "fingerprint").replace("motor", "n=40 sum=40 sumsq=40")
     assert compared(prints).status == "consistent"
 
 

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import xlaic
 from xlaic.cli import main
-from xlaic.engine.examples import example_grid
+from xlaic.engine.rules import load_rules
 from xlaic.table.cells import to_cell
+from xlaic.workbook.delimited import read_delimited
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
+VOCABULARY = load_rules().vocabulary
 
 
 def block(*rows):
@@ -20,7 +22,8 @@ def block(*rows):
 
 def grid(text):
     """CSV text as a range; ` / ` parts the rows too."""
-    return tuple(example_grid(text.replace(" / ", "\n")))
+    sheet = read_delimited(("sep=,\n" + text.replace(" / ", "\n").strip()).encode(), "", VOCABULARY)
+    return tuple(map(tuple, sheet.rows))
 
 
 def compared(text, *arguments, **options):

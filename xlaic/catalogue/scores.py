@@ -11,7 +11,7 @@ from xlaic.engine.rules import RuleBook
 from xlaic.table.cells import Cell, is_blank
 from xlaic.table.fingerprint import LOG_BASES, fingerprint
 from xlaic.table.numerals import is_numeral
-from xlaic.table.units import Unit
+from xlaic.table.units import Unit, has_mm
 
 _ABOVE_ZERO = math.ulp(0.0)
 
@@ -53,20 +53,20 @@ def aicrescale(
     form = "score" if is_blank(kind) else rules.vocabulary.value("kind", kind)
     if form is None:
         raise bad_argument(rules, "kind", kind, '"score" or "loglik"')
-    target = _unit(rules, "to_unit", to_unit)
+    target = _unit(rules, "to_unit", to_unit, from_unit)
     base = LOG_BASES.get(rules.vocabulary.value("transform", from_unit) or "")
     if base:
         shift = statistics.log_shift(exact, number(rules, "sum_ln", sum_ln, "the sum of ln y"), base)
     else:
-        source = _unit(rules, "from_unit", from_unit)
+        source = _unit(rules, "from_unit", from_unit, to_unit)
         if not source.converts_to(target):
             raise rules.refusal("units-not-convertible", source=described(from_unit), target=described(to_unit))
         shift = statistics.unit_shift(exact, source.size, target.size)
     return given + (shift if form == "loglik" else -2 * shift)
 
 
-def _unit(rules: RuleBook, name: str, cell: Cell) -> Unit:
-    unit = rules.vocabulary.unit(cell)
+def _unit(rules: RuleBook, name: str, cell: Cell, other: Cell) -> Unit:
+    unit = rules.vocabulary.unit(cell, has_mm(other))
     in_words = isinstance(cell, str) and not is_blank(cell) and not is_numeral(cell)
     is_log = rules.vocabulary.value("transform", cell) in LOG_BASES
     is_size = is_numeral(cell) and (unit.is_currency or not unit.base)  # $000 reads as a number too

@@ -4,7 +4,7 @@ import argparse
 import textwrap
 from difflib import get_close_matches
 
-from xlaic.engine.examples import check_examples, example_findings
+from xlaic.batch.examples import check_examples, example_findings
 from xlaic.engine.rules import Rule, RuleBook, load_rules
 from xlaic.errors import XlaicError
 

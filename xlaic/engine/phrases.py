@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from xlaic.table.candidates import Table
-from xlaic.table.cells import Cell, CellError, Logical, is_blank, to_text
+from xlaic.table.cells import NOT_COMPUTED, Cell, Logical, as_error, is_blank, to_text
 from xlaic.table.column import Column
 from xlaic.table.numerals import show
 
@@ -37,8 +37,8 @@ def shown(column: Column, row: int) -> str:
 def described(cell: Cell) -> str:
     if is_blank(cell):
         return "a blank"
-    if isinstance(cell, CellError):
-        return f"the error {cell.code}" if cell.code.startswith("#") else cell.code
+    if error := as_error(cell):
+        return error.code if error == NOT_COMPUTED else f"the error {error.code}"
     if isinstance(cell, float):
         return show(cell, 12)
     return cell.name if isinstance(cell, Logical) else quoted(to_text(cell))

@@ -44,7 +44,7 @@ def advice(group: Group, rows: Sequence[int], reference: int, change: Change) ->
     """What to type for each of these models, which the first few stand for."""
     steps = [_calls(group, row, reference, change) for row in rows[:3]]
     text = "; ".join(steps) + ("; and likewise for the rest" if len(rows) > 3 else "")
-    if any(math.isnan(_n_exact(group, row)) for row in rows[:3]):
+    if any(math.isnan(exact_count(group, row)) for row in rows[:3]):
         text += ", where n_exact counts the amounts observed exactly (not censored or grouped), each by its frequency"
     if isinstance(change.source, str) and math.isnan(_sum_ln(group, reference)):
         text += ", with sum_ln the sum of ln y over the exact amounts"
@@ -58,7 +58,7 @@ def _calls(group: Group, row: int, reference: int, change: Change) -> str:
     columns = [column for role, column in group.columns.items() if role in ("loglik", "quasi_loglik")]
     columns += list(group.stated.values()) or [column for column in group.inputs if column.role == "score"]
     source = f'"{change.source}"' if isinstance(change.source, str) else to_text(change.source)
-    scales = f"{_typed(_n_exact(group, row), 'n_exact')}, {source}, {to_text(change.target)}"
+    scales = f"{_typed(exact_count(group, row), 'n_exact')}, {source}, {to_text(change.target)}"
     quasi = [group.columns.get("quasi_loglik"), *(column for each, column in group.stated.items() if each.quasi)]
 
     def arguments(kind: str) -> str:
@@ -100,7 +100,8 @@ def _all_exact(group: Group, row: int) -> bool:
     return all(group.sense(role, row, "none") == "none" for role in ("censoring", "case_weights"))
 
 
-def _n_exact(group: Group, row: int) -> float:
+def exact_count(group: Group, row: int) -> float:
+    """How many records each add a density to the likelihood. NaN if the table does not tell."""
     choices = [_given(group, "n_exact", row)]
     if group.sense("measure", row) == "mass":
         choices.append(0.0)

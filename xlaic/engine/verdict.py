@@ -2,14 +2,14 @@
 
 import math
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from xlaic import statistics
 from xlaic.engine.findings import SEVERITIES, Finding
 from xlaic.engine.phrases import name, quoted
 from xlaic.engine.rules import RuleBook
-from xlaic.engine.running import run_rules
+from xlaic.engine.running import Firing, run_rules
 from xlaic.engine.scoring import Group, groups
 from xlaic.engine.waivers import Waivers
 from xlaic.statistics import Criterion
@@ -94,8 +94,8 @@ def _enter_events(events: Sequence[Event], accounts: Sequence[_Account], rules: 
             account.findings.append(finding)
 
 
-def _enter_firings(group: Group, accounts: Sequence[_Account], rules: RuleBook, rows: str, waivers: Waivers) -> None:
-    for rule, hit, finding, index in run_rules(group, rules, rows, waivers):
+def _enter_firings(firings: Iterable[Firing], group: Group, accounts: Sequence[_Account]) -> None:
+    for rule, hit, finding, index in firings:
         account = accounts[index]
         findings = account.findings if rule.kind.refuses else account.of_results
         findings.append(finding)
@@ -108,14 +108,17 @@ def _enter_firings(group: Group, accounts: Sequence[_Account], rules: RuleBook, 
 def _enter_used(group: Group, accounts: Sequence[_Account], rules: RuleBook) -> None:
     waivers = Waivers(group.table)
     _enter_events(group.events, accounts, rules)
-    _enter_firings(group, accounts, rules, "used", waivers)
+    firings = run_rules(group, rules, "used", waivers)
+    _enter_firings((each for each in firings if not each.rule.kind.last_resort), group, accounts)
+    guesses = [each for each in firings if each.rule.kind.last_resort and accounts[each.set].status != "refused"]
+    _enter_firings(guesses, group, accounts)
     for row, finding in waivers.faults(rules):
         accounts[group.table.set_of(row)].findings.append(finding)
 
 
 def _enter_excluded(group: Group, accounts: Sequence[_Account], rules: RuleBook) -> None:
     table = group.table
-    _enter_firings(group, accounts, rules, "excluded", Waivers(table))
+    _enter_firings(run_rules(group, rules, "excluded", Waivers(table)), group, accounts)
     for row in range(len(table)):
         if reason := table.text("reason", row):
             cell = table.address(row, table.columns["use"])

@@ -1,6 +1,7 @@
 """What a cell can hold, in every host."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 from enum import Enum
@@ -49,6 +50,17 @@ def to_cell(value: Any) -> Cell:
     except (TypeError, ValueError):
         return str(value)
     return None if math.isnan(number) else number
+
+
+# As spreadsheets show them, in any language: #REF!, #NAME?, #¡VALOR!, #N/A, #NV, Err:502, and ### in a narrow column.
+_ERROR_TEXT = re.compile(r"(?i)\s*(#[¡¿]?[^\W\d_][\w/ ]{1,20}[!?]|#N/?[ABDV]|Err:[0-9]{3}|#{3,})\s*")
+
+
+def as_error(cell: Cell) -> CellError | None:
+    """The error that a cell holds, or that its text spells, as in a CSV file."""
+    if isinstance(cell, str) and _ERROR_TEXT.fullmatch(cell):
+        return CellError(cell.strip())
+    return cell if isinstance(cell, CellError) else None
 
 
 def is_blank(cell: Cell) -> bool:

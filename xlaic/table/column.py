@@ -6,8 +6,9 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import cast
 
-from xlaic.table.cells import Cell, CellError, is_blank, key, to_text
+from xlaic.table.cells import Cell, as_error, is_blank, key, to_text
 from xlaic.table.numerals import decimal_mark, read_numeral, rounding
+from xlaic.table.units import has_mm
 from xlaic.table.vocabulary import NUMBER_ROLES, Meaning, Vocabulary
 
 _COUNTS = ("n", "n_exact", "truncation", "censoring")
@@ -73,7 +74,7 @@ class Column:
         """In a declaration, NA or TBC is as good as a blank."""
         if is_blank(cell):
             return True
-        if not isinstance(cell, str) or len(cell) > 8 or self.role in _TAKEN_AS_WRITTEN:
+        if not isinstance(cell, str) or len(cell) > 8 or self.role in _TAKEN_AS_WRITTEN or as_error(cell):
             return False
         return self.vocabulary.hints("placeholders", cell) and not self.vocabulary.value(self.role, cell)
 
@@ -87,7 +88,7 @@ class Column:
     def errors(self) -> list[int]:
         if self._all_finite:
             return []
-        return self.rows_where(lambda cell: isinstance(cell, CellError))
+        return self.rows_where(as_error)
 
     @cached_property
     def texts(self) -> list[str]:
@@ -164,10 +165,14 @@ class Column:
         decimals = len(zeros["decimals"]) + (2 if "%" in text else 0)
         return 0.5 * 10.0**-decimals
 
+    @cached_property
+    def _has_mm(self) -> bool:
+        return any(map(has_mm, self.distinct))
+
     def sense(self, cell: Cell) -> Hashable:
         """What a cell declares, so that two spellings of one thing are equal."""
         if self.role == "unit":
-            return self.vocabulary.unit(cell)
+            return self.vocabulary.unit(cell, self._has_mm)
         if self.role in ("terms", "fixed_effects"):
             return self.vocabulary.terms(cell)
         if self.role == "criterion" and (criterion := self.vocabulary.criterion(cell)):

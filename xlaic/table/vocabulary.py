@@ -137,8 +137,9 @@ class Vocabulary:
     def criterion(self, cell: Cell) -> Criterion | None:
         return CRITERIA.get(self.meaning(key(cell)).role)
 
-    def unit(self, cell: Cell) -> Unit:
-        return parse_unit(cell, self._sizes, self._currencies, self._fillers)
+    def unit(self, cell: Cell, beside_mm: bool = False) -> Unit:
+        """`beside_mm` says that the same table or call writes MM as well."""
+        return parse_unit(cell, self._sizes, self._currencies, self._fillers, beside_mm)
 
     def terms(self, cell: Cell) -> frozenset[Term]:
         return frozenset() if self.value("terms", cell) else parse_terms(key(cell))

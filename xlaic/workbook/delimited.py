@@ -1,4 +1,4 @@
-"""A CSV or TSV file as a sheet. Every cell stays text; the table reads numbers column by column."""
+"""A CSV or TSV file as a sheet. Numbers stay text, since the table reads them column by column."""
 
 import csv
 import io
@@ -10,7 +10,7 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from xlaic.errors import UnreadableFile
-from xlaic.table.cells import from_csv_safe
+from xlaic.table.cells import as_error, from_csv_safe
 from xlaic.table.numerals import is_numeral
 from xlaic.table.vocabulary import NUMBER_ROLES, Vocabulary
 from xlaic.workbook.package import OLE_SIGNATURE
@@ -38,6 +38,8 @@ def read_delimited(data: bytes, name: str, vocabulary: Vocabulary, encoding: str
         rows = [row + [""] * (width - len(row)) for row in rows]
     if "'" in text:
         rows = [list(map(from_csv_safe, row)) for row in rows]
+    if "#" in text:
+        rows = [[as_error(cell) or cell for cell in row] for row in rows]
     return Sheet(name, rows, separator=separator)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
-from xlaic.engine.kinds import averaging, basis, cells, fingerprints, identities, results
+from xlaic.engine.kinds import averaging, basis, cells, fingerprints, identities, results, slips
 from xlaic.engine.kinds.hit import Check, Options
 from xlaic.statistics import CRITERIA
 from xlaic.table.vocabulary import RESULT_ROLES, SCORE_ROLES
@@ -18,6 +18,7 @@ class Kind(NamedTuple):
     fields: str = ""  # that a message may use, beside the common ones
     refuses: bool = True  # whether an error takes the set's numbers away
     needs_whole_set: bool = False  # whether it judges a model by the others, so that a pair alone might pass
+    last_resort: bool = False  # whether it is silent in a set that another kind refuses, which may be the cause
     # A rule has something to check only in a set that declares one of these columns; with none, in every set.
     needs: Callable[[Options], Collection[str]] = lambda options: options.get("columns", ())
 
@@ -70,6 +71,13 @@ KINDS = {
         "right winner total origin",
         refuses=False,
         needs=lambda _: RESULT_ROLES,
+    ),
+    "slip": Kind(
+        slips.slip,
+        {"signature": tuple(slips.SIGNATURES), "pattern": str, "ignore": str},
+        "others other factor change rescale words n",
+        needs_whole_set=True,
+        last_resort=True,
     ),
     "balance": Kind(averaging.balance, _COLUMNS, "shares total"),
     "header": Kind(averaging.header, {"pattern": str}),

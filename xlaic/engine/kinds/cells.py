@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from xlaic.engine.kinds.hit import Hit, Options, chosen
 from xlaic.engine.scoring import Group
-from xlaic.table.cells import NOT_COMPUTED, Cell, CellError, is_blank
+from xlaic.table.cells import NOT_COMPUTED, Cell, as_error, is_blank
 from xlaic.table.column import Column
 from xlaic.table.numerals import read_numeral, show
 
@@ -66,7 +66,7 @@ def _problem(cell: Cell) -> str:
         return "blank"
     if isinstance(cell, str) and read_numeral(cell).ambiguous:
         return "ambiguous"
-    if isinstance(cell, CellError):
+    if as_error(cell):
         return "not-computed" if cell == NOT_COMPUTED else "error"
     return "not-a-number"
 

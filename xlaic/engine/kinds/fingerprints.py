@@ -37,12 +37,17 @@ def _relations(group: Group) -> Iterator[tuple[str, Hit]]:
             if summary := prints.get(column.cells[row]):
                 mark = group.sense("rescaled", row, "no")
                 camps.setdefault((summary, mark), _Camp(summary, mark, [])).rows.append(row)
-                if abs(summary.n - sizes[row]) > 0.5:
+                if abs(summary.n - sizes[row]) > 0.5 and not _counts_other_things(group, row, summary):
                     yield "other-n", Hit(row, column, {"other": show(sizes[row])})
             elif column.cells[row] in prints:
                 yield "unreadable", Hit(row, column)
         if len(camps) > 1:
             yield from _against_reference(group, list(camps.values()), stop - start)
+
+
+def _counts_other_things(group: Group, row: int, summary: Fingerprint) -> bool:
+    """True if the table shows why n is not the count of values: they are weighted, or are only the exact ones."""
+    return group.sense("case_weights", row, "none") != "none" or group.sense("n_exact", row) == summary.n
 
 
 def _against_reference(group: Group, camps: list[_Camp], size: int) -> Iterator[tuple[str, Hit]]:

@@ -45,8 +45,8 @@ def as_csv(text, folder):
 
 
 def as_workbook(text, folder):
-    """Numbers are stored as numbers, and error values as text, as pasting leaves them."""
-    lines = text.strip().splitlines()
+    """Numbers are stored as numbers, and error values other than labels as text, as pasting leaves them."""
+    lines = text.strip().replace("\n#", "\n=#").splitlines()
     rows = csv.reader(line.removeprefix("(hidden)") for line in lines)
     cells = [[float(cell) if re.fullmatch(r"-?[0-9.]+", cell) else cell or None for cell in row] for row in rows]
 

@@ -44,7 +44,7 @@ def test_labels_stay_text_and_numbers_stay_numbers(fits, tmp_path):
     table.to_csv(tmp_path / "a.csv")
     table.to_xlsx(tmp_path / "a.xlsx")
     _, *rows = csv.reader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
-    assert [row[0] for row in rows] == ["'=1+1", 'Größe, "<b>"', "#N/A", "'-2"]
+    assert [row[0] for row in rows] == ["'=1+1", 'Größe, "<b>"', "'#N/A", "'-2"]
     assert [float(row[1]) for row in rows] == pytest.approx([fit.llf for fit in fits.values()], rel=1e-14)
     sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
     assert [(cell.value, cell.data_type) for cell in sheet["A"][1:]] == [(label, "s") for label in LABELS]

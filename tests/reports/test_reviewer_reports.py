@@ -11,6 +11,7 @@ import pytest
 import xlaic
 from tests.support.tables import DATA, ROOT, command
 from xlaic.engine.rules import load_rules
+from xlaic.table.cells import csv_safe
 
 LABELS = ["=1+1", "<b>bold</b>", "<script>document.title='ran'</script>", "#N/A", "<r><t>x</t></r>", "a\x07b"]
 
@@ -22,7 +23,7 @@ def folder(tmp_path):
     shutil.copy(DATA / "cases" / "fine" / "excluded.csv", files / "a_sound.csv")
     shutil.copy(DATA / "cases" / "worked" / "forty_claims.xlsx", files / "b_sound.xlsx")
     shutil.copy(ROOT / "workbook_templates" / "example.csv", files / "z_refused.csv")
-    rows = "".join(f"{label},{index},no,not-converged,flat ridge\n" for index, label in enumerate(LABELS))
+    rows = "".join(f"{csv_safe(label)},{index},no,not-converged,flat ridge\n" for index, label in enumerate(LABELS))
     (files / "odd.csv").write_text(f"model,AIC,converged,waive,reason\n{rows}")
     return files
 

@@ -97,8 +97,9 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def csv_safe(text: str) -> str:
-    """Text for a CSV field, with an apostrophe in front where a spreadsheet would take it for a formula."""
-    return f"'{text}" if text.lstrip("' ").startswith(_FORMULA_STARTS) else text
+    """Text for a CSV field, with an apostrophe in front where a spreadsheet would see a formula or an error."""
+    bare = text.lstrip("' ")
+    return f"'{text}" if bare.startswith(_FORMULA_STARTS) or as_error(bare) else text
 
 
 def from_csv_safe(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import cast
 
-from xlaic.table.cells import Cell, as_error, is_blank, key, to_text
+from xlaic.table.cells import Cell, CellError, as_error, is_blank, key, to_text
 from xlaic.table.numerals import decimal_mark, read_numeral, rounding
 from xlaic.table.units import has_mm
 from xlaic.table.vocabulary import NUMBER_ROLES, Meaning, Vocabulary
@@ -88,6 +88,8 @@ class Column:
     def errors(self) -> list[int]:
         if self._all_finite:
             return []
+        if self.role == "model":  # any text can be a name
+            return self.rows_where(lambda cell: isinstance(cell, CellError))
         return self.rows_where(as_error)
 
     @cached_property

@@ -36,10 +36,8 @@ def read_delimited(data: bytes, name: str, vocabulary: Vocabulary, encoding: str
         _align(rows, separator, vocabulary)
         width = max(map(len, rows))
         rows = [row + [""] * (width - len(row)) for row in rows]
-    if "'" in text:
-        rows = [list(map(from_csv_safe, row)) for row in rows]
-    if "#" in text:
-        rows = [[as_error(cell) or cell for cell in row] for row in rows]
+    if "'" in text or "#" in text:
+        rows = [[as_error(cell) or from_csv_safe(cell) for cell in row] for row in rows]
     return Sheet(name, rows, separator=separator)
 
 

@@ -1,15 +1,11 @@
 """Finding the comparisons on a sheet that was not laid out for xlaic. The functions themselves never guess.
 
-search     looks for a cell that names a score, on the sheet as it stands and then turned (view)
-headers    reads the header in that row; blocks parts it into tables that stand side by side
-labels     chooses the column that names the models
-body       reads down to the table's end, leaving out summaries and notes (asides)
-roles      settles doubtful columns by what they hold (agreement)
-sets       parts the rows into candidate sets (evidence)
-assembly   does all that for one header, on a table in the making (draft); across does it for one set a row
+`search` looks for a cell that names a score, `headers` reads that row, and `side_by_side` parts it into tables.
+`assembly` then builds each table: `labels` chooses the column that names the models, `body` reads down to the end,
+`roles` settles doubtful columns by what they hold, and `sets` parts the rows into candidate sets.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from xlaic.detection.draft import Found
 from xlaic.detection.labels import counts_up
@@ -31,10 +27,10 @@ _WHOLE_COLUMN = 1_000_000  # rows; a range as tall as this is reported by its us
 def find_tables(
     sheet: Sheet, vocabulary: Vocabulary, overrides: Mapping[str, Meaning] = {}, decimal: str | None = None
 ) -> list[Found]:
-    """In the order of the sheet. `overrides` gives the meaning of a header, or of a column by its letter."""
+    """The sheet's tables, from the top. `overrides` gives the meaning of a header, or of a column by its letter."""
     view = View(sheet, vocabulary, overrides, decimal, sheet.rows, list(zip(*sheet.rows, strict=True)))
     found = search(view)
-    if not found and sheet.separator and _is_bare(view):
+    if not found and sheet.separator and view.width == 2 and _is_labels_and_scores(view):
         found = [read_range(sheet, Area(0, 0, view.height - 1, 1), vocabulary, decimal=decimal)]
         found[0].remarks.append("With no header, the two columns are label and score.")
     return sorted(found, key=lambda each: each.area[:2])
@@ -54,33 +50,30 @@ def read_range(
     the scores are named down the side.
     """
     rows = [row[area.left : area.right + 1] for row in sheet.rows[area.top : area.bottom + 1]]
-    for merge in sheet.merged if may_turn else ():
-        _fill_down(rows, merge.top - area.top, merge.bottom - area.top, merge.left - area.left)
+    if may_turn:
+        _fill_merged(rows, area, sheet.merged)
     grid: Grid = rows
     view = View(sheet, vocabulary, overrides, decimal, grid, ())
     if area.bottom - area.top > _WHOLE_COLUMN:
         area = area._replace(bottom=area.top + max(len(grid) - 1, 0))
     top, left = area[:2]
-    turned = may_turn and _is_named_down_the_side(view)
+    is_named_across = any(view.names_score(cell) for row in rows[:1] for cell in row)
+    turned = may_turn and not is_named_across and any(view.names_score(row[0]) for row in rows if row)
     if turned:
         grid, top, left, overrides = list(zip(*grid, strict=True)), left, top, view.by_header
     return Found(read_table(grid, vocabulary, top, left, view.notation(), overrides, turned), area, [])
 
 
-def _fill_down(rows: list[list[Cell]], top: int, bottom: int, column: int) -> None:
-    if 0 < top < len(rows) and 0 <= column < len(rows[top]):
-        for row in rows[top + 1 : bottom + 1]:
-            row[column] = rows[top][column]
+def _fill_merged(rows: list[list[Cell]], area: Area, merged: Sequence[Area]) -> None:
+    for merge in merged:
+        top, column = merge.top - area.top, merge.left - area.left
+        if 0 < top < len(rows) and 0 <= column < len(rows[top]):
+            for row in rows[top + 1 : merge.bottom - area.top + 1]:
+                row[column] = rows[top][column]
 
 
-def _is_named_down_the_side(view: View) -> bool:
-    if not view.rows or any(map(view.is_key, view.rows[0])):
-        return False
-    return any(view.is_key(row[0]) for row in view.rows if row)
-
-
-def _is_bare(view: View) -> bool:
-    rows = [row for row in view.rows if not all(map(is_blank, row))] if view.width == 2 else []
+def _is_labels_and_scores(view: View) -> bool:
+    rows = [row for row in view.rows if not all(map(is_blank, row))]
     labels = [label for label, _ in rows]
     is_numbered = len(labels) <= _MOST_NUMBERED and counts_up(labels)
     return len(rows) > 1 and is_numeral(rows[0][1]) and (is_numbered or not any(map(is_numeral, labels)))

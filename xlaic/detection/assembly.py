@@ -1,17 +1,18 @@
 """From a header and the rows under it to a candidate table."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from xlaic.detection.asides import Layout
-from xlaic.detection.body import Body, read_body
+from xlaic.detection.body import Body, BodyReader
 from xlaic.detection.draft import Draft, Found
-from xlaic.detection.evidence import Partition
 from xlaic.detection.headers import Header, Heading, sample_rows
 from xlaic.detection.labels import are_statistics, complete_labels, drop_continuations, label_heading
+from xlaic.detection.loose_headers import is_vague
+from xlaic.detection.non_model_rows import Layout
+from xlaic.detection.partitions import Partition
 from xlaic.detection.roles import choose_criterion, score_by_deltas, settle_roles
 from xlaic.detection.sets import part_into_sets
-from xlaic.detection.spellings import is_vague
-from xlaic.detection.view import View
+from xlaic.detection.view import View, mostly
 from xlaic.statistics import CRITERIA
 from xlaic.table.addresses import Area
 from xlaic.table.candidates import build_table, make_columns
@@ -22,35 +23,36 @@ from xlaic.table.vocabulary import FORCED, NUMBER_ROLES, OTHER, RESULT_ROLES, SC
 
 _SUREST_FIRST = (*CRITERIA, "score", "loglik", "delta")
 _NEAR_THE_TABLE = 8  # rows; the report does not list what was skipped further down
-_MOST_LISTED = 12
+_MOST_LISTED = 12  # skipped rows; more would bury the rest of the account
 
 
 def assemble(view: View, header: Header, stop: int) -> Found | None:
-    """None if what stands under the header is no comparison of models."""
-    keys = sorted(header.having(*_SUREST_FIRST), key=lambda heading: _SUREST_FIRST.index(heading.role))
-    rows = sample_rows(view, header, keys[0])
-    scored = [heading for heading in keys if any(map(_is_figure, view.columns[heading.position][rows]))]
+    """The table under a header, or None if it is no comparison of models."""
+    ranking = sorted(header.having(*_SUREST_FIRST), key=lambda heading: _SUREST_FIRST.index(heading.role))
+    rows = sample_rows(view, header, ranking[0])
+    scored = [heading for heading in ranking if any(map(_is_figure, view.columns[heading.position][rows]))]
     label = label_heading(view, header, rows)
-    if not _is_comparison(view, header, label, keys, scored):
+    if not _is_comparison(view, header, label, ranking, scored):
         return None
-    body = read_body(view, _layout(header, label, scored or keys), header.bottom + 1, stop)
+    body = BodyReader(view, _layout(header, label, scored or ranking), header.bottom + 1, stop).read()
     headed = label is not None and label.role == "model"
-    if not body.rows or not ((headed and not view.transposed) or _has_two_scores(view, body, scored)):
+    is_plainly_of_models = headed and not view.transposed
+    if not body.rows or not (is_plainly_of_models or _has_two_scores(view, body, scored)):
         return None
     draft = Draft(_columns(view, header, body, label), body.rows)
-    if not draft.native:
+    if not draft.is_for_xlaic:
         settle_roles(draft)
-        if not _has_scores(draft) or (are_statistics(draft.label) and (view.transposed or not headed)):
+        has_scores = draft.first(*SCORE_ROLES, "delta") or (draft.first("loglik") and draft.first("k"))
+        if not has_scores or (are_statistics(draft.label) and not is_plainly_of_models):
             return None
         drop_continuations(draft)
     partition = part_into_sets(view, draft, body)
-    if not draft.native:
+    if not draft.is_for_xlaic:
         if not headed and _lists_winners(draft, partition):
             return None
         complete_labels(view, draft, partition, headed)
     _mention_skipped(view, draft, body)
-    area = Area(header.top, header.left, body.rows[-1], header.right)
-    return _finished(view, draft, header.name, area)
+    return _finished(view, draft, header.name, Area(header.top, header.left, body.rows[-1], header.right))
 
 
 def _is_figure(cell: Cell) -> bool:
@@ -58,45 +60,43 @@ def _is_figure(cell: Cell) -> bool:
 
 
 def _is_comparison(
-    view: View, header: Header, label: Heading | None, keys: list[Heading], scored: list[Heading]
+    view: View, header: Header, label: Heading | None, ranking: list[Heading], scored: list[Heading]
 ) -> bool:
-    """A criterion's name is enough. A header that means much else needs a column of models beside it."""
-    of_models = label is not None and label.role == "model" and key(label.text) != "name"
-    of_models = of_models or (label is not None and label.meaning.rank == FORCED)
+    """True under a criterion's name. A vague header, such as `Score`, needs a column of models beside it."""
+    is_headed = label is not None and label.role == "model" and key(label.text) != "name"
+    of_models = is_headed or (label is not None and label.meaning.rank == FORCED)
     if not scored:
-        return of_models and not view.transposed and keys[0].role in CRITERIA
-    beside = [view.rows[header.bottom][h.position] for h in header.headings if h.position > scored[0].position]
-    if not of_models and 2 * sum(map(is_numeral, beside)) > len(beside):
+        return of_models and not view.transposed and ranking[0].role in CRITERIA
+    beside = (view.rows[header.bottom][h.position] for h in header.headings if h.position > scored[0].position)
+    if not of_models and mostly(map(is_numeral, beside)):
         return False  # a row of a transposed table
-    figures = len(header.having(*NUMBER_ROLES))
-    if header.having("criterion") or any(h.meaning.rank == FORCED or not is_vague(view, h.text) for h in scored):
-        has_terms = any(heading.text and heading.position < scored[0].position for heading in header.headings)
-        return label is not None or figures > 1 or (has_terms and scored[0].role in CRITERIA)
-    return of_models and (len(header.headings) == 2 or figures > 1 or bool(header.having("set", "data", "unit", "use")))
+    has_more_figures = len(header.having(*NUMBER_ROLES)) > 1
+    is_vaguely_headed = all(heading.meaning.rank != FORCED and is_vague(view, heading.text) for heading in scored)
+    if is_vaguely_headed and not header.having("criterion"):
+        has_basis = bool(header.having("set", "data", "unit", "use"))
+        return of_models and (len(header.headings) == 2 or has_more_figures or has_basis)
+    has_terms = any(heading.text and heading.position < scored[0].position for heading in header.headings)
+    return label is not None or has_more_figures or (has_terms and scored[0].role in CRITERIA)
 
 
-def _layout(header: Header, label: Heading | None, keys: list[Heading]) -> Layout:
-    last = max(heading.position for heading in header.headings if heading is label or heading.role != "other")
+def _layout(header: Header, label: Heading | None, ranking: list[Heading]) -> Layout:
+    last = next(h.position for h in reversed(header.headings) if h is label or h.role != "other")
     numbers = [heading for heading in header.having(*NUMBER_ROLES - RESULT_ROLES) if heading is not label]
     return Layout(
         [heading.position for heading in header.headings if heading.position <= last],
-        label and label.position,
-        [heading.position for heading in keys],
-        sorted({heading.position for heading in keys + numbers}),
+        label.position if label else None,
+        [heading.position for heading in ranking],
+        sorted({heading.position for heading in ranking + numbers}),
     )
 
 
-def _has_two_scores(view: View, body: Body, keys: list[Heading]) -> bool:
-    scored = (row for row in body.rows if any(_is_figure(view.rows[row][heading.position]) for heading in keys))
-    return next(scored, None) is not None and next(scored, None) is not None
-
-
-def _has_scores(draft: Draft) -> bool:
-    return bool(draft.first(*SCORE_ROLES, "delta") or (draft.first("loglik") and draft.first("k")))
+def _has_two_scores(view: View, body: Body, ranking: list[Heading]) -> bool:
+    scored = (row for row in body.rows if any(_is_figure(view.rows[row][heading.position]) for heading in ranking))
+    return len(list(islice(scored, 2))) == 2
 
 
 def _lists_winners(draft: Draft, partition: Partition) -> bool:
-    """A score for each species compares nothing."""
+    """True if every set has one row, or all deltas are zero."""
     delta = draft.first("delta")
     return len(set(partition)) == len(partition) or (delta is not None and not any(delta.numbers))
 
@@ -112,8 +112,8 @@ def _columns(view: View, header: Header, body: Body, label: Heading | None) -> l
         return [*columns, Column("", Meaning("model"), header.left, names, view.vocabulary, columns[0].notation)]
     place = headings.index(label)
     labels = columns[place].with_meaning(Meaning("model", FORCED))
-    is_also_k = label.role == "k" and all(map(is_numeral, cells[place]))  # the scores will tell
-    columns[place : place + 1] = [labels, columns[place]] if is_also_k else [labels]
+    may_also_be_k = label.role == "k" and all(map(is_numeral, cells[place]))  # the scores will tell
+    columns[place : place + 1] = [labels, columns[place]] if may_also_be_k else [labels]
     return columns
 
 
@@ -125,7 +125,7 @@ def _cells(view: View, header: Header, rows: Sequence[int]) -> Iterator[Sequence
         if isinstance(rows, range) and not merged:
             yield column[rows.start : rows.stop]
             continue
-        cells = list(map(column.__getitem__, rows))
+        cells = [column[row] for row in rows]
         for place in merged:
             if (merge := view.merge_at(rows[place], heading.position)) and merge.top > header.bottom:
                 cells[place] = column[merge.top]

@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from xlaic.detection.asides import Layout, Rows
-from xlaic.detection.spellings import is_vague
+from xlaic.detection.loose_headers import is_vague
+from xlaic.detection.non_model_rows import Layout, RowTests
 from xlaic.detection.view import SAMPLE, View
 
 _MOST_SUMMARIES = 8  # rows at the foot of a run of models
 _MOST_SPACING = 5  # empty rows between a heading and what it heads
-_HEADING_WORDS = 3
+_HEADING_WORDS = 3  # more make a note
+_SETTING_CELLS = 2  # a name and a number
 _SMALL_BLOCK = 3  # rows of settings, such as `Threshold | 2`
 
 
@@ -27,16 +28,12 @@ class Body(NamedTuple):
     skipped: list[int]  # summaries and notes
 
 
-def read_body(view: View, layout: Layout, start: int, stop: int) -> Body:
-    return _Reader(view, layout, start, stop).read()
-
-
-class _Reader:
+class BodyReader:
     """Takes whole runs of scored rows at a time, so that a long plain table costs next to nothing."""
 
     def __init__(self, view: View, layout: Layout, start: int, stop: int) -> None:
         self.view, self.layout, self.start, self.stop = view, layout, start, stop
-        self.rows = Rows(view, layout)
+        self.rows = RowTests(view, layout)
         self.runs: list[range] = []
         self.body = Body([], [], {}, [], [])
         self.after_gap = False  # whether the row in hand follows an empty one
@@ -44,7 +41,7 @@ class _Reader:
 
     def read(self) -> Body:
         row = self.start
-        for pause in self.view.breaks(self.layout.keys[0], row):
+        for pause in self.view.breaks(self.layout.scores[0], row):
             pause = min(pause, self.stop)
             if row < pause:
                 if not self._take_scored(range(row, pause)):
@@ -66,15 +63,15 @@ class _Reader:
         self.runs.append(rows)
 
     def _is_set_apart(self, row: int) -> bool:
-        """After a note, or after an empty row in a table that has had none."""
-        return bool(self.runs) and ((self.after_gap and not self.body.gaps) or row - 1 in self.body.skipped[-1:])
+        """True for a row after a note, or after the table's first empty row."""
+        follows_first_gap = self.after_gap and not self.body.gaps
+        return bool(self.runs) and (follows_first_gap or self.body.skipped[-1:] == [row - 1])
 
     def _recent(self) -> list[int]:
-        rows = chain.from_iterable(map(reversed, reversed(self.runs)))
-        return list(islice(rows, SAMPLE))
+        return list(islice((row for run in reversed(self.runs) for row in reversed(run)), SAMPLE))
 
     def _take_scored(self, rows: range) -> bool:
-        """False if the rows belong to something else."""
+        """Add a run of rows, less its summaries. Returns False if it belongs to something else."""
         if self.runs and self._is_foreign(rows):
             self.body.skipped.append(rows.start)
             return False
@@ -90,13 +87,13 @@ class _Reader:
         return True
 
     def _is_foreign(self, rows: range) -> bool:
-        """After an empty row: numbers that are laid out unlike the models above."""
+        """True for numbers, after an empty row, that are laid out unlike the models above."""
         if not self.after_gap and rows.start - 1 not in self.body.headings:
             return False
         label, own = self.rows.label(rows.start), self.rows.filled(rows.start)
-        if self.view.is_key(label) and not is_vague(self.view, label):
+        if self.view.names_score(label) and not is_vague(self.view, label):
             return True  # a transposed table
-        if len(own) > 2 or not self.after_gap or self._is_summary(rows.start, range(0)):
+        if len(own) > _SETTING_CELLS or not self.after_gap or self._is_summary(rows.start, range(0)):
             return False
         if 2 * len(own) < len(self.rows.filled(self.runs[-1][-1])) or label.endswith((":", "=")):
             return True
@@ -105,7 +102,7 @@ class _Reader:
         return not label or (len(rows) <= _SMALL_BLOCK and self.rows.is_out_of_scale(rows.start, self._recent()))
 
     def _start_of_summaries(self, rows: range) -> int:
-        """Summaries come last, and can only be recognised against the models above them."""
+        """The first of the summary rows that end a run, or the run's end if it has none."""
         start = rows.stop
         while start > max(rows.start, rows.stop - _MOST_SUMMARIES) and self._may_be_summary(start - 1):
             start -= 1
@@ -116,12 +113,11 @@ class _Reader:
 
     def _may_be_summary(self, row: int) -> bool:
         caption = self.rows.caption(row)
-        if self.rows.starts_like_summary(caption) or self.rows.names_setting(caption):
-            return True
-        return self.layout.label is not None and not self.rows.label(row)
+        has_no_label = self.layout.label is not None and not self.rows.label(row)
+        return has_no_label or self.rows.starts_like_summary(caption) or self.rows.names_setting(caption)
 
     def _is_summary(self, row: int, above: range) -> bool:
-        """A model may be called `Mean`, so the word is not enough: the place or the number must fit too."""
+        """True if the wording fits a summary, and so does the place or the number: a model may be called `Mean`."""
         if not (above or self.runs) or not self._may_be_summary(row):
             return False
         rows, caption = self.rows, self.rows.caption(row)
@@ -129,24 +125,24 @@ class _Reader:
         stands_apart = self.after_gap and not above
         if rows.names_setting(caption):  # a lone N may be the normal distribution
             return len(caption) > 1 or stands_apart or rows.is_out_of_scale(row, run[-SAMPLE:])
-        worded = rows.is_worded_as_summary(caption) or (
-            rows.starts_like_summary(caption) and rows.is_sparser(row, run[-1])
-        )
-        if worded and stands_apart and not self.body.gaps and len(rows.filled(row)) <= 2:
+        is_terse = rows.starts_like_summary(caption) and rows.is_sparser(row, run[-1])
+        worded = is_terse or rows.is_worded_as_summary(caption)
+        if worded and stands_apart and not self.body.gaps and len(rows.filled(row)) <= _SETTING_CELLS:
             return True
         # With no word for it, a row that is as full as a model's is a model that ties.
-        if not (worded or (not rows.label(row) and (stands_apart or rows.is_sparser(row, run[-1], by=2)))):
+        is_unlike_model = not rows.label(row) and (stands_apart or rows.is_sparser(row, run[-1], by=2))
+        if not worded and not is_unlike_model:
             return False
         scopes = run, [*self._recent(), *above], rows.since_caption(row, run[-SAMPLE:])
         return any(rows.sums_up(row, models) for models in scopes)
 
     def _take_unscored(self, row: int, filled: list[int]) -> bool:
-        """False if another table starts here."""
+        """Add or skip a row that has no score. Returns False if another table starts here."""
         rows, label = self.rows, self.rows.label(row)
         has_numbers, failed = rows.has_numbers(row), rows.has_failed(row)
         if rows.is_header(row) or (not has_numbers and self._is_set_apart(row) and rows.heads_numbers(row)):
             return False
-        if rows.is_rule(row):
+        if rows.is_drawn_line(row):
             return True
         if len(filled) == 1 and not has_numbers and not failed:
             return self._take_lone(row, filled[0])
@@ -159,7 +155,7 @@ class _Reader:
         return True
 
     def _is_remark(self, row: int, has_numbers: bool) -> bool:
-        """`Best model | Burr`, or a total of the weights."""
+        """True for a row such as `Best model | Burr`, or a total of the weights."""
         rows, caption = self.rows, self.rows.caption(row)
         if has_numbers:
             if rows.names_setting(caption) and len(caption) > 1:
@@ -169,8 +165,9 @@ class _Reader:
             return is_named and (is_apart or not rows.label(row))
         if not rows.label(row):
             return False
-        is_apart = self._is_set_apart(row)
-        return rows.is_note(caption) or (is_apart and (rows.is_prose(caption, 0) or not self._heads_models(row)))
+        if rows.is_note(caption):
+            return True
+        return self._is_set_apart(row) and (rows.is_prose(caption, 0) or not self._heads_models(row))
 
     def _following(self, row: int) -> int | None:
         lines = range(row + 1, min(row + 1 + _MOST_SPACING, self.stop))
@@ -181,19 +178,23 @@ class _Reader:
         return following is not None and self.rows.has_numbers(following)
 
     def _take_lone(self, row: int, column: int) -> bool:
-        """One cell on its own is a note, a section's heading, the next table's title, or a model."""
+        """Read one cell on its own as a note, a heading or a model. Returns False for the next table's title."""
         rows, text, merge = self.rows, self.view.text(row, column), self.view.merge_at(row, column)
+        if column != self.layout.label and not self.view.is_words(text):
+            return True  # a stray number, such as the total of the weights
         heads_models, following = self._heads_models(row), self._following(row)
         # Among the models, length alone does not make a heading: a long name may have lost its score.
         longest = math.inf if heads_models or not self.runs else max(map(len, map(rows.label, self._recent())))
         is_no_label = column != self.layout.label or (merge and merge.right > column) or rows.is_prose(text, longest)
-        if column != self.layout.label and not self.view.is_words(text):
-            return True  # a stray number, such as the total of the weights
-        if rows.continues_label(row) or (rows.is_note(text) and not (heads_models and self._opens_with(row, text))):
+        # `Total` or `n = 40` may name a section, where models follow directly.
+        may_be_heading = following == row + 1 and len(text.split()) <= _HEADING_WORDS and text[:1].isalpha()
+        is_note = rows.is_note(text) and not (heads_models and may_be_heading)
+        is_afterword = not heads_models and self._is_set_apart(row) and (following or " " in text)
+        if is_note or rows.continues_label(row):
             self.body.skipped.append(row)
-        elif is_no_label and heads_models and column <= max(self.layout.keys):
+        elif is_no_label and heads_models and column <= max(self.layout.scores):
             self.body.headings[row] = text
-        elif is_no_label or (not heads_models and self._is_set_apart(row) and (following or " " in text)):
+        elif is_no_label or is_afterword:
             self.body.skipped.append(row)
         elif (self.after_gap or self.has_title) and following and rows.is_header(following):
             self.body.skipped.append(row)
@@ -202,7 +203,3 @@ class _Reader:
             self._add(range(row, row + 1))
             self.body.lone.append(row)
         return True
-
-    def _opens_with(self, row: int, text: str) -> bool:
-        """`Total` or `n = 40` may name a section, where models follow directly."""
-        return self._following(row) == row + 1 and len(text.split()) <= _HEADING_WORDS and text[0].isalpha()

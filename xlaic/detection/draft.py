@@ -8,7 +8,7 @@ from xlaic.table.candidates import Table
 from xlaic.table.column import Column
 from xlaic.table.vocabulary import FORCED, Meaning
 
-_ENOUGH_OWN_COLUMNS = 3
+_ENOUGH_OWN_COLUMNS = 3  # a stranger may have `data` and `unit` by chance, but hardly a third
 
 
 class Found(NamedTuple):
@@ -23,23 +23,22 @@ class Draft:
         self.lines = lines  # each model's row in the view
         self.remarks: list[str] = []
         # A table that declares its basis in our words is taken at its word.
-        own = {column.role for column in columns if column.role in column.vocabulary.having("distinctive")}
-        self.native = len(own) >= _ENOUGH_OWN_COLUMNS
+        own = {column.role for column in columns}.intersection(columns[0].vocabulary.having("distinctive"))
+        self.is_for_xlaic = len(own) >= _ENOUGH_OWN_COLUMNS
         # So, in most things, is one whose headers are all our own names for the columns.
-        self.plain = all(column.header == column.role for column in columns)
+        self.has_our_headers = all(column.header == column.role for column in columns)
 
     @property
     def label(self) -> Column:
         return next(column for column in self.columns if column.role == "model")
 
     def having(self, *roles: str) -> list[Column]:
-        """In the order of the roles, and the surest header first."""
+        """The columns with these roles, in the order of the roles, and the surest header first."""
         found = [column for column in self.columns if column.role in roles]
-        return sorted(found, key=lambda column: (roles.index(column.role), column.meaning.rank)) if found[1:] else found
+        return sorted(found, key=lambda column: (roles.index(column.role), column.meaning.rank))
 
     def first(self, *roles: str) -> Column | None:
-        found = self.having(*roles)
-        return found[0] if found else None
+        return next(iter(self.having(*roles)), None)
 
     def hinted(self, hint: str) -> list[Column]:
         return [column for column in self.columns if column.vocabulary.hints(hint, column.header)]

@@ -2,11 +2,11 @@
 
 import math
 
-from xlaic.detection import agreement
-from xlaic.detection.agreement import share_explained, written
+from xlaic.detection import column_arithmetic as arithmetic
+from xlaic.detection.column_arithmetic import share_explained, written
 from xlaic.detection.draft import Draft
-from xlaic.detection.spellings import words_of
-from xlaic.detection.view import SAMPLE, is_words
+from xlaic.detection.loose_headers import words_of
+from xlaic.detection.view import SAMPLE, is_words, mostly
 from xlaic.statistics import CRITERIA
 from xlaic.table.cells import is_blank, to_text
 from xlaic.table.column import Column
@@ -16,7 +16,8 @@ from xlaic.table.vocabulary import OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
 _FORMS = {1.0: "the log-likelihood", -1.0: "the negative log-likelihood", -0.5: "-2 loglik", 0.5: "2 loglik"}
 _WITH_LOGLIK = [name for name, criterion in CRITERIA.items() if not criterion.quasi]
 _USUAL_MISCOUNT = 2.8  # a df that is further than this from k in every row is another figure
-_MOST_ROWS, _HARDLY_EVER = 0.5, 0.25  # shares of rows
+_MOST_ROWS = 0.5  # a reading must fit more than this share of the rows; the rest may be faulty
+_HARDLY_EVER = 0.25  # a df that rises with the penalty in a smaller share of the steps is a residual df
 _FEWEST_RECORDS = 10  # an N that is never below this is a sample size
 _ROUNDED_K = 0.8  # how far apart two equal k may seem, when taken from rounded scores
 
@@ -25,7 +26,7 @@ def settle_roles(draft: Draft) -> None:
     for column in list(draft.columns):
         if column.role == "likelihood" and any(map(is_numeral, column.cells[:SAMPLE])):
             draft.recast(column, OTHER)  # not the kind of likelihood, so perhaps its value
-        elif not draft.plain and _holds_something_else(column):
+        elif not draft.has_our_headers and _holds_something_else(column):
             draft.recast(column, OTHER, f"does not hold {column.role} values, and is carried along")
     _settle_lost_delta_signs(draft)
     if score := draft.first(*_WITH_LOGLIK):
@@ -45,11 +46,11 @@ def _holds_something_else(column: Column) -> bool:
     if column.role in ("method", "measure"):  # `Method` may hold GLM and GAM, but `lmer REML` must be judged
         texts = [part for text in map(to_text, cells) for part in (text, *words_of(text))]
         return bool(cells) and not any(column.vocabulary.value(column.role, text) for text in texts)
-    return 2 * sum(is_words(cell, column.vocabulary) for cell in cells) > len(cells)
+    return mostly(is_words(cell, column.vocabulary) for cell in cells)
 
 
 def _settle_lost_delta_signs(draft: Draft) -> None:
-    """Saved in a code page, ΔAIC becomes ?AIC, which reads as AIC."""
+    """Read as deltas the columns whose Δ was lost: saved in a code page, ΔAIC becomes ?AIC."""
     for name in CRITERIA:
         columns = draft.having(name)
         for column in columns:
@@ -60,12 +61,12 @@ def _settle_lost_delta_signs(draft: Draft) -> None:
 
 def _is_delta_of_another(column: Column, scores: list[Column]) -> bool:
     others = [score for score in scores if 0 not in written(score)]
-    return 0 in written(column) and any(agreement.follows_as_delta(column, score) for score in others)
+    return 0 in written(column) and any(arithmetic.follows_as_delta(column, score) for score in others)
 
 
 def _k_choices(draft: Draft) -> list[Column]:
     def may_count_parameters(column: Column) -> bool:
-        if column.role == "n" and not (draft.plain or draft.first("k")):
+        if column.role == "n" and not (draft.has_our_headers or draft.first("k")):
             return len(column.distinct) > 1 and any(number < _FEWEST_RECORDS for number in written(column))
         return column.role == "other" and len(column.distinct) > 1
 
@@ -73,10 +74,11 @@ def _k_choices(draft: Draft) -> list[Column]:
 
 
 def _settle_loglik(draft: Draft, score: Column) -> None:
-    """The identity with the score, not the header, gives the sign."""
+    """Find the column, and the multiple of the log-likelihood in it, from which the scores follow."""
     stated = draft.first("loglik")
     vague = [column for column in draft.hinted("vague_loglik") + draft.hinted("deviance") if column.role == "other"]
-    for column in [stated] if stated else vague:
+    choices = [stated] if stated else vague
+    for column in choices:
         factor = _loglik_factor(draft, score, column)
         if factor and not (stated and factor == stated.meaning.factor):
             draft.recast(column, Meaning("loglik", factor=factor), f"is read as {_FORMS[factor]}, to fit the scores")
@@ -98,11 +100,11 @@ def _loglik_factor(draft: Draft, score: Column, column: Column) -> float | None:
     is_relative = all(not (value < 0 or value > 1) for value in values)
     if column.role != "loglik" and (not k or is_relative or column in draft.hinted("deviance")):
         return None
-    return next((factor for factor in factors if agreement.could_be_loglik(score, values, factor, k)), None)
+    return next((factor for factor in factors if arithmetic.could_be_loglik(score, values, factor, k)), None)
 
 
 def _settle_k(draft: Draft, score: Column) -> None:
-    """Of several columns that may be k, the one that gives the scores."""
+    """Of several columns that may be k, choose the one that gives the scores."""
     loglik, stated = draft.first("loglik"), draft.first("k")
     if not loglik:
         return
@@ -117,25 +119,26 @@ def _settle_k(draft: Draft, score: Column) -> None:
 
 
 def _is_other_df(draft: Draft, k: Column) -> bool:
-    """`df` may be residual, or that of a test; `K` may be a number of classes, or a growth rate."""
+    """True if the column is not k: `df` may be residual or a test's, and `K` a number of classes."""
     loglik, score = draft.first("loglik"), draft.first(*_WITH_LOGLIK)
     counts = written(k)
     if score and loglik and share_explained(score, written(loglik), loglik.meaning.factor, counts) > _MOST_ROWS:
         return False
     if k.position == draft.label.position:  # it was all there was to name the models by
         return score is not None
-    if score and 2 * sum(count % 1 > 0 for count in counts) > len(counts):
+    if score and mostly(count % 1 > 0 for count in counts):
         return True  # fractions that do not give the scores
     if k not in draft.hinted("vague_df"):
         return False
-    keys = written(score or loglik or k)
-    if any(math.isfinite(key) and not count > 0 for key, count in zip(keys, counts, strict=True)):
+    figures = written(score or loglik or k)
+    if any(math.isfinite(figure) and not count > 0 for figure, count in zip(figures, counts, strict=True)):
         return True  # the null model of a test has none
     if score and loglik:
-        implied = [stated / 2 + fit for stated, fit in zip(keys, loglik.numbers, strict=False)]
+        implied = [stated / 2 + fit for stated, fit in zip(figures, loglik.numbers, strict=False)]
         return _is_far_from(counts, implied) if score.role == "AIC" else _falls_as_rises(counts, implied)
-    if score and (other := draft.first(*_WITH_LOGLIK[_WITH_LOGLIK.index(score.role) + 1 :])):
-        return _falls_as_rises(counts, [dearer - key for dearer, key in zip(other.numbers, keys, strict=False)])
+    others = draft.having(*_WITH_LOGLIK)
+    if dearer := next((other for other in others if other.role != others[0].role), None):
+        return _falls_as_rises(counts, [high - low for high, low in zip(dearer.numbers, figures, strict=False)])
     return False
 
 
@@ -147,12 +150,12 @@ def _is_far_from(counts: list[float], implied: list[float]) -> bool:
 
 
 def _falls_as_rises(counts: list[float], penalties: list[float]) -> bool:
-    share = agreement.rise_together(counts, penalties)
+    share = arithmetic.rise_together(counts, penalties)
     return share is not None and share < _HARDLY_EVER
 
 
 def _why_no_result(draft: Draft, column: Column) -> str | None:
-    scores = draft.having(*filter(None, [column.meaning.criterion])) or draft.having(*SCORE_ROLES)
+    scores = draft.having(column.meaning.criterion or "") or draft.having(*SCORE_ROLES)
     if not scores:
         return None
     if column.role == "weight":
@@ -160,12 +163,12 @@ def _why_no_result(draft: Draft, column: Column) -> str | None:
         if column.position < scores[0].position < max(namesakes):
             return "is a covariate"
         is_vague = column in draft.hinted("vague_weights")
-        if is_vague and not any(agreement.could_be_weights(column, score) for score in scores):
+        if is_vague and not any(arithmetic.could_be_weights(column, score) for score in scores):
             return "does not hold weights"
-    elif not any(agreement.follows_as_delta(column, score) for score in scores):
-        if any(agreement.is_stepwise(column, score) for score in scores):
+    elif not any(arithmetic.follows_as_delta(column, score) for score in scores):
+        if any(arithmetic.is_stepwise(column, score) for score in scores):
             return "is the change from the row above"
-        if not column.meaning.criterion and not any(agreement.has_a_delta(column, score) for score in scores):
+        if not column.meaning.criterion and not any(arithmetic.has_a_delta(column, score) for score in scores):
             return "does not hold differences of scores"
     return None
 
@@ -180,16 +183,17 @@ def choose_criterion(draft: Draft) -> str | None:
     if not stated:
         return next((column.meaning.criterion for column in draft.having("delta") if column.meaning.criterion), None)
     if not named and (delta := draft.first("delta")):
-        named = {name for name, score in stated.items() if agreement.follows_as_delta(delta, score)}
+        named = {name for name, score in stated.items() if arithmetic.follows_as_delta(delta, score)}
     return named.pop() if len(named) == 1 and named <= stated.keys() else None
 
 
 def score_by_deltas(draft: Draft, criterion: str | None) -> bool:
-    """Where nothing else gives scores, the deltas stand in for them."""
+    """Let the deltas stand in for the scores, where nothing else gives any. Returns True if they do."""
     deltas = draft.having("delta")
     if not deltas or draft.first(*SCORE_ROLES) or all(map(draft.first, CRITERIA[criterion or "AIC"].inputs)):
         return False
-    for column in [column for column in deltas if column.meaning.criterion] or deltas[:1]:
+    named = [column for column in deltas if column.meaning.criterion]
+    for column in named or deltas[:1]:
         sign = 1.0 if any(number > 0 for number in column.numbers) else -1.0
         draft.replace(column, column.with_meaning(Meaning(column.meaning.criterion or "score", factor=sign)))
         draft.remarks.append(f'"{column.header}" stands in for the scores: deltas give the same weights.')

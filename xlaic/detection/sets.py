@@ -1,11 +1,11 @@
-"""Which rows of a found table form a set. Rows are parted only on evidence."""
+"""Which rows of a found table form a set. Rows are parted only where something shows them to be different sets."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from xlaic.detection.body import Body
 from xlaic.detection.draft import Draft
-from xlaic.detection.evidence import Evidence, Partition, filled_down, groups, is_written_once, refined
+from xlaic.detection.partitions import Partition, SetClues, filled_down, is_written_once, joined_names, refined
 from xlaic.detection.view import SAMPLE, View
 from xlaic.table.cells import key
 from xlaic.table.column import Column
@@ -13,11 +13,11 @@ from xlaic.table.vocabulary import FORCED, NUMBER_ROLES, Meaning
 
 
 def part_into_sets(view: View, draft: Draft, body: Body) -> Partition:
-    """Gives the draft a set column where it needs one, and takes out the rows that prove to be headings."""
+    """Give the draft a set column where it needs one, and take out the rows that prove to be headings."""
     parting = _Parting(view, draft, body)
     parting.by_set_column()
     parting.by_sections()
-    if not draft.native:
+    if not draft.is_for_xlaic:
         parting.by_other_columns()
         parting.by_results()
         parting.spread_basis()
@@ -37,8 +37,8 @@ class _Parting:
         if remark:
             self.draft.remarks.append(remark)
 
-    def _evidence(self) -> Evidence:
-        return Evidence(self.draft, range(len(self.draft.lines)))
+    def _clues(self) -> SetClues:
+        return SetClues(self.draft, range(len(self.draft.lines)))
 
     def by_set_column(self) -> None:
         stated = self.draft.first("set")
@@ -54,13 +54,13 @@ class _Parting:
         if not lone and not self.body.headings:
             return
         headings = self.body.headings
-        evidence = Evidence(draft, [row for row, line in enumerate(draft.lines) if line not in lone])
-        heads = self._possible_headings(lone, evidence)
-        if heads and self._are_headings(heads, lone, evidence):
+        clues = SetClues(draft, [row for row, line in enumerate(draft.lines) if line not in lone])
+        heads = self._possible_headings(lone, clues)
+        if heads and self._are_headings(heads, lone, clues):
             headings = headings | heads
             self._drop_headings({*heads}, lone)
         sections = self._sections(headings)
-        if self._evidence().runs_on(self.partition, refined(self.partition, sections)):
+        if self._clues().runs_on(self.partition, refined(self.partition, sections)):
             draft.remarks.append("The results run on across the section rows, so the sections are one set.")
         elif any(sections):
             self._add([name or "first section" for name in sections], "Section rows give the sets.")
@@ -77,46 +77,47 @@ class _Parting:
             names.append(current)
         return names
 
-    def _possible_headings(self, lone: set[int], evidence: Evidence) -> dict[int, str]:
+    def _possible_headings(self, lone: set[int], clues: SetClues) -> dict[int, str]:
         """The lone labels that have models after them, and that name no model elsewhere in the table."""
         lines, label = self.draft.lines, self.draft.label
-        models = {label.keys[row] for row in evidence.rows}
+        models = {label.keys[row] for row in clues.rows}
         rows = [row for row in range(len(lines) - 1) if lines[row] in lone and lines[row + 1] not in lone]
         rows = [row for row in rows if label.keys[row] not in models]
-        if not evidence.are_single(self.partition):
-            rows = list(self._between_whole_sets(rows, lone, evidence))
+        if not clues.are_single(self.partition):
+            rows = list(self._between_whole_sets(rows, lone, clues))
         return {lines[row]: label.texts[row] for row in rows}
 
-    def _between_whole_sets(self, heads: list[int], lone: set[int], evidence: Evidence) -> Iterator[int]:
-        """Where sets have results of their own, a label within such a set is a model that has lost its score."""
+    def _between_whole_sets(self, heads: list[int], lone: set[int], clues: SetClues) -> Iterator[int]:
+        """The heads that stand between sets with results of their own. One within a set is a model with no score."""
         edges = pairwise([0, *heads, len(self.draft.lines)])
         parts = [[row for row in range(*edge) if self.draft.lines[row] not in lone] for edge in edges]
-        is_complete = not parts[0] or evidence.is_whole(parts[0])
+        is_complete = not parts[0] or clues.is_whole(parts[0])
         for head, part in zip(heads, parts[1:], strict=True):
-            is_whole = evidence.is_whole(part)
-            if is_complete and (is_whole or not evidence.runs_into(head)):
+            is_whole = clues.is_whole(part)
+            if is_complete and (is_whole or not clues.runs_into(head)):
                 yield head
                 is_complete = is_whole
             else:
                 is_complete = is_complete or is_whole
 
-    def _are_headings(self, heads: dict[int, str], lone: set[int], evidence: Evidence) -> bool:
-        """The results or the labels start afresh under them, or they open the table and recur like headings."""
+    def _are_headings(self, heads: dict[int, str], lone: set[int], clues: SetClues) -> bool:
+        """True if the results or the labels start afresh under them, or they open the table and recur."""
         lines = self.draft.lines
         old = refined(self.partition, self._sections(self.body.headings))
         new = refined(self.partition, self._sections(self.body.headings | heads))
         opens = lines[0] in lone or any(line < lines[0] for line in self.body.headings)
-        if evidence.restarts(old, new) or (evidence.repeats(old, new) and (opens or evidence.duplicates(old) > 1)):
+        labels_restart = clues.repeats(old, new) and (opens or clues.duplicates(old) > 1)
+        if labels_restart or clues.restarts(old, new):
             return True
         if not opens or len(heads) + len(self.body.headings) < 2:
             return False
         gaps = {*self.body.gaps}
         is_spaced = gaps >= heads.keys() - {lines[0]} and len(gaps) <= 2 * len(heads)
         is_wide = len(self.draft.having(*NUMBER_ROLES)) > 1  # a failed fit would still have its k
-        return evidence.smallest(new) > 1 and (is_spaced or is_wide or evidence.lie_apart(new))
+        return clues.smallest(new) > 1 and (is_spaced or is_wide or clues.lie_apart(new))
 
     def _drop_headings(self, heads: set[int], lone: set[int]) -> None:
-        """A lone label just above a heading is a higher one, if it is set apart or that heading opened the table."""
+        """Take out the headings, and the higher headings that stand just above them."""
         lines, gaps, keys = self.draft.lines, {*self.body.gaps}, self.draft.label.keys
         first_subheading = keys[1] if lines[0] in lone and lines[1] in heads else None
         for row in reversed(range(len(lines) - 1)):
@@ -129,87 +130,83 @@ class _Parting:
         self.partition = [self.partition[row] for row in kept]
 
     def by_other_columns(self) -> None:
-        evidence = self._evidence()
+        clues = self._clues()
         # Unless something is amiss, only a column before the labels can part the rows.
-        is_settled = evidence.are_single(self.partition) and not evidence.duplicates(self.partition)
-        label = self.draft.label
+        is_settled = clues.are_sets(self.partition)
         for column in self.draft.having("other", "data", "response"):
-            leads = column.position <= label.position
+            leads = column.position <= clues.label.position
             if column.meaning.rank == FORCED or (is_settled and not leads) or len(column.distinct) < 2:
                 continue
-            if self.draft.plain and not leads and not evidence.has_results:
+            if self.draft.has_our_headers and not leads and not clues.has_results:
                 continue  # beside our own headers, other data are a conflict
             texts = filled_down(column.texts) if leads or is_written_once(column.texts) else column.texts
-            if all(texts) and self._names_sets(column, texts, evidence):
+            if all(texts) and self._names_sets(column, texts, clues):
                 self.draft.replace(column, column.with_meaning(column.meaning, texts))
                 self._add(texts, f'"{column.header or "The column with no header"}" gives the sets.')
-                is_settled = evidence.are_single(self.partition) and not evidence.duplicates(self.partition)
+                is_settled = clues.are_sets(self.partition)
 
-    def _names_sets(self, column: Column, texts: list[str], evidence: Evidence) -> bool:
+    def _names_sets(self, column: Column, texts: list[str], clues: SetClues) -> bool:
         old, new = self.partition, refined(self.partition, texts)
         if len(set(new)) == len(set(old)):
             return False
-        if evidence.has_results:
-            return evidence.restarts(old, new)
+        if clues.has_results:
+            return clues.restarts(old, new)
         if column.vocabulary.meaning(column.header).role == "model":  # `Distribution` beside `Model`
-            return evidence.repeats(old, new) and evidence.lie_apart(new)
+            return clues.repeats(old, new) and clues.lie_apart(new)
         is_hinted = column.vocabulary.hints("set_headers", column.header)
         if column.position > self.draft.label.position:
-            return evidence.repeats(old, new) and (is_hinted or column.role != "other" or evidence.lie_apart(new))
-        is_grouped = column.role != "other" and evidence.smallest(new) > 1
+            return clues.repeats(old, new) and (is_hinted or column.role != "other" or clues.lie_apart(new))
+        is_grouped = column.role != "other" and clues.smallest(new) > 1
         is_merged = any(self.view.merge_at(line, column.position) for line in self.draft.lines[:SAMPLE])
-        return is_hinted or is_grouped or is_merged or is_written_once(column.texts) or evidence.repeats(old, new)
+        return is_hinted or is_grouped or is_merged or is_written_once(column.texts) or clues.repeats(old, new)
 
     def by_results(self) -> None:
-        """Where nothing names the sets: empty rows, a word of the labels, or results that start afresh."""
-        evidence, old, gaps = self._evidence(), self.partition, {*self.body.gaps}
-        if not gaps and evidence.are_single(old) and not evidence.duplicates(old):
+        """Part the rows at empty rows, by a word of the labels, or where the results start afresh."""
+        clues, old, gaps = self._clues(), self.partition, {*self.body.gaps}
+        if not gaps and clues.are_sets(old):
             return
         spaced = list(accumulate(line in gaps for line in self.draft.lines))
         new = refined(old, spaced)
-        repeats = evidence.repeats(old, new) and not evidence.duplicates(new) and evidence.smallest(new) > 1
-        if evidence.restarts(old, new) or (repeats and not evidence.runs_on(old, new)):
+        repeats = clues.repeats(old, new) and not clues.duplicates(new) and clues.smallest(new) > 1
+        if clues.restarts(old, new) or (repeats and not clues.runs_on(old, new)):
             self._add(self._named_by_place(new), "Empty rows give the sets.")
         old = self.partition
-        if not evidence.has_results or (evidence.are_single(old) and not evidence.duplicates(old)):
+        if not clues.has_results or clues.are_sets(old):
             return
-        for words in evidence.label_parts():
-            if self._settles(refined(old, words), evidence):
+        for words in clues.label_parts():
+            if self._settles(refined(old, words), clues):
                 self._add(words, "The labels hold the names of the sets.")
                 return
-        for counts in evidence.fresh_starts():
-            if self._settles(new := refined(old, counts), evidence):
+        for counts in clues.fresh_starts():
+            if self._settles(new := refined(old, counts), clues):
                 self._add(self._named_by_place(new), "The results start afresh, and so give the sets.")
                 return
 
-    def _settles(self, new: Partition, evidence: Evidence) -> bool:
-        """A wrong delta also looks like a fresh start, so every part must hold a comparison."""
-        return evidence.smallest(new) > 1 and evidence.are_single(new) and evidence.restarts(self.partition, new)
+    def _settles(self, new: Partition, clues: SetClues) -> bool:
+        """True if every part is a whole comparison. A fresh start alone may be a wrong delta."""
+        return clues.smallest(new) > 1 and clues.are_single(new) and clues.restarts(self.partition, new)
 
     def spread_basis(self) -> None:
-        """An n that stands on the first row of every set alone holds for that set."""
+        """Let an entry such as n, which stands on the first row of every set alone, hold for its set."""
         sparse = [column for column in self.draft.having("n", "chat", "data", "response", "unit") if column.blanks]
+        if not sparse:
+            return
         rows = range(len(self.partition))
-        firsts = {self.partition[row]: row for row in reversed(rows)} if sparse else {}
-        for column in sparse if len(firsts) > 1 else ():
-            if {*rows} - {*column.blanks} == {*firsts.values()}:
+        firsts = {self.partition[row]: row for row in reversed(rows)}
+        for column in sparse:
+            if len(firsts) > 1 and set(rows) - set(column.blanks) == set(firsts.values()):
                 self.draft.replace(column, column.take([firsts[part] for part in self.partition]))
                 self.draft.remarks.append(f'Each entry under "{column.header}" holds for its set.')
 
     def _named_by_place(self, partition: Partition) -> list[str]:
-        lines = self.draft.lines
-        names = {
-            partition[r[0]]: f"from {self.view.line_name(lines[r[0]])}" for r in groups(partition, range(len(lines)))
-        }
-        return [names[part] for part in partition]
+        first_lines = dict(zip(reversed(partition), reversed(self.draft.lines), strict=True))
+        return [f"from {self.view.line_name(first_lines[part])}" for part in partition]
 
     def write_set_column(self) -> None:
         draft, stated = self.draft, self.draft.first("set")
-        if not self.names or (stated and len(self.names) == 1 and self.names[0] is stated.texts):
+        is_as_stated = stated and len(self.names) == 1 and self.names[0] is stated.texts
+        if is_as_stated or not self.names:
             return
-        names = [" / ".join(filter(None, parts)) for parts in zip(*self.names, strict=True)]
-        like = stated or draft.label
-        column = Column(
-            stated.header if stated else "", Meaning("set"), like.position, names, like.vocabulary, like.notation
-        )
+        header, like = stated.header if stated else "", stated or draft.label
+        column = Column(header, Meaning("set"), like.position, joined_names(self.names), like.vocabulary, like.notation)
         draft.columns = [*(each for each in draft.columns if each.role != "set"), column]

@@ -1,8 +1,7 @@
 """A sheet as the finder sees it: upright, or turned so that a transposed table reads like any other."""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from xlaic.table.addresses import Area, column_letters
@@ -12,10 +11,15 @@ from xlaic.table.numerals import is_numeral
 from xlaic.table.vocabulary import SCORE_ROLES, Meaning, Vocabulary, header_key
 from xlaic.workbook.sheet import Sheet
 
-# Columns that can give a ranking. A header of one is a key: the search for a table starts there.
-KEY_ROLES = SCORE_ROLES | {"loglik", "delta"}
+RANKING_ROLES = SCORE_ROLES | {"loglik", "delta"}  # the search for a table starts at the header of one of these
 SAMPLE = 200  # rows that are enough to show what a column holds
 LOOK_AHEAD = 12  # rows below a header that show whether a column is in use
+
+
+def mostly(answers: Iterable[bool]) -> bool:
+    """True if more than half of the answers are."""
+    answers = list(answers)
+    return sum(answers) > len(answers) / 2
 
 
 def is_failure(cell: Cell, vocabulary: Vocabulary) -> bool:
@@ -26,7 +30,7 @@ def is_failure(cell: Cell, vocabulary: Vocabulary) -> bool:
 
 
 def is_words(cell: Cell, vocabulary: Vocabulary) -> bool:
-    """Text that is no number, no bound such as <0.01, and stands in for none."""
+    """True for text, unless it is a number, a bound such as <0.01, or a mark such as NA."""
     if not isinstance(cell, str) or is_blank(cell):
         return False
     return not is_numeral(cell.lstrip("<> ")) and not is_failure(cell, vocabulary)
@@ -43,29 +47,25 @@ class View:
         columns: Sequence[Sequence[Cell]],
         transposed: bool = False,
     ) -> None:
-        self.sheet, self.vocabulary, self.overrides, self.decimal = sheet, vocabulary, overrides, decimal
+        self.sheet, self.vocabulary, self.decimal = sheet, vocabulary, decimal
         self.rows, self.columns, self.transposed = rows, columns, transposed
         self.height, self.width = len(rows), len(columns)
         self.hints = vocabulary.hints
         # A name that is the letter of a column in use must not make a header of every label "B".
-        letters = (
-            {column_letters(column).lower() for column in range(len(sheet.rows[0]))} if overrides and sheet.rows else ()
-        )
-        self.by_header = {name: meaning for name, meaning in overrides.items() if name not in letters}
-        if transposed:
-            self.overrides = self.by_header
+        letters = set(map(column_letters, range(len(sheet.rows[0])))) if overrides and sheet.rows else set()
+        self.by_header = {name: meaning for name, meaning in overrides.items() if name.upper() not in letters}
+        self.overrides = self.by_header if transposed else overrides
         self._breaks: dict[int, list[int]] = {}
 
     def turned(self) -> "View":
-        parts = self.sheet, self.vocabulary, self.overrides, self.decimal
-        return View(*parts, self.columns, self.rows, not self.transposed)
+        return View(self.sheet, self.vocabulary, self.overrides, self.decimal, self.columns, self.rows, transposed=True)
 
     def notation(self) -> Notation:
-        """A fresh one, since each table proves its own decimal mark."""
+        """A new notation for each table, since each proves its own decimal mark."""
         return Notation(self.decimal, comma_likely=self.sheet.separator == ";")
 
     def on_sheet(self, area: Area) -> Area:
-        """Turning twice changes nothing, so this also brings a sheet's area into the view."""
+        """An area of the view as the sheet has it, or the reverse."""
         return Area(area.left, area.top, area.right, area.bottom) if self.transposed else area
 
     def line_name(self, row: int) -> str:
@@ -82,26 +82,24 @@ class View:
         return [cell for cell in self.columns[column][row + 1 : row + 1 + LOOK_AHEAD] if not is_blank(cell)]
 
     def meaning(self, header: str) -> Meaning:
-        return (self.by_header and self.by_header.get(header_key(header))) or self.vocabulary.meaning(header)
+        given = self.by_header.get(header_key(header)) if self.by_header else None
+        return given or self.vocabulary.meaning(header)
 
-    def is_key(self, cell: Cell) -> bool:
-        return isinstance(cell, str) and self.meaning(cell).role in KEY_ROLES
+    def names_score(self, cell: Cell) -> bool:
+        return isinstance(cell, str) and self.meaning(cell).role in RANKING_ROLES
 
     def is_words(self, cell: Cell) -> bool:
         return is_words(cell, self.vocabulary)
 
-    def is_failure(self, cell: Cell) -> bool:
-        return is_failure(cell, self.vocabulary)
-
     @cached_property
     def merges(self) -> dict[int, dict[int, Area]]:
         """The merged area that covers a cell, by row and then column."""
-        by_row: dict[int, dict[int, Area]] = defaultdict(dict)
+        by_row: dict[int, dict[int, Area]] = {}
         for area in map(self.on_sheet, self.sheet.merged):
             columns = dict.fromkeys(range(area.left, min(area.right + 1, self.width)), area)
             for row in range(area.top, min(area.bottom + 1, self.height)):
-                by_row[row].update(columns)
-        return dict(by_row)
+                by_row.setdefault(row, {}).update(columns)
+        return by_row
 
     def merge_at(self, row: int, column: int) -> Area | None:
         return self.merges.get(row, {}).get(column)
@@ -113,4 +111,4 @@ class View:
             found = [row for row, cell in enumerate(cells) if type(cell) is not float and not is_numeral(cell)]
             self._breaks[column] = [*found, self.height]
         rows = self._breaks[column]
-        return map(rows.__getitem__, range(bisect_left(rows, start), len(rows)))
+        return (rows[place] for place in range(bisect_left(rows, start), len(rows)))

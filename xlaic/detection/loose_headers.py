@@ -9,7 +9,7 @@ from xlaic.table.vocabulary import NUMBER_ROLES, Meaning
 
 LOOSE = 2000  # the rank of such a header, behind every listed one
 _LONGEST = 40  # characters; anything longer is a title or a note
-_MOST_WORDS = 4
+_MOST_WORDS = 4  # more make a title, such as "AIC for the motor book"
 _FOOTNOTE_MARKS = "abcdef123456"
 _WORD = re.compile(r"[^\W_]+")
 
@@ -20,19 +20,19 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
-def names_a_score(view: View, text: str) -> bool:
+def may_name_score(view: View, text: str) -> bool:
     if text[-2:].isdigit() and "ic" not in text.lower() and not view.overrides:
         return False  # numbers and IDs, which are most of a large sheet
-    return view.is_key(text) or loose_score(view, text) is not None
+    return view.names_score(text) or loose_score(view, text) is not None
 
 
 def is_vague(view: View, header: str) -> bool:
-    """`Score` or `(sic)` may have nothing to do with models."""
+    """True for a header such as `Score` or `(sic)`, which may have nothing to do with models."""
     return any(view.hints("vague_scores", part) for part in (header, header.partition("(")[2]))
 
 
 def is_about_scores(view: View, text: str) -> bool:
-    """`Rank (AIC)` and `lowest AIC` mention a score and are none."""
+    """True if a word shows that the header only mentions a score, as in `Rank (AIC)` and `lowest AIC`."""
     words = [word for word in words_of(text) if not view.hints("null_models", word)]
     return any(view.hints("not_scores", word) or view.hints("changes_meaning", word) for word in words)
 
@@ -43,10 +43,13 @@ def loose_score(view: View, text: str) -> Loose | None:
         return None
     words = words_of(text)
     choices = [footnoted(view, text)]
-    if 2 <= len(words) <= _MOST_WORDS:
+    if len(words) <= _MOST_WORDS:
         for size in range(len(words) - 1, 0, -1):
             choices += [_split(view, words[:size], words[size:]), _split(view, words[-size:], words[:-size])]
-    return next((loose for loose in choices if loose and (loose[0].role in CRITERIA or loose[0].criterion)), None)
+    for meaning, rest in filter(None, choices):
+        if meaning.role in CRITERIA or meaning.criterion:
+            return meaning, rest
+    return None
 
 
 def _split(view: View, name: list[str], rest: list[str]) -> Loose | None:
@@ -58,7 +61,7 @@ def _split(view: View, name: list[str], rest: list[str]) -> Loose | None:
 
 
 def footnoted(view: View, text: str) -> Loose | None:
-    """A cell does not show that its last letter was raised."""
+    """The meaning of a header without its last character, if that may be a footnote's mark."""
     name, mark = text[:-1], fold(text[-1:])
     meaning = view.vocabulary.exact(name) if mark and mark in _FOOTNOTE_MARKS else None
     if not meaning or meaning.role not in NUMBER_ROLES or is_vague(view, name):

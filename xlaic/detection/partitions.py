@@ -6,14 +6,16 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from xlaic.detection.agreement import slack
+from xlaic.detection.column_arithmetic import slack
 from xlaic.detection.draft import Draft
+from xlaic.detection.view import mostly
+from xlaic.engine.kinds.intervals import Interval
 from xlaic.statistics import CRITERIA
 
 Partition = Sequence[Hashable]  # a key for each row
 
 _MOST_OF_A_SET = 0.75  # of a weight; a table may list only its best models
-_MORE_THAN_A_SET = 1.5
+_MORE_THAN_A_SET = 1.5  # weights that add up to more are those of two sets, or percentages
 _ROUNDED_TOTAL = 0.03  # by which rounded weights may miss 1
 _ROUNDED_ZERO = 0.05  # the most that a delta shown as 0 may be
 _MOST_PARTS = 0.8  # the share of parts that must have results of their own; the rest may be faulty
@@ -32,6 +34,7 @@ def refined(old: Partition, keys: Sequence[Hashable]) -> list[Hashable]:
 
 
 def duplicates(partition: Partition, labels: Sequence[str], rows: Collection[int]) -> int:
+    """How many rows repeat a label within their part."""
     if len(set(labels)) == len(labels):
         return 0
     named = [(partition[row], labels[row]) for row in rows if labels[row]]
@@ -39,12 +42,16 @@ def duplicates(partition: Partition, labels: Sequence[str], rows: Collection[int
 
 
 def filled_down(texts: Sequence[str]) -> list[str]:
-    above = ""
-    return [above := text or above for text in texts]
+    filled: Iterator[str] = accumulate(texts, lambda above, text: text or above)
+    return list(filled)
+
+
+def joined_names(columns: Sequence[Sequence[str]]) -> list[str]:
+    return [" / ".join(filter(None, names)) for names in zip(*columns, strict=True)]
 
 
 def is_written_once(texts: Sequence[str]) -> bool:
-    """Names that each stand on the first row of their models alone, as merged cells leave them."""
+    """True if each name stands on the first row of its models alone, as merged cells leave it."""
     names = [text for text in texts if text]
     if len(names) < 2 or not texts[0] or 2 * len(names) > len(texts) + 1:
         return False
@@ -56,17 +63,17 @@ def _tie(scores: list[float]) -> bool:
     return not known or max(known) - min(known) <= 2 * _ROUNDED_ZERO
 
 
-class Evidence:
+class SetClues:
     """Each test compares an `old` partition of `rows` with a `new`, finer one."""
 
     def __init__(self, draft: Draft, rows: Collection[int]) -> None:
         self.label, self.rows = draft.label, rows
         delta, weight = draft.first("delta"), draft.first("weight")
         self.scores = [column.numbers for column in draft.having(*CRITERIA)]
-        self.deltas = delta.numbers if delta else None
-        if self.deltas and 0 not in self.deltas:  # the best model's delta is often left blank, or a dash
+        self.deltas = delta.numbers if delta else []
+        if 0 not in self.deltas:  # the best model's delta is often left blank, or a dash
             self.deltas = [0.0 if math.isnan(number) else number for number in self.deltas]
-        self.weights = None
+        self.weights = []
         if weight and not any(number < 0 for number in weight.numbers):
             scale = 100 if any(number > _MORE_THAN_A_SET for number in weight.numbers) else 1
             self.weights = [0.0 if math.isnan(number) else number / scale for number in weight.numbers]
@@ -75,17 +82,14 @@ class Evidence:
     def is_whole(self, rows: Collection[int]) -> bool:
         """Whether these rows have a best model, or most of a weight, of their own."""
         if self.deltas:
-            return any(self.deltas[row] == 0 for row in rows) or self._start_from_their_best(rows, self.deltas)
-        return self.weights is not None and sum(self.weights[row] for row in rows) > _MOST_OF_A_SET
+            return any(self.deltas[row] == 0 for row in rows) or any(self._fit_deltas(rows, s) for s in self.scores)
+        return bool(self.weights) and sum(self.weights[row] for row in rows) > _MOST_OF_A_SET
 
-    def _start_from_their_best(self, rows: Collection[int], deltas: Sequence[float]) -> bool:
-        """Most deltas may show it where the best model's own is wrong."""
-        for scores in self.scores:
-            best = min((scores[row] for row in rows), default=math.nan)
-            right = sum(abs(scores[r] - deltas[r] - best) <= slack(scores[r], deltas[r], best) for r in rows)
-            if 2 * right >= len(rows) > 1:
-                return True
-        return False
+    def _fit_deltas(self, rows: Collection[int], scores: Sequence[float]) -> bool:
+        """True if at least half of the deltas are measured from the best of these rows, whose own may be wrong."""
+        best = min((scores[row] for row in rows), default=math.nan)
+        right = sum(abs(scores[r] - self.deltas[r] - best) <= slack(scores[r], self.deltas[r], best) for r in rows)
+        return len(rows) > 1 and right >= len(rows) / 2
 
     def _is_single(self, rows: Sequence[int]) -> bool:
         """Whether these rows are measured against one best model."""
@@ -93,11 +97,15 @@ class Evidence:
             total = sum(self.weights[row] for row in rows)
             if total > _MORE_THAN_A_SET or abs(total - 1) <= _ROUNDED_TOTAL:
                 return total <= _MORE_THAN_A_SET
-        best = [row for row in rows if self.deltas[row] == 0] if self.deltas else []
+        best = [row for row in rows if self.deltas and self.deltas[row] == 0]
         return not self.scores or any(_tie([scores[row] for row in best]) for scores in self.scores)
 
     def are_single(self, partition: Partition) -> bool:
         return not self.has_results or all(map(self._is_single, groups(partition, self.rows)))
+
+    def are_sets(self, partition: Partition) -> bool:
+        """True if no part has two best models, or one label twice."""
+        return self.are_single(partition) and not self.duplicates(partition)
 
     def smallest(self, partition: Partition) -> int:
         return min(map(len, groups(partition, self.rows)), default=0)
@@ -117,31 +125,30 @@ class Evidence:
 
     def runs_on(self, old: Partition, new: Partition) -> bool:
         """Whether the results show that the new parts were ranked together."""
-        if not self.has_results:
-            return False
-        before, after = groups(old, self.rows), groups(new, self.rows)
-        return len(before) < len(after) and self.are_single(old) and not self.restarts(old, new)
+        is_parted = self.has_results and len(groups(old, self.rows)) < len(groups(new, self.rows))
+        return is_parted and self.are_single(old) and not self.restarts(old, new)
 
     def repeats(self, old: Partition, new: Partition) -> bool:
         """Whether the same models come again in the new parts."""
         sizes = Counter(new[row] for row in self.rows).values()
-        return self.duplicates(new) < self.duplicates(old) and 2 * sum(size > 1 for size in sizes) > len(sizes)
+        return self.duplicates(new) < self.duplicates(old) and mostly(size > 1 for size in sizes)
 
     def lie_apart(self, partition: Partition) -> bool:
         """Whether the scores differ more between the parts than within them, as those of different data do."""
-        for scores in self.scores[:1]:
-            parts = ([scores[r] for r in rows if math.isfinite(scores[r])] for rows in groups(partition, self.rows))
-            spans = sorted((min(part), max(part)) for part in parts if part)
-            return all(b[0] - a[1] > max(a[1] - a[0], b[1] - b[0]) for a, b in pairwise(spans))
-        return False
+        if not self.scores:
+            return False
+        scores = self.scores[0]
+        parts = ([scores[r] for r in rows if math.isfinite(scores[r])] for rows in groups(partition, self.rows))
+        spans = sorted(Interval(min(part), max(part)) for part in parts if part)
+        return all(b.low - a.high > max(a.high - a.low, b.high - b.low) for a, b in pairwise(spans))
 
     def runs_into(self, row: int) -> bool:
-        """Whether nothing shows the rows on either side of this one to be measured against different best models."""
+        """False if the rows on either side of this one are measured against different best models."""
         if row == 0:
             return False
-        return not (self.deltas and self.scores) or not all(
-            self._origin_moves(s, row - 1, row + 1) for s in self.scores
-        )
+        if not self.deltas or not self.scores:
+            return True
+        return not all(self._best_differs(scores, row - 1, row + 1) for scores in self.scores)
 
     def label_parts(self) -> Iterator[list[str]]:
         """The first and the last word of each label, as in `north_gamma`."""
@@ -152,38 +159,45 @@ class Evidence:
     def fresh_starts(self) -> Iterator[list[int]]:
         """Ways to part rows that nothing marks, each as a running count of the parts."""
         rows = range(len(self.label.cells))
-        for scores in self.scores if self.deltas else ():
-            yield self._by_origin(scores)
+        if self.deltas:
+            yield from map(self._by_best_score, self.scores)
         if self.weights:
-            totals = accumulate(self.weights, initial=0.0)
-            whole = [round(total) if abs(total - round(total)) < _ROUNDED_TOTAL else 0 for total in totals]
-            # A model of next to no weight belongs to the set before it.
-            yield list(accumulate((whole[row] * (self.weights[row] > _ROUNDED_TOTAL) for row in rows), max))
+            yield list(self._by_total_weight())
         yield list(self._cycles())
         if self.deltas and not self.scores:
-            yield list(accumulate(row > 0 and self.deltas[row] == 0 != self.deltas[row - 1] for row in rows))
+            yield list(accumulate(row > 0 and self.deltas[row] == 0 and self.deltas[row - 1] != 0 for row in rows))
 
-    def _by_origin(self, scores: Sequence[float]) -> list[int]:
-        """A row that shares its origin with no neighbour is faulty, and goes with the nearer scores."""
+    def _by_total_weight(self) -> Iterator[int]:
+        """A new part starts where the weights so far make a whole number, unless its model has next to no weight."""
+        part, total = 0, 0.0
+        for weight in self.weights:
+            if weight > _ROUNDED_TOTAL and abs(total - round(total)) < _ROUNDED_TOTAL:
+                part = round(total)
+            yield part
+            total += weight
+
+    def _by_best_score(self, scores: Sequence[float]) -> list[int]:
+        """A new part starts where score less delta changes. A row unlike both neighbours goes with the nearer score."""
 
         def is_cut(row: int) -> bool:
             spans = (row - 1, row), (row - 2, row), (row - 1, row + 1)  # one faulty row does not end a run
-            return row > 0 and all(self._origin_moves(scores, a, b) for a, b in spans if a >= 0 and b < len(scores))
+            return row > 0 and all(self._best_differs(scores, a, b) for a, b in spans if a >= 0 and b < len(scores))
 
         steps = accumulate(map(is_cut, range(len(scores))))
         runs = [run for run in groups(list(steps), range(len(scores))) if len(run) > 1]
         starts = set()
         for before, after in pairwise(runs):
             last, first = before[-1], after[0]
-            if self._origin_moves(scores, last, first):
+            if self._best_differs(scores, last, first):
                 starts.add(max(range(last + 1, first + 1), key=lambda row: abs(scores[row] - scores[row - 1])))
         return list(accumulate(row in starts for row in range(len(scores))))
 
-    def _origin_moves(self, scores: Sequence[float], before: int, after: int) -> bool:
+    def _best_differs(self, scores: Sequence[float], before: int, after: int) -> bool:
         """Whether score less delta, which is the best score, differs between two rows."""
-        figures = [numbers[line] for numbers in (scores, self.deltas or ()) for line in (before, after)]
-        move = figures[1] - figures[0] - figures[3] + figures[2]
-        return math.isfinite(move) and abs(move) > slack(*figures) + _ROUNDED_ZERO * figures[2:].count(0)
+        deltas = self.deltas[before], self.deltas[after]
+        move = scores[after] - scores[before] - deltas[1] + deltas[0]
+        allowed = slack(scores[before], scores[after], *deltas) + _ROUNDED_ZERO * deltas.count(0)
+        return math.isfinite(move) and abs(move) > allowed
 
     def _cycles(self) -> Iterator[int]:
         """A new part starts where a label comes again."""

@@ -6,17 +6,21 @@ from itertools import groupby, pairwise
 
 from xlaic.detection.headers import Header, Heading
 from xlaic.detection.labels import counts_up, may_label
-from xlaic.detection.view import KEY_ROLES, View
+from xlaic.detection.view import RANKING_ROLES, View, mostly
 from xlaic.statistics import CRITERIA
 from xlaic.table.cells import key, to_text
 from xlaic.table.vocabulary import NUMBER_ROLES, RESULT_ROLES
 
 
 def tables_in(view: View, header: Header) -> Iterator[list[Header]]:
+    """Each table of a header row, as the headers of its blocks."""
     for run in _runs(view, header):
+        if sum(heading.role in RANKING_ROLES for heading in run) == 1:  # one score is one table of one block
+            yield [_with_top(view, header._replace(headings=run))]
+            continue
         for headings in _side_by_side(view, header, run):
             blocks = _blocks(view, header._replace(headings=headings))
-            if blocks := [_with_top(view, block) for block in blocks if block.having(*KEY_ROLES)]:
+            if blocks := [_with_top(view, block) for block in blocks if block.having(*RANKING_ROLES)]:
                 yield blocks
 
 
@@ -26,7 +30,7 @@ def _holds_labels(view: View, header: Header, heading: Heading) -> bool:
     cells = view.under(header.bottom, heading.position)
     if view.transposed and (len(set(cells)) < len(cells) or any(view.hints("flags", to_text(c)) for c in cells)):
         return False  # a row such as `Fixed effects | No | Yes`
-    return 2 * sum(map(view.is_words, cells)) > len(cells)
+    return mostly(map(view.is_words, cells))
 
 
 def _has_own_labels(view: View, header: Header, run: list[Heading]) -> bool:
@@ -34,47 +38,45 @@ def _has_own_labels(view: View, header: Header, run: list[Heading]) -> bool:
     return _holds_labels(view, header, first) or any(heading.role == "model" for heading in run)
 
 
-def _runs(view: View, header: Header) -> Iterator[list[Heading]]:
+def _runs(view: View, header: Header) -> list[list[Heading]]:
     """Columns that belong together. An empty column parts two tables only if the second has labels of its own."""
     used = [h for h in header.headings if h.text or view.under(header.bottom, h.position)]
-    table: list[Heading] = []
+    tables: list[list[Heading]] = []
     between: list[Heading] = []  # unknown columns, which belong to the table only if a known one follows
     # Neighbours have the same difference between their column and their place in the list.
     for _, pairs in groupby(enumerate(used), key=lambda pair: pair[1].position - pair[0]):
         run = [heading for _, heading in pairs]
-        if not table or _has_own_labels(view, header, run):
-            yield table
-            table, between = run, []
+        if not tables or _has_own_labels(view, header, run):
+            tables.append(run)
+            between = []
         elif all(heading.role == "other" for heading in run):
             between += run
         else:
-            table += between + run
+            tables[-1] += between + run
             between = []
-    yield table
+    return tables
 
 
 def _side_by_side(view: View, header: Header, run: list[Heading]) -> Iterator[list[Heading]]:
-    """Where the heading of the labels comes again between two scores, a new table starts."""
-    last_key = max((place for place, heading in enumerate(run) if heading.role in KEY_ROLES), default=0)
+    """The run, parted where the heading of the labels comes again between two scores."""
+    last_score = max((place for place, heading in enumerate(run) if heading.role in RANKING_ROLES), default=0)
     start, scored, leading = 0, False, set[str]()
     for place, heading in enumerate(run):
-        if scored and place < last_key and key(heading.text) in leading:
+        if scored and place < last_score and key(heading.text) in leading:
             numbered = counts_up(view.under(header.bottom, heading.position))
             if numbered or _holds_labels(view, header, heading):
                 yield run[start:place]
                 start, scored, leading = place, False, set()
-        scored = scored or heading.role in KEY_ROLES
+        scored = scored or heading.role in RANKING_ROLES
         if not scored and heading.role not in NUMBER_ROLES:
             leading.add(key(heading.text))
     yield run[start:]
 
 
 def _blocks(view: View, table: Header) -> list[Header]:
-    """Where a score comes again, a new block of columns starts. What stands before the first block is shared."""
-    if len({heading.meaning for heading in table.headings}) == len(table.headings):
-        return [table]
+    """The table, parted where a score comes again. The columns before the first block belong to every block."""
     repeated = _repeated(table)
-    if not any(heading.role in KEY_ROLES for heading in repeated):
+    if not any(heading.role in RANKING_ROLES for heading in repeated):
         return [table]
     headings = table.headings
     starts = [place for place, heading in enumerate(headings) if heading.meaning == repeated[0].meaning]
@@ -86,7 +88,8 @@ def _blocks(view: View, table: Header) -> list[Header]:
     blocks = {name: list(headings[: starts[0]]) for name in names}
     for name, (start, stop) in zip(names, pairwise([*starts, len(headings)]), strict=True):
         for heading in headings[start:stop]:  # in `AIC north, AIC south, BIC north` the name outweighs the place
-            blocks[heading.qualifier if heading.qualifier and heading.qualifier in blocks else name].append(heading)
+            is_named = heading.qualifier and heading.qualifier in blocks
+            blocks[heading.qualifier if is_named else name].append(heading)
     return [table._replace(headings=block, name=name or block[starts[0]].text) for name, block in blocks.items()]
 
 
@@ -100,13 +103,13 @@ def _repeated(table: Header) -> list[Heading]:
 
 
 def _section_before(view: View, table: Header, place: int) -> str:
-    """The section rows of a transposed table are headings with nothing under them."""
+    """The heading before this one, if it has nothing under it: a section row of a transposed table."""
     before = table.headings[place - 1]
     return before.text if place and not view.under(table.bottom, before.position) else ""
 
 
 def _with_top(view: View, block: Header) -> Header:
-    """The row above belongs to the header if the header draws on it."""
+    """The block with the row above as its top, if its headings draw on that row."""
     above = block.name and any(view.text(block.bottom - 1, h.position) == block.name for h in block.headings)
     joined = any(heading.text != view.text(block.bottom, heading.position) for heading in block.headings)
     return block._replace(top=max(block.bottom - 1, 0)) if above or joined else block

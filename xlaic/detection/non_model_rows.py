@@ -6,24 +6,22 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from xlaic.detection.agreement import median
-from xlaic.detection.spellings import is_vague, words_of
-from xlaic.detection.view import View
+from xlaic.detection.loose_headers import is_vague, words_of
+from xlaic.detection.view import View, is_failure
 from xlaic.statistics import CRITERIA
 from xlaic.table.cells import is_blank
 from xlaic.table.numerals import is_numeral, read_numeral, rounding
 
 _FOOTNOTE = re.compile(r"[*†‡§#ᵃᵇᶜᵈ¹²³⁴]|\(?[a-f]\)? [A-Z][a-z]+ \w")
 _FORMULA = re.compile(r"[+~*]")
-_RULE = re.compile(r"[-=_:.`~* ]{3,}|[…⋮]")
+_DRAWN_LINE = re.compile(r"[-=_:.`~* ]{3,}|[…⋮]")
 _SETTING = re.compile(r"\s*([^=:]+)[=:]")  # n = 40
 _SENTENCE_WORDS = 4  # fewer are a name
 _LONGER_THAN_LABELS = 25  # characters by which plain words must exceed every label to be a note
 _NEAR = 0.05  # the most by which a summary may differ from what it sums up
-_OUT_OF_SCALE = 3  # times the largest score, or that fraction of the smallest
+_OUT_OF_SCALE = 3  # a number this many times above or below every score is a setting, not a score
 
 Summary = Callable[[list[float]], float]
-_AVERAGES: list[Summary] = [lambda numbers: sum(numbers) / len(numbers), median]
 
 
 class Layout(NamedTuple):
@@ -31,11 +29,11 @@ class Layout(NamedTuple):
 
     columns: Sequence[int]  # up to the last known one; further right are comments
     label: int | None
-    keys: Sequence[int]  # those that can give a ranking, the surest first
+    scores: Sequence[int]  # those that can give a ranking, the surest first
     numbers: Sequence[int]  # all that should hold numbers, results aside
 
 
-class Rows:
+class RowTests:
     """Questions about single rows under a header."""
 
     def __init__(self, view: View, layout: Layout) -> None:
@@ -49,7 +47,7 @@ class Rows:
         return "" if self.layout.label is None else self.view.text(row, self.layout.label)
 
     def score(self, row: int) -> float:
-        return self.number(row, self.layout.keys[0])
+        return self.number(row, self.layout.scores[0])
 
     def number(self, row: int, column: int) -> float:
         cell = self.view.rows[row][column]
@@ -60,19 +58,20 @@ class Rows:
         return any(is_numeral(self.view.rows[row][column]) for column in self.layout.numbers)
 
     def has_failed(self, row: int) -> bool:
-        return self.view.is_failure(self.view.rows[row][self.layout.keys[0]])
+        return is_failure(self.view.rows[row][self.layout.scores[0]], self.view.vocabulary)
 
     def caption(self, row: int) -> str:
         """The label, or else the words that stand before the score."""
-        cells, key = self.view.rows[row], self.layout.keys[0]
-        before = (column for column in reversed(self.layout.columns) if column < key)
-        return self.label(row) or next((self.view.text(row, c) for c in before if self.view.is_words(cells[c])), "")
+        before = [column for column in self.layout.columns if column < self.layout.scores[0]]
+        worded = (self.view.text(row, c) for c in reversed(before) if self.view.is_words(self.view.rows[row][c]))
+        return self.label(row) or next(worded, "")
 
     def starts_like_summary(self, text: str) -> bool:
-        return any(self.view.hints("summary_rows", word) for word in words_of(text[:60])[:1])
+        words = words_of(text)
+        return bool(words) and self.view.hints("summary_rows", words[0])
 
     def is_worded_as_summary(self, text: str) -> bool:
-        """`Min`, `lowest AIC` and `Sum of weights` are; `Mean temperature` is not."""
+        """True for `Min`, `lowest AIC` and `Sum of weights`, but not for `Mean temperature`."""
 
         def is_plain(word: str) -> bool:
             known = self.view.meaning(word).role != "other"
@@ -89,11 +88,15 @@ class Rows:
     def sums_up(self, row: int, models: Sequence[int]) -> bool:
         """Whether its score is the models' least, greatest, total or count, or its figures their averages."""
         caption = self.caption(row)
-        if any(self.view.hints("averages", word) for word in words_of(caption)):
-            columns = [column for column in self.layout.numbers if math.isfinite(self.number(row, column))]
-            is_no_chance = len(models) > 2 or len(columns) > 1 or not models or self.is_sparser(row, models[-1])
-            return is_no_chance and all(self._equals(row, column, models, _AVERAGES) for column in columns)
-        return self._equals(row, self.layout.keys[0], models, (min, max, sum, len) if caption else (min, max, sum))
+        if not any(self.view.hints("averages", word) for word in words_of(caption)):
+            summaries: list[Summary] = [min, max, sum, len] if caption else [min, max, sum]
+            return self._equals(row, self.layout.scores[0], models, summaries)
+        from statistics import mean, median  # slow to import, and seldom needed
+
+        columns = [column for column in self.layout.numbers if math.isfinite(self.number(row, column))]
+        if 0 < len(models) <= 2 and len(columns) <= 1 and not self.is_sparser(row, models[-1]):
+            return False  # a third model may lie midway between two by chance
+        return all(self._equals(row, column, models, (mean, median)) for column in columns)
 
     def _equals(self, row: int, column: int, models: Sequence[int], summaries: Sequence[Summary]) -> bool:
         numbers = [number for model in models if math.isfinite(number := self.number(model, column))]
@@ -115,7 +118,7 @@ class Rows:
         return size * _OUT_OF_SCALE < min(sizes) or size > _OUT_OF_SCALE * max(sizes)
 
     def is_note(self, text: str) -> bool:
-        """Wording that belongs under a table, and can be neither a model's name nor a section's."""
+        """True for wording that belongs under a table, and can name neither a model nor a section."""
         if _FOOTNOTE.match(text) or self.is_worded_as_summary(text):
             return True
         if (setting := _SETTING.match(text)) and self.view.meaning(setting[1]).role not in ("other", "model", "set"):
@@ -123,7 +126,7 @@ class Rows:
         return self.starts_like_summary(text) and (":" in text or _is_sentence(text))
 
     def is_prose(self, text: str, longest_label: float) -> bool:
-        """Wording that is no model's name, though it may head a section."""
+        """True for wording that is no model's name, though it may head a section."""
         words = words_of(text)
         if text.endswith(":") or (len(words) > 1 and self.view.hints("section_endings", words[-1])):
             return True
@@ -132,24 +135,22 @@ class Rows:
         names_criterion = any(self.view.meaning(w).role in CRITERIA and not is_vague(self.view, w) for w in words)
         return names_criterion or _is_sentence(text) or len(text) > longest_label + _LONGER_THAN_LABELS
 
-    def is_rule(self, row: int) -> bool:
-        """A line drawn with dashes, or dots that stand for models not shown."""
-        return all(_RULE.fullmatch(self.view.text(row, column)) for column in self.filled(row))
+    def is_drawn_line(self, row: int) -> bool:
+        """True for a line drawn with dashes, or dots that stand for models not shown."""
+        return all(_DRAWN_LINE.fullmatch(self.view.text(row, column)) for column in self.filled(row))
 
     def continues_label(self, row: int) -> bool:
         return self.label(row - 1).endswith((" +", " *", " ×")) and bool(self.label(row))
 
     def is_annotated_label(self, row: int) -> bool:
-        """`Motor | (n = 40)`: a label with nothing but words beside it, and those not in place of a score."""
-        others = (column for column in self.filled(row) if column != self.layout.label)
-        return all(
-            column not in self.layout.keys and self.view.is_words(self.view.rows[row][column]) for column in others
-        )
+        """True for a row such as `Motor | (n = 40)`: a label and words, with none in place of a score."""
+        cells, others = self.view.rows[row], set(self.filled(row)) - {self.layout.label}
+        return others.isdisjoint(self.layout.scores) and all(self.view.is_words(cells[column]) for column in others)
 
     def is_header(self, row: int) -> bool:
         """Whether a score is named again, as at the top of the next table."""
         cells, filled = self.view.rows[row], self.filled(row)
-        named = [column for column in filled if column != self.layout.label and self.view.is_key(cells[column])]
+        named = [column for column in filled if column != self.layout.label and self.view.names_score(cells[column])]
         return bool(named) and not self.has_numbers(row) and (len(filled) > 1 or named[0] in self.layout.numbers)
 
     def heads_numbers(self, row: int) -> bool:

@@ -4,26 +4,20 @@ These tests only say what a column is. They allow for faults in some rows, which
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
-from xlaic.detection.view import SAMPLE
+from xlaic.detection.view import SAMPLE, mostly
 from xlaic.engine.kinds.intervals import Interval, around, commonest
-from xlaic.statistics import CRITERIA
+from xlaic.statistics import CRITERIA, Criterion
 from xlaic.table.column import Column
 from xlaic.table.numerals import rounding
 
 _MISCOUNT = 4.5  # in AIC: authors often count k two too low
-_LARGEST_LN_N = 20
-_MOST = 0.75
-_ROUNDED_TOTAL = 0.02  # by which rounded weights may miss a whole number
+_LARGEST_LN_N = 20  # 500 million records
+_MOST_STEPS = 0.75  # the share of steps in which weights must fall as scores rise; the rest may be faulty
+_ROUNDED_SUM = 0.02  # by which a column of rounded weights may miss a whole number
 _ROUNDED_SCORES = 1.5  # how far below 0 whole numbers may put a penalty
-
-
-def median(numbers: Iterable[float]) -> float:
-    """The standard library's takes milliseconds to import."""
-    ordered = sorted(numbers)
-    return ordered[len(ordered) // 2] / 2 + ordered[~(len(ordered) // 2)] / 2
 
 
 def written(column: Column) -> list[float]:
@@ -32,11 +26,14 @@ def written(column: Column) -> list[float]:
 
 
 def _complete(*columns: Sequence[float]) -> list[tuple[float, ...]]:
+    """The first rows in which every column has a number."""
     return [row for row in zip(*(column[:SAMPLE] for column in columns), strict=False) if math.isfinite(sum(row))]
 
 
 def could_be_loglik(score: Column, values: Sequence[float], factor: float, k: Column | None) -> bool:
-    """Roughly: whether what is left of the scores after -2 loglik has the size of a penalty."""
+    """True if what is left of the scores after -2 loglik has roughly the size of a penalty."""
+    from statistics import median  # slow to import, and seldom needed
+
     rows = _complete(score.numbers, values, k.numbers) if k else []
     if not rows:
         pairs = _complete(score.numbers, values)
@@ -49,7 +46,7 @@ def could_be_loglik(score: Column, values: Sequence[float], factor: float, k: Co
 
 
 def share_explained(score: Column, values: Sequence[float], factor: float, counts: Sequence[float] | None) -> float:
-    """Exactly: the share of rows in which a score follows from loglik and k, with n as the neighbours have it.
+    """The share of rows in which a score follows from loglik and k, with n as the neighbours have it.
 
     With no `counts`, any whole k will do, which says something only of AIC.
     """
@@ -62,23 +59,23 @@ def share_explained(score: Column, values: Sequence[float], factor: float, count
             k = max(round(rest.middle / 2, 0), 1.0)
         elif not k.is_integer():
             rest = around(rest.middle, rest.high - rest.middle + _LARGEST_LN_N * rounding(k))
-        if span := _sizes(rest, k, criterion.bayesian, criterion.corrected):
+        if span := _sizes(rest, k, criterion):
             spans.append(span)
-    if criterion.needs_n:  # several sets have several n, so neighbours count too
-        neighbours = sum(one.meets(other) for one, other in pairwise(spans))
-        agreeing = max(commonest(spans)[1], neighbours)
-        return agreeing / len(rows) if agreeing > 1 and counts is not None else 0.0
-    return len(spans) / len(rows) if rows else 0.0
+    if not criterion.needs_n:
+        return len(spans) / len(rows) if rows else 0.0
+    neighbours = sum(one.meets(other) for one, other in pairwise(spans))  # several sets have several n
+    agreeing = max(commonest(spans)[1], neighbours)
+    return agreeing / len(rows) if agreeing > 1 and counts is not None else 0.0
 
 
-def _sizes(penalty: Interval, k: float, bayesian: bool, corrected: bool) -> Interval | None:
+def _sizes(penalty: Interval, k: float, criterion: Criterion) -> Interval | None:
     """The values of n (for BIC, of ln n) that give this penalty."""
     if k <= 0:
         return None
-    if bayesian:
+    if criterion.bayesian:
         return Interval(penalty.low / k, penalty.high / k) if 0 < penalty.high < k * _LARGEST_LN_N else None
     low, high = penalty.low - 2 * k, penalty.high - 2 * k
-    if not corrected:
+    if not criterion.corrected:
         return Interval(0, 0) if low <= 0 <= high else None
     scale = 2 * k * (k + 1)
     if high <= 0 or low > scale:  # the correction is largest when n is k + 2
@@ -88,15 +85,15 @@ def _sizes(penalty: Interval, k: float, bayesian: bool, corrected: bool) -> Inte
 
 def rise_together(one: Sequence[float], other: Sequence[float]) -> float | None:
     """The share of the steps from row to row in which both move the same way. None if they never both move."""
-    steps = [(b[0] - a[0]) * (b[1] - a[1]) for a, b in pairwise(_complete(one, other)) if a[0] != b[0] and a[1] != b[1]]
-    return sum(step > 0 for step in steps) / len(steps) if steps else None
+    steps = [(b[0] - a[0]) * (b[1] - a[1]) for a, b in pairwise(_complete(one, other))]
+    moves = [step for step in steps if step]
+    return sum(move > 0 for move in moves) / len(moves) if moves else None
 
 
 def follows_as_delta(column: Column, score: Column) -> bool:
     """Whether most steps from row to row are the same in both."""
-    steps = list(pairwise(_complete(written(column), score.numbers)))
-    same = sum(abs(b[0] - a[0] - b[1] + a[1]) <= slack(*a, *b) for a, b in steps if a[0] != b[0])
-    return 2 * same > sum(a[0] != b[0] for a, b in steps)
+    steps = [(a, b) for a, b in pairwise(_complete(written(column), score.numbers)) if a[0] != b[0]]
+    return mostly(abs((b[0] - a[0]) - (b[1] - a[1])) <= slack(*a, *b) for a, b in steps)
 
 
 def has_a_delta(column: Column, score: Column) -> bool:
@@ -122,10 +119,10 @@ def could_be_weights(column: Column, score: Column) -> bool:
     total = sum(entries) / scale
     if not entries or max(entries) > scale:
         return False
-    if total > _MOST and abs(total - round(total, 0)) <= _ROUNDED_TOTAL:
+    if round(total, 0) >= 1 and abs(total - round(total, 0)) <= _ROUNDED_SUM:
         return True
-    agreement = rise_together([-number for number in written(column)], score.numbers)
-    return agreement is None or agreement >= _MOST
+    falling = rise_together([-number for number in written(column)], score.numbers)
+    return falling is None or falling >= _MOST_STEPS
 
 
 def slack(*numbers: float) -> float:

@@ -15,6 +15,7 @@ from scipy import stats
 import xlaic
 from tests.importers.reading import alarms, by_label, follow_advice, needs_r, read, refusals
 from xlaic.catalogue import evaluate
+from xlaic.engine.rules import load_rules
 from xlaic.importers import from_fits
 
 pytestmark = [needs_r, pytest.mark.filterwarnings("ignore")]
@@ -150,6 +151,12 @@ def test_labels_stay_text_and_declarations_arrive(exported):
     rows = by_label(exported("labels"))
     assert [(label, row["k"]) for label, row in rows.items()] == [("'=1+1", "7"), ('Größe, "x"', "2")]
     assert xlaic.compare(exported("labels")).status == "consistent"
+
+
+def test_r_takes_the_columns_that_python_takes(exported):
+    """xlaic.R is copied away from the rules, so it holds the one list of columns outside them."""
+    listed = dict(exported("errors"))["can be declared"].removesuffix(".").partition(" are ")[2]
+    assert set(listed.split(", ")) == set(load_rules().vocabulary.having("declarable"))
 
 
 def test_each_error_names_its_cause(exported):

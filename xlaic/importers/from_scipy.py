@@ -66,8 +66,7 @@ def _read(frozen: Any, data: Any, fixed: Iterable[str] | None = None, *, success
             raise XlaicError(f"{family.name} has no parameter {unknown[0]!r}. It has {', '.join(parameters)}.")
         free = [name for name in parameters if name not in fixed]
         improvable = math.isfinite(value) and _can_improve(free, parameters, loglik, value)
-    remarks = f"{family.name}; estimated: {', '.join(free) or 'nothing'}"
-    return Fit(
+    fit = Fit(
         loglik=value,
         k=len(free),
         values=np.where(upper == np.inf, lower, upper),
@@ -76,8 +75,9 @@ def _read(frozen: Any, data: Any, fixed: Iterable[str] | None = None, *, success
         converged=success and not improvable,
         lower=lower,
         upper=upper,
-        remarks=remarks + "; other values of these fit the data better" * improvable,
+        remarks=f"{family.name}; estimated: {', '.join(free) or 'nothing'}",
     )
+    return fit.noting("other values of these fit the data better") if improvable else fit
 
 
 def _bounds(data: Any) -> tuple[Vector, Vector]:
@@ -104,7 +104,7 @@ def _parameters(frozen: Any, discrete: bool) -> Parameters:
 
 
 def _is_fixed(name: str, parameters: Parameters, loglik: _Likelihood) -> bool:
-    """A value with many digits was estimated, and so was one at the very peak. Of the rest, only defaults are plain."""
+    """False for a value with many digits or at the peak, True for loc = 0 or scale = 1, and otherwise an error."""
     value, family = parameters[name], loglik.family.name
     if not is_round(value, 8):
         return False
@@ -117,7 +117,7 @@ def _is_fixed(name: str, parameters: Parameters, loglik: _Likelihood) -> bool:
         others = [parameters | {"n": n, "p": n / (n + mean)} for n in (value, value + 1, max(value - 1, 1))]
         if max(others, key=loglik) is others[0]:
             return False
-    step = 1e-6 * _size(name, parameters)
+    step = 1e-6 * _typical_size(name, parameters)
     before, at, after = (loglik(parameters | {name: value + move}) for move in (-step, 0, step))
     if math.isfinite(before + after) and max(before, after) <= at + abs(at) * 1e-15:
         return False
@@ -129,17 +129,17 @@ def _is_fixed(name: str, parameters: Parameters, loglik: _Likelihood) -> bool:
     )
 
 
-def _size(name: str, parameters: Parameters) -> float:
+def _typical_size(name: str, parameters: Parameters) -> float:
     return abs(parameters.get("scale" if name == "loc" else name, 1)) or 1
 
 
 def _can_improve(free: list[str], parameters: Parameters, loglik: _Likelihood, value: float) -> bool:
-    """Search on from the estimates, with first steps of about a standard error."""
+    """True if a search from the estimates, with first steps of about a standard error, finds a better fit."""
     free = [name for name in free if not (loglik.discrete and parameters[name].is_integer())]
     if not free:
         return False
     start = np.array([parameters[name] for name in free])
-    steps = np.diag([_size(name, parameters) for name in free]) / math.sqrt(loglik.size + 100)
+    steps = np.diag([_typical_size(name, parameters) for name in free]) / math.sqrt(loglik.size + 100)
     found = optimize.minimize(
         lambda point: value - loglik(parameters | dict(zip(free, point, strict=True))),
         start,

@@ -14,8 +14,8 @@ import pandas as pd  # type: ignore[import-untyped]
 import statsmodels  # type: ignore[import-untyped]
 
 from xlaic.errors import XlaicError
-from xlaic.importers.families import Means, was_estimated, with_amounts, with_counts
 from xlaic.importers.fit import SHORTFALL, Fit, Vector, is_round, is_whole, rank, type_name, unit_columns
+from xlaic.importers.likelihoods import Means, was_estimated, with_amounts, with_counts
 
 _CHANGED = "its data was changed in place after it was fitted. Fit it again, on a copy of the data."
 _PENALISED = "it is a regularised fit, whose likelihood is not maximised. Refit the chosen terms with fit()."
@@ -24,7 +24,7 @@ _POWERS = {"Gaussian": 0, "Gamma": 2, "InverseGaussian": 3}
 
 def read_statsmodels(wrapper: Any) -> Fit:
     result = getattr(wrapper, "_results", wrapper)
-    model = getattr(result, "model", None)
+    model: Any = getattr(result, "model", None)
     if not hasattr(model, "fit") or not hasattr(result, "params"):
         raise XlaicError(f"a {type_name(wrapper)} is not a fitted model. Pass what fit() returns.")
     # By exact class: GEE and GLMGam descend from GLM, but maximise something else.
@@ -34,7 +34,6 @@ def read_statsmodels(wrapper: Any) -> Fit:
         raise XlaicError(f"a {type_name(model)} fit is not supported. From statsmodels, these are: {known}.")
     if type(result).__name__.startswith(("Regularized", "L1")) or getattr(result, "regularized", False):
         raise XlaicError(_PENALISED)
-    assert model is not None
     if model.endog is None or model.exog is None:
         raise XlaicError("it holds no data, as after remove_data(). Fit it again.")
     if model.endog.ndim != 1:
@@ -71,7 +70,7 @@ def _terms(model: Any) -> tuple[str, ...]:
 
 
 def _weighted_rows(fit: Fit, model: Any, means: Means) -> tuple[Fit, Means]:
-    """A row with no weight is not in the sample, and identifies no coefficient."""
+    """The fit and its means without the rows of zero weight, which are not records and identify no coefficient."""
     if not (np.minimum(means.frequencies, means.precisions) >= 0).all():
         raise XlaicError("it has negative or missing weights.")
     kept = means.frequencies * means.precisions > 0
@@ -86,11 +85,12 @@ def _at_maximum(fit: Fit, result: Any, means: Means, design: Vector, variance: V
     design, residuals = design * roots[:, None], (means.y - means.mu) * roots
     if not (fit.converged and np.isfinite(design).all() and np.isfinite(residuals).all()):
         return fit
-    design, stretch = unit_columns(design), design @ result.params
+    design, along_estimates = unit_columns(design), design @ result.params
     if np.sum((design @ np.linalg.lstsq(design, residuals, rcond=None)[0]) ** 2) / 2 <= SHORTFALL:
         return fit
     # Any solver gets the overall size of the coefficients right, even one that loses a badly scaled column.
-    if abs(stretch @ residuals) > max(float(np.linalg.norm(stretch)), 1e-4 * (stretch @ stretch)):
+    length = float(np.linalg.norm(along_estimates))
+    if abs(along_estimates @ residuals) > max(length, 1e-4 * length**2):
         raise XlaicError(_CHANGED)
     return replace(fit, converged=False).noting("other coefficients fit better: centre and scale the predictors")
 
@@ -122,14 +122,13 @@ def _generalised(fit: Fit, result: Any) -> Fit:
         # A formula turns a boolean response into two columns, and models the first.
         means = means._replace(y=1 - means.y, mu=1 - means.mu)
         fit = replace(fit, values=means.y)
-    power = getattr(family, "var_power", _POWERS.get(name))
+    power: Any = getattr(family, "var_power", _POWERS.get(name))
     if power in (None, 1):
         alpha = family.alpha if name == "NegativeBinomial" else None
         fit = with_counts(fit, means, trials if name == "Binomial" else None, alpha)
         if scale != 1:
             return replace(fit, method="quasi").noting(f"fitted with a scale of {scale:.6g}; loglik is at scale 1")
         return _with_shape(fit, "alpha", alpha) if alpha else fit
-    assert power is not None
     if getattr(family, "eql", False) or not (1 < power <= 2 or power in (0, 3)):
         return replace(fit, method="quasi").noting("statsmodels fits this Tweedie family by quasi-likelihood")
     weights = means.frequencies * means.precisions
@@ -157,22 +156,26 @@ def _with_shape(fit: Fit, name: str, value: float) -> Fit:
     return replace(fit, k=fit.k + estimated).noting(remark)
 
 
+def _optimiser_report(result: Any) -> dict[str, Any]:
+    return getattr(result, "mle_retvals", None) or {"converged": getattr(result, "converged", None)}
+
+
 def _converged(result: Any) -> bool | None:
-    flag = getattr(result, "mle_retvals", None) or {"converged": getattr(result, "converged", None)}
-    return None if flag.get("converged") is None else bool(np.all(flag["converged"]))
+    flag = _optimiser_report(result).get("converged")
+    return None if flag is None else bool(np.all(flag))
 
 
 def _discrete(fit: Fit, result: Any) -> Fit:
     model = result.model
     hurdle = hasattr(result, "results_zero")
-    designs = [model.exog] * (1 + hurdle) + ([model.exog_infl] if hasattr(model, "exog_infl") else [])
+    zeros_design = model.exog if hurdle else getattr(model, "exog_infl", np.empty((0, 0)))
     loglik = float(model.loglike(result.params))
     parts = (result.results_zero, result.results_count) if hurdle else (result,)
-    reached = -sum((getattr(p, "mle_retvals", None) or {}).get("fopt", math.nan) * len(p.model.endog) for p in parts)
+    reached = -sum(_optimiser_report(part).get("fopt", math.nan) * len(part.model.endog) for part in parts)
     converged = _converged(result)
     if converged and abs(loglik - reached) > 0.01:
         raise XlaicError(_CHANGED)
-    k = len(result.params) - sum(design.shape[1] - rank(design) for design in designs)
+    k = len(result.params) - sum(design.shape[1] - rank(design) for design in (model.exog, zeros_design))
     fit = replace(fit, k=k, measure="mass", converged=converged)
     if not is_whole(fit.values):
         return replace(fit, method="quasi").noting("the response is not a count, so this model gives it no likelihood")

@@ -1,11 +1,11 @@
-"""`from_fits`: each object to its reader, and the caller's declarations into the rows."""
+"""`from_fits`, which hands each fit to its library's reader and adds what the caller declares."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from xlaic.engine.rules import load_rules
 from xlaic.errors import XlaicError
-from xlaic.importers.table import FitTable
+from xlaic.importers.fit_table import FitTable
 from xlaic.table.cells import Cell, to_cell, to_text
 
 if TYPE_CHECKING:
@@ -31,9 +31,9 @@ def from_fits(fits: Mapping[Any, Any], **declared: Any) -> FitTable:
     columns = {name: _by_label(name, value, fits) for name, value in declared.items() if value is not None}
     read = [(to_text(to_cell(label)), _read(label, fit)) for label, fit in fits.items()]
 
-    from xlaic.importers.basis import describe
+    from xlaic.importers.rows import table_rows
 
-    rows = describe(read)
+    rows = table_rows(read)
     for label, row in zip(fits, rows, strict=True):
         for name, cells in columns.items():
             if name == "data" and name in row and label in cells:  # a shared name must not hide different rows
@@ -55,8 +55,7 @@ def _by_label(name: str, value: Any, fits: Mapping[Any, Any]) -> dict[Any, Cell]
 
 def _read(label: object, thing: Any) -> "Fit":
     fit, *more = thing if type(thing) is tuple and 0 < len(thing) <= 3 else (thing,)
-    kind = type(fit)
-    libraries = {parent.__module__.partition(".")[0] for parent in kind.__mro__}
+    libraries = {parent.__module__.partition(".")[0] for parent in type(fit).__mro__}
     try:
         if "statsmodels" in libraries and not more:
             from xlaic.importers.from_statsmodels import read_statsmodels

@@ -23,14 +23,15 @@ xlaic_table <- function(fits, ...) {
   for (column in names(declared)) {
     value <- unlist(declared[[column]])
     if (is.null(value)) next
-    if (if (is.null(names(value))) length(value) != 1 else !all(names(value) %in% labels))
+    if (is.null(names(value)) && length(value) == 1) value <- setNames(rep(value, length(labels)), labels)
+    if (is.null(names(value)) || !all(names(value) %in% labels))
       stop(column, " must be one value, or be named by the models' labels.", call. = FALSE)
     if (is.null(table[[column]])) table[[column]] <- NA
-    table[[column]][if (is.null(names(value))) TRUE else match(names(value), labels)] <- as.vector(value)
+    table[[column]][match(names(value), labels)] <- as.vector(value)
   }
   first <- .xlaic$samples(fits)
-  if (any(first > 1))
-    table$data <- paste0(if (!is.null(table$data)) paste0(table$data, ", "), "the rows used by ", labels[first])
+  prefix <- if (!is.null(table$data)) paste0(table$data, ", ")
+  if (any(first > 1)) table$data <- paste0(prefix, "the rows used by ", labels[first])
   table
 }
 
@@ -58,7 +59,7 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
   all_one <- function(x) all(abs(x - 1) < 1e-12)
   or_ones <- function(x, n) if (is.null(x)) rep(1, n) else as.double(x)
 
-  # A fit is read into: loglik, k, lower and upper (equal for an exact amount), and whatever differs from these.
+  # Each reader gives loglik, k and lower, with upper if some amounts are censored. The rest has defaults here.
   read <- function(fit) {
     reader <- switch(paste(class(fit), collapse = " "),
       "lm" = , "aov lm" = read_lm, "glm lm" = , "negbin glm lm" = read_glm, "survreg" = read_survreg,
@@ -92,8 +93,10 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
     if (family == "quasi") return(c(f, list(precisions = w)))
     if (family %in% c("gaussian", "Gamma", "inverse.gaussian")) {
       # logLik() puts the gamma's scale at an estimate that is not the maximum, and takes weights for frequencies.
-      loglik <- function(scale) if (family == "Gamma") sum(dgamma(y, w / scale, scale = mu * scale / w, log = TRUE)) else
-        (sum(log(w / (2 * pi * scale)) - if (family == "gaussian") 0 else 3 * log(y)) - fit$deviance / scale) / 2
+      loglik <- function(scale) switch(family,
+        Gamma = sum(dgamma(y, w / scale, scale = mu * scale / w, log = TRUE)),
+        gaussian = (sum(log(w / (2 * pi * scale))) - fit$deviance / scale) / 2,
+        inverse.gaussian = (sum(log(w / (2 * pi * scale * y^3))) - fit$deviance / scale) / 2)
       scale <- fit$deviance / length(y)
       if (family == "Gamma" && scale > 0) scale <- optimize(loglik, scale * c(0.4, 1), maximum = TRUE, tol = scale * 1e-8)$maximum
       return(modifyList(f, list(loglik = loglik(scale), k = f$k + 1, precisions = w,
@@ -107,13 +110,13 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
       if (NCOL(fit$model[[1]]) == 2) base <- rowSums(fit$model[[1]])[kept]
     }
     # A rate weighted by its exposure, or a proportion by its trials, is a model of the counts.
-    size <- Find(function(s) whole(y * s) && (family != "binomial" || whole(s)),
-                 if (family == "Negative Binomial") list(base) else list(base, w))
+    sizes <- if (family == "Negative Binomial") list(base) else list(base, w)
+    size <- Find(function(s) whole(y * s) && (family != "binomial" || whole(s)), sizes)
     f$measure <- "mass"
     if (is.null(size)) return(modifyList(f, list(method = "quasi", frequencies = w, remarks = "the response is not a count")))
     f$lower <- round(y * size); f$frequencies <- w / size
     if (family == "binomial") f$trials <- round(size)
-    theta <- environment(fit$family$variance)$.Theta
+    theta <- if (inherits(fit, "negbin")) fit$theta else environment(fit$family$variance)$.Theta
     if (inherits(fit, "negbin")) f$k <- f$k + 1 else if (!is.null(theta)) {
       # glm() is handed theta as a constant. 2 or 1/3 was chosen; 1.362 came from the data.
       estimated <- all(abs(signif(c(theta, 1 / theta), 2) / c(theta, 1 / theta) - 1) > 1e-14)
@@ -121,8 +124,7 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
       f$remarks <- sprintf("theta = %.6g is taken as %s", theta, if (estimated) "estimated, and counted in k" else "fixed")
     }
     f$loglik <- sum(f$frequencies * switch(family, poisson = dpois(f$lower, mu * size, log = TRUE),
-      binomial = dbinom(f$lower, f$trials, mu, log = TRUE),
-      dnbinom(f$lower, if (inherits(fit, "negbin")) fit$theta else theta, mu = mu, log = TRUE)))
+      binomial = dbinom(f$lower, f$trials, mu, log = TRUE), dnbinom(f$lower, theta, mu = mu, log = TRUE)))
     f
   }
 
@@ -137,9 +139,9 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
     if (is.list(control)) control <- as.call(c(quote(list), control))
     limit <- tryCatch(do.call(survival::survreg.control, as.list(eval(control, environment(fit$terms))))$maxiter,
                       error = function(e) NA)  # given by a variable that is gone: convergence is left undeclared
+    upper <- replace(ifelse(status == 3, y[, 2], time), status == 0, Inf)
     list(loglik = fit$loglik[2], k = sum(fit$df) - sum(is.na(fit$coefficients)), converged = fit$iter[1] < limit,
-         lower = ifelse(status == 2, -Inf, time), upper = ifelse(status == 0, Inf, ifelse(status == 3, y[, 2], time)),
-         frequencies = fit$weights, rows = rownames(y))
+         lower = ifelse(status == 2, -Inf, time), upper = upper, frequencies = fit$weights, rows = rownames(y))
   }
 
   read_fitdist <- function(fit) {
@@ -151,13 +153,13 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
                               mge = "goodness of fit", mse = "maximum spacing", fit$method))
     # `discrete` is the user's to set, and a censored fit never has it; a mass function is zero between counts.
     density <- paste0("d", fit$distname); seen <- c(f$lower, f$upper); seen <- unique(seen[is.finite(seen)])
-    counts <- if (exists(density, asNamespace("stats"), inherits = FALSE) || !isTRUE(fit$discrete)) whole(seen) &&
-      all(suppressWarnings(do.call(density, c(list(head(seen, 50) + 0.5), as.list(fit$estimate), fit$fix.arg))) == 0) else TRUE
-    if (isTRUE(counts)) f$measure <- "mass"
+    between_counts <- function() do.call(density, c(list(head(seen, 50) + 0.5), as.list(fit$estimate), fit$fix.arg))
+    taken_on_trust <- isTRUE(fit$discrete) && !exists(density, asNamespace("stats"), inherits = FALSE)
+    if (taken_on_trust || isTRUE(whole(seen) && all(suppressWarnings(between_counts()) == 0))) f$measure <- "mass"
     f
   }
 
-  # Ties each mark to the rank of its record's response, so that neither row order nor unit changes it.
+  # A checksum of one mark for each record and of the rank of its response. Neither row order nor unit changes it.
   check <- function(f, marks, counts = f$repeats) {
     sorted <- order(f$values)
     ranks <- cumsum(counts[sorted])[findInterval(f$values, f$values[sorted])]
@@ -196,7 +198,7 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
     }, fits, trials))
   }
 
-  # For each fit, the first that used its rows: leave out one claim-free policy or another and the fingerprint is the same.
+  # For each fit, the number of the first fit that used the same rows, going by their labels.
   samples <- function(fits) {
     other_rows <- function(a, b) {
       if (is.null(a$rows) || is.null(b$rows) || length(a$values) != length(b$values)) return(FALSE)

@@ -1,4 +1,4 @@
-"""The table that `from_fits` returns."""
+"""The table that `from_fits` returns: its rescaling, its files and its display."""
 
 import csv
 import html
@@ -8,16 +8,18 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from xlaic.engine.rules import load_rules
 from xlaic.engine.wording import printable
 from xlaic.errors import XlaicError
-from xlaic.importers.rescaling import Row, rescale_rows
+from xlaic.statistics import log_shift, unit_shift
 from xlaic.table.addresses import column_letters
-from xlaic.table.cells import Cell, Logical, csv_safe, to_text
+from xlaic.table.cells import Cell, Logical, csv_safe, key, to_cell, to_text
+from xlaic.table.fingerprint import LOG_BASES, parse_fingerprint
 from xlaic.workbook.output import atomic_output
 
 Path = str | os.PathLike[str]
-_ALWAYS_SHOWN = ("model", "loglik", "k", "n")
-_NOT_SHOWN = ("n_exact", "sum_ln", "terms", "remarks")
+Row = dict[str, Cell]
+_FIGURES = ("loglik", "k", "n")  # always displayed, and aligned right
 
 
 class FitTable:
@@ -35,7 +37,10 @@ class FitTable:
 
     def rescale(self, *, to: object) -> "FitTable":
         """A new table, with each model that was fitted in another unit or on logs put on the scale of model `to`."""
-        return FitTable(rescale_rows(self._as_fitted, to), self._as_fitted)
+        target = next((row for row in self._as_fitted if key(row["model"]) == key(to_cell(to))), None)
+        if target is None:
+            raise XlaicError(f'No model is labelled "{to}".')
+        return FitTable([row | _rescaled_cells(row, target) for row in self._as_fitted], self._as_fitted)
 
     def to_dataframe(self) -> Any:
         import pandas as pd  # type: ignore[import-untyped]
@@ -78,50 +83,65 @@ class FitTable:
         _save(path, fill_compare(list(self)), overwrite)
 
     def __repr__(self) -> str:
-        grid, notes = self._display()
-        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-        aligners = [str.rjust if name in _ALWAYS_SHOWN[1:] else str.ljust for name in grid[0]]
-        lines = ["  ".join(f(x, w) for f, x, w in zip(aligners, row, widths, strict=True)).rstrip() for row in grid]
+        columns, notes = self._display()
+        for name, texts in columns.items():
+            align, width = str.rjust if name in _FIGURES else str.ljust, max(map(len, texts))
+            columns[name] = [align(text, width) for text in texts]
+        lines = ["  ".join(row).rstrip() for row in zip(*columns.values(), strict=True)]
         return "\n".join([*lines, "", *notes])
 
     def _repr_html_(self) -> str:
-        grid, notes = self._display()
-        styles = [f"padding:2px 8px;text-align:{'right' if n in _ALWAYS_SHOWN[1:] else 'left'}" for n in grid[0]]
-
-        def line(tag: str, row: list[str]) -> str:
-            cells = (f'<{tag} style="{s}">{html.escape(x)}</{tag}>' for s, x in zip(styles, row, strict=True))
-            return f"<tr>{''.join(cells)}</tr>"
-
-        body = "".join(line("td", row) for row in grid[1:])
-        table = f"<table><thead>{line('th', grid[0])}</thead><tbody>{body}</tbody></table>"
+        columns, notes = self._display()
+        for name, (header, *texts) in columns.items():
+            style = f'style="padding:2px 8px;text-align:{"right" if name in _FIGURES else "left"}"'
+            columns[name] = [f"<th {style}>{header}</th>", *(f"<td {style}>{html.escape(x)}</td>" for x in texts)]
+        head, *body = (f"<tr>{''.join(row)}</tr>" for row in zip(*columns.values(), strict=True))
+        table = f"<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table>"
         below = html.escape("\n".join(notes))
         # The classes keep a notebook from setting the text between two dollar signs as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}<p style="white-space:pre-wrap">{below}</p></div>'
 
-    def _display(self) -> tuple[list[list[str]], list[str]]:
-        """Columns in which the models differ go in the grid; what they share is said once, below it."""
-        grid, shared = [], []
-        for name in self.columns:
+    def _display(self) -> tuple[dict[str, list[str]], list[str]]:
+        """The columns in which the models differ, each with its header, and lines of notes that say the rest once."""
+        vocabulary = load_rules().vocabulary
+        displayed = {"model", *_FIGURES, "rescaled", *vocabulary.having("basis"), *vocabulary.having("declarable")}
+        columns, notes = {}, ["All models"]
+        for name in filter(displayed.__contains__, self.columns):
             texts = [_shown(row.get(name)) for row in self._rows]
-            if name in _ALWAYS_SHOWN or (len(set(texts)) > 1 and name not in _NOT_SHOWN):
-                grid.append([name, *texts])
-            elif texts[0] and name not in _NOT_SHOWN:
-                shared.append(f"  {name}: {texts[0]}")
-        notes = [f"  {_shown(row['model'])}: {_shown(row['remarks'])}" for row in self._rows if row["remarks"]]
-        return [list(row) for row in zip(*grid, strict=True)], [
-            "All models",
-            *shared,
-            *["", "Remarks"] * bool(notes),
-            *notes,
-        ]
+            if name in ("model", *_FIGURES) or len(set(texts)) > 1:
+                columns[name] = [name, *texts]
+            elif texts[0]:
+                notes.append(f"  {name}: {texts[0]}")
+        if remarks := [f"  {_shown(row['model'])}: {_shown(row['remarks'])}" for row in self._rows if row["remarks"]]:
+            notes += ["", "Remarks", *remarks]
+        return columns, notes
 
     def _plain_rows(self) -> list[list[Any]]:
         return [[cell.value if isinstance(cell, Logical) else cell for cell in row] for row in self]
 
 
+def _rescaled_cells(row: Row, target: Row) -> Row:
+    """The cells that AICRESCALE would change. None if no conversion fits, which leaves the engine to refuse the row."""
+    own, wanted = parse_fingerprint(row["fingerprint"]), parse_fingerprint(target["fingerprint"])
+    loglik, n_exact, sum_ln = row["loglik"], row["n_exact"], target["sum_ln"]
+    if not (own and wanted and isinstance(loglik, float) and isinstance(n_exact, float)) or row["measure"] == "mass":
+        return {}
+    unit = {"unit": target["unit"]} if "unit" in target else {}
+    if size := wanted.scale_of(own):
+        return {} if size == 1 else {"loglik": loglik + unit_shift(n_exact, size, 1), "rescaled": size, **unit}
+    if (name := own.log_of(wanted)) and isinstance(sum_ln, float):
+        return {"loglik": loglik + log_shift(n_exact, sum_ln, LOG_BASES[name]), "rescaled": name, **unit}
+    if wanted.log_of(own):
+        logged, plain = target["model"], row["model"]
+        raise XlaicError(f'"{logged}" was fitted on logs. Rescale to a model of the amounts: "{plain}".')
+    return {}
+
+
 def _shown(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return to_text(value)
     if isinstance(value, float):
-        return to_text(value) if value.is_integer() else f"{value:.3f}" if abs(value) > 0.1 else f"{value:.3g}"
+        return f"{value:.3f}" if abs(value) > 0.1 else f"{value:.3g}"
     return "" if value is None else printable(str(getattr(value, "name", value)))
 
 

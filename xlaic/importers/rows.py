@@ -1,4 +1,4 @@
-"""From fits to the cells of their rows. xlaic.R writes the same texts, so a change here is a change there.
+"""The table's row for each fit. xlaic.R writes the same texts, and must be changed with this file.
 
 A "check" tells apart weights, censoring or fixed effects that have the same outline. It ignores the order of the rows
 and the unit of the response, so that a rescaled model still matches.
@@ -10,12 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from xlaic.importers.fit import Fit, Vector, is_whole
-from xlaic.importers.rescaling import Row
+from xlaic.importers.fit_table import Row
 from xlaic.table.cells import Cell
 from xlaic.table.fingerprint import fingerprint
 
 
-def describe(fits: Sequence[tuple[str, Fit]]) -> list[Row]:
+def table_rows(fits: Sequence[tuple[str, Fit]]) -> list[Row]:
     pairs = [(_row(label, fit), fit) for label, fit in fits]
     _add_case_weights(pairs)
     _add_fixed_effects(pairs)
@@ -52,7 +52,7 @@ def _row(label: str, fit: Fit) -> Row:
 
 
 def _repeats(fit: Fit) -> Vector | None:
-    """Whole frequencies stand for repeated records."""
+    """How many records each row stands for. None unless the fit has whole frequency weights."""
     if fit.frequencies is None or not is_whole(fit.frequencies) or _all_one(fit.frequencies):
         return None
     return np.round(fit.frequencies)
@@ -63,7 +63,7 @@ def _all_one(values: Vector) -> bool:
 
 
 def _check(fit: Fit, marks: Vector, repeats: Vector | None = None) -> str:
-    """Ties each mark to the rank of its record's response."""
+    """A checksum of one mark for each record, which also depends on the rank of that record's response."""
     counts = np.ones_like(marks) if repeats is None else repeats
     _, which = np.unique(fit.values, return_inverse=True)
     ranks = np.bincount(which, counts).cumsum()[which]
@@ -80,7 +80,7 @@ def _censoring(fit: Fit) -> str:
     marks[between] = (upper - lower) / (abs(upper) + abs(lower))
     repeats = _repeats(fit)
     kinds = {"left": left, "right": right, "interval": between}
-    counts = {name: kind.sum() if repeats is None else repeats[kind].sum() for name, kind in kinds.items()}
+    counts = {name: np.sum(kind if repeats is None else repeats[kind]) for name, kind in kinds.items()}
     return ", ".join([f"{count:.0f} {name}" for name, count in counts.items() if count] + [_check(fit, marks, repeats)])
 
 
@@ -104,7 +104,7 @@ def _add_case_weights(pairs: Sequence[tuple[Row, Fit]]) -> None:
 
 
 def _add_fixed_effects(pairs: Sequence[tuple[Row, Fit]]) -> None:
-    """A restricted likelihood moves with the span and the units of its design, and not with the columns' names."""
+    """Give REML fits the same text if their designs have the same span and units, whatever the columns' names."""
     if all(fit.design is None for _, fit in pairs):
         return
     texts: dict[str, str] = {}
@@ -122,7 +122,7 @@ def _add_fixed_effects(pairs: Sequence[tuple[Row, Fit]]) -> None:
 
 
 def _add_data(pairs: Sequence[tuple[Row, Fit]]) -> None:
-    """Leave out one claim-free policy or another and the fingerprint is the same; only the rows' labels differ."""
+    """Name the samples under `data` if the row labels show more than one, which equal fingerprints can hide."""
     samples: dict[Cell, Fit] = {}
     names = []
     for row, fit in pairs:
@@ -135,7 +135,7 @@ def _add_data(pairs: Sequence[tuple[Row, Fit]]) -> None:
 
 
 def _other_rows(a: Fit, b: Fit) -> bool:
-    """Labels count only if they mean the same in both fits: most are shared, and each shared one has one response."""
+    """True if the fits share most row labels but not all, and agree on the response of each shared one."""
     if a.row_labels is None or b.row_labels is None or len(a.values) != len(b.values):
         return False
     if a.row_labels.nlevels != b.row_labels.nlevels:

@@ -23,12 +23,12 @@ class Means(NamedTuple):
 
 
 def was_estimated(shape: float) -> bool:
-    """A GLM is handed its alpha or its power as a constant. 0.5 or 1/3 was chosen; 0.734 came from the data."""
+    """True if a GLM's alpha or power looks estimated, as 0.734 does, and not chosen, as 0.5 or 1/3 does."""
     return not (is_round(shape, 2) or is_round(1 / shape, 2))
 
 
 def with_counts(fit: Fit, means: Means, trials: Vector | None = None, alpha: float | None = None) -> Fit:
-    """Poisson; binomial given `trials`; negative binomial given `alpha`."""
+    """The fit scored as Poisson, as binomial if given `trials`, or as negative binomial if given `alpha`."""
     y, mu, frequencies, precisions = means
     weights = frequencies * precisions
     base = np.ones_like(y) if trials is None else trials
@@ -54,7 +54,7 @@ def with_counts(fit: Fit, means: Means, trials: Vector | None = None, alpha: flo
 
 
 def with_amounts(fit: Fit, means: Means, power: float, deviance: float, fixed_scale: float | None = None) -> Fit:
-    """The family whose variance goes with the mean to this power: 0 normal, 2 gamma, 3 inverse Gaussian."""
+    """The fit scored by the family with this variance power: 0 normal, 1 to 2 Tweedie, 2 gamma, 3 inverse Gaussian."""
     y, _, frequencies, precisions = means
     fit = replace(fit, frequencies=frequencies, precisions=precisions)
     if 1 < power < 2 and (y == 0).any():
@@ -75,14 +75,14 @@ def with_amounts(fit: Fit, means: Means, power: float, deviance: float, fixed_sc
 
 
 def _loglik_by_scale(means: Means, power: float, deviance: float) -> Callable[[float], float]:
-    """Each density is exp(-deviance / 2 scale) times its height where the mean is the observation itself."""
+    """The log-likelihood as a function of the scale: the saturated model's, less deviance / (2 scale)."""
     y, _, frequencies, precisions = means
     if power:
         y, frequencies, precisions = y[y > 0], frequencies[y > 0], precisions[y > 0]
         if (power >= 2 and len(y) < len(means.y)) or (means.y < 0).any():
             raise XlaicError("its response has values that the family gives no density, such as zeros.")
     ln_y = np.log(y) if power else np.zeros_like(y)
-    if power == 2:  # few distinct weights, as a rule, and the gamma function is the cost
+    if power == 2:  # the gamma function is slow, so take it once for each distinct weight
         sum_ln = frequencies @ ln_y
         precisions, which = np.unique(precisions, return_inverse=True)
         frequencies = np.bincount(which, frequencies).astype(float)
@@ -90,13 +90,13 @@ def _loglik_by_scale(means: Means, power: float, deviance: float) -> Callable[[f
     def loglik(scale: float) -> float:
         shape = precisions / scale
         if power in (0, 3):
-            heights = frequencies @ (np.log(shape / math.tau) - power * ln_y) / 2
+            saturated = frequencies @ (np.log(shape / math.tau) - power * ln_y) / 2
         elif power == 2:
-            heights = frequencies @ (shape * np.log(shape) - shape - special.gammaln(shape)) - sum_ln
+            saturated = frequencies @ (shape * np.log(shape) - shape - special.gammaln(shape)) - sum_ln
         else:  # compound Poisson: its series is Wright's generalised Bessel function
             a, claims = (2 - power) / (power - 1), shape * y ** (2 - power) / (2 - power)
             series = special.log_wright_bessel(a, 0, claims * (claims * a) ** a)
-            heights = frequencies @ (series - ln_y - claims / (power - 1))
-        return float(heights - deviance / scale / 2)
+            saturated = frequencies @ (series - ln_y - claims / (power - 1))
+        return float(saturated - deviance / scale / 2)
 
     return loglik

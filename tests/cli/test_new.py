@@ -69,7 +69,7 @@ def test_a_wrong_call_writes_nothing(arguments, message, capsys):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_more_room_gives_the_same_results(name):
+def test_more_capacity_gives_the_same_results(name):
     assert main(["new", name, "big.xlsx", "--rows", "1100", "--models", "25"]) == 0
     book, prefix = Stored(Path("big.xlsx").read_bytes()), "split_" * (name == "segments")
     assert book.flags == shipped(name).flags

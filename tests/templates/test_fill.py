@@ -47,7 +47,7 @@ def test_a_bad_score_is_not_dropped(score):
     filled(("model", "AIC"), ("A", 10), ("B", score), ("C", 12)).assert_stopped('"B"', "Ranking")
 
 
-def test_more_models_than_the_usual_room_in_several_sets():
+def test_more_models_than_the_usual_capacity_in_several_sets():
     rows = [(number, "BIC", 100 + number, "north" if number < 24 else "south", None, None) for number in range(26)]
     book = filled(
         ("model", "criterion", "score", "set", "use", "reason"),

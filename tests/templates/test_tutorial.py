@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from tests.templates.workbooks import Stored, shipped
-from xlaic.templates.room import TEMPLATES
+from xlaic.templates.capacity import TEMPLATES
 
 DOCS = Path(__file__).parents[2] / "docs"
 

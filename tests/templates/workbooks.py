@@ -14,7 +14,7 @@ from xlaic.batch.calc import calculate
 from xlaic.cli import main
 from xlaic.engine.settings import package_folder
 from xlaic.templates.build import BUILDERS
-from xlaic.templates.room import TEMPLATES
+from xlaic.templates.capacity import TEMPLATES
 from xlaic.workbook.package import open_package, read_part
 
 NAMES = list(TEMPLATES)

@@ -22,10 +22,11 @@ COMMANDS = {
     "uninstall": "remove an add-in",
     "doctor": "check the installation and name the fix for what is wrong",
 }
+HOSTS = ("excel", "libreoffice")
 
 
 def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
-    """Only the named commands get their options, so that only they are imported."""
+    """The parser, with options for the named commands only, so that no other command is imported."""
     parser = argparse.ArgumentParser(
         prog="xlaic", description="Akaike weights and evidence ratios, given only when the scores can be compared."
     )
@@ -47,7 +48,7 @@ def start() -> int:
     try:
         return main()
     finally:
-        gc.freeze()  # nor is it worth searching for on the way out
+        gc.freeze()  # skips the search for garbage at exit
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

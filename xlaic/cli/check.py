@@ -30,13 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--strict", action="store_true", help="also fail on a warning, or on a basis that is not fully declared")
     add("--rules", action="append", default=[], metavar="FILE", help="add a firm's own rules; may be repeated")
     add("--range", action="append", default=[], metavar="[SHEET!]A1:D9", help="read this range and search no further")
-    add(
-        "--column",
-        action="append",
-        default=[],
-        metavar="ROLE=HEADER",
-        help="say what a column is, by its header or letter, as in AIC=Fit or other=D",
-    )
+    column = "say what a column is, by its header or letter, as in AIC=Fit or other=D"
+    add("--column", action="append", default=[], metavar="ROLE=HEADER", help=column)
     add("--decimal", choices=_MARKS, help="the decimal mark of numbers such as 1,234 that could be read two ways")
     add("--encoding", metavar="NAME", help="of text files that are not UTF-8, UTF-16 or Windows-1252")
 
@@ -53,9 +48,9 @@ def run(options: argparse.Namespace) -> int:
     if not jobs:
         raise XlaicError(f"No table found: there is no workbook, CSV or TSV file in {', '.join(options.paths)}.")
     state = Run(rules, Tally())
-    reports = _tallied(
-        check_files(jobs, request), len(jobs), state.tally, bool(options.output) or not sys.stdout.isatty()
-    )
+    reports = _tallied(check_files(jobs, request), state.tally)
+    if len(jobs) > 1 and sys.stderr.isatty():
+        reports = _with_progress(reports, len(jobs), shares_screen=not options.output and sys.stdout.isatty())
     write = import_module(f"xlaic.reports.{FORMATS[form]}").write
     if options.output:
         from xlaic.workbook.output import atomic_output
@@ -105,27 +100,27 @@ def _column(text: str, rules: RuleBook) -> tuple[str, Meaning]:
 
 
 def _guard_inputs(jobs: list[Job], options: argparse.Namespace) -> None:
-    """A report never replaces a file that it is about, even with --force."""
+    """Refuse an output file that is among the files to check, even with --force."""
     if options.output and os.path.exists(options.output):
         for job in jobs:
             if isinstance(job, str) and os.path.exists(job) and os.path.samefile(job, options.output):
                 raise XlaicError(f"{options.output} is among the files to check. Write the report somewhere else.")
 
 
-def _tallied(reports: Iterable[FileReport], total: int, tally: Tally, quiet_output: bool) -> Iterator[FileReport]:
-    progress = None
-    if total > 1 and sys.stderr.isatty():
-        from tqdm import tqdm
-
-        progress = tqdm(total=total, unit="file", leave=False)
+def _tallied(reports: Iterable[FileReport], tally: Tally) -> Iterator[FileReport]:
     for report in reports:
         tally.add(report)
-        if progress is not None and not quiet_output:
-            progress.clear()  # the report is about to print where the bar is
         yield report
-        if progress is not None:
-            progress.update()
-            if not quiet_output:
-                progress.refresh()
-    if progress is not None:
-        progress.close()
+
+
+def _with_progress(reports: Iterable[FileReport], total: int, shares_screen: bool) -> Iterator[FileReport]:
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit="file", leave=False) as bar:
+        for report in reports:
+            if shares_screen:
+                bar.clear()  # the report is about to print where the bar is
+            yield report
+            bar.update()
+            if shares_screen:
+                bar.refresh()

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from xlaic import __version__
-from xlaic.cli.install import HOSTS
+from xlaic.cli import HOSTS
 from xlaic.engine.rules import load_rules
 from xlaic.engine.settings import firm_rules_file
+from xlaic.engine.wording import counted
 from xlaic.errors import RulesError, XlaicError
 from xlaic.hosts.diagnosis import Diagnosis
 
@@ -27,7 +28,7 @@ def run(options: argparse.Namespace) -> int:
         if diagnosis.fix:
             print(f"{'':<8} {diagnosis.fix}")
         problems += diagnosis.state == "problem"
-    print(f"\n{problems or 'No'} problem{'' if problems == 1 else 's'} found.")
+    print(f"\n{counted(problems, 'problem')} found." if problems else "\nNo problems found.")
     return 1 if problems else 0
 
 

@@ -4,7 +4,7 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-HOSTS = ("excel", "libreoffice")
+from xlaic.cli import HOSTS
 
 
 def add_host_argument(parser: argparse.ArgumentParser) -> None:
@@ -13,13 +13,8 @@ def add_host_argument(parser: argparse.ArgumentParser) -> None:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_host_argument(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        metavar="FILE",
-        help="only build the add-in, on any system: .xlam or .bas for Excel, .oxt for LibreOffice",
-    )
+    build_only = "only build the add-in, on any system: .xlam or .bas for Excel, .oxt for LibreOffice"
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=build_only)
     parser.add_argument("--force", action="store_true", help="replace the output file if it exists")
 
 

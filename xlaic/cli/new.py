@@ -3,9 +3,10 @@
 import argparse
 import os
 
+from xlaic.cli import HOSTS
 from xlaic.engine.settings import package_folder
 from xlaic.errors import XlaicError
-from xlaic.templates.room import TEMPLATES
+from xlaic.templates.capacity import TEMPLATES
 from xlaic.workbook.output import atomic_output
 
 # For each name, what it is and the file that it is written to unless another is given.
@@ -23,12 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="what to write; see the list below")
     parser.add_argument("output", nargs="?", metavar="OUT", help="a file or folder (default: this folder)")
     parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
-    parser.add_argument(
-        "--for",
-        dest="host",
-        choices=("excel", "libreoffice"),
-        help="the application that will recalculate the workbook (default: excel)",
-    )
+    host = "the application that will recalculate the workbook (default: excel)"
+    parser.add_argument("--for", dest="host", choices=HOSTS, help=host)
     parser.add_argument("--rows", type=int, metavar="N", help="make room for N claims, records or runs")
     parser.add_argument("--models", type=int, metavar="N", help="make room for N models (segments: N sets)")
 
@@ -74,14 +71,10 @@ def _contents(name: str, rows: int | None, models: int | None) -> bytes:
         from xlaic.templates.selfcheck import build
 
         return build()
-    if name in TEMPLATES and TEMPLATES[name].room(rows, models) != TEMPLATES[name].room(None, None):
+    if name in TEMPLATES and TEMPLATES[name].capacity(rows, models) != TEMPLATES[name].capacity(None, None):
         from xlaic.templates.build import computed, draft
 
         return computed(draft(name, rows, models))
-    folder = (
-        os.path.join(package_folder("xlaic"), "importers")
-        if name == "r"
-        else package_folder("xlaic.workbook_templates")
-    )
+    folder = package_folder("xlaic.importers" if name == "r" else "xlaic.workbook_templates")
     with open(os.path.join(folder, CHOICES[name][1]), "rb") as file:
         return file.read()

@@ -2,21 +2,21 @@
 
 import argparse
 
+from xlaic.cli import HOSTS
 from xlaic.cli.rewriting import add_files, rewrite
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_files(parser)
-    parser.add_argument(
-        "--to", required=True, choices=("excel", "libreoffice"), help="the application that will open the workbook"
-    )
+    parser.add_argument("--to", required=True, choices=HOSTS, help="the application that will open the workbook")
 
 
 def run(options: argparse.Namespace) -> int:
     from xlaic.batch.relink import relink
+    from xlaic.engine.wording import counted
 
     result = rewrite(options, lambda data: relink(data, options.to))
-    print(f"Wrote {options.output}: {result.formulas:,} formula{'s' * (result.formulas != 1)} rewritten.")
+    print(f"Wrote {options.output}: {counted(result.formulas, 'formula')} rewritten.")
     if result.links_left:
         print("The workbook still lists a link to the add-in's old path. Remove it under Data > Edit Links.")
     return 0

@@ -11,9 +11,8 @@ from xlaic.errors import XlaicError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="the rule to explain")
-    parser.add_argument(
-        "--rules", action="append", default=[], metavar="FILE", help="add a firm's own rules, and try their examples"
-    )
+    own_rules = "add a firm's own rules, and try their examples"
+    parser.add_argument("--rules", action="append", default=[], metavar="FILE", help=own_rules)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -24,7 +23,8 @@ def run(options: argparse.Namespace) -> int:
         width = max(map(len, rules.rules))
         for rule in rules.rules.values():
             reason = textwrap.shorten(rule.entry["reason"], 75, placeholder="...")
-            print(f"{rule.name:{width}}  {rule.severity:7}  {'waivable' * rule.waivable:8}  {reason}")
+            waivable = "waivable" if rule.waivable else ""
+            print(f"{rule.name:{width}}  {rule.severity:7}  {waivable:8}  {reason}")
     elif options.name.lower() in rules.rules:
         print(_explanation(rules.rules[options.name.lower()], rules))
     else:

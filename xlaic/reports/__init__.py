@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
-from xlaic import __version__
-from xlaic.batch.outcome import OUTCOMES, Tally
+from xlaic.batch.outcome import OUTCOMES, TableReport, Tally
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.verdict import Exclusion, Verdict
 from xlaic.engine.wording import counted
@@ -30,9 +29,9 @@ class Run(NamedTuple):
 
         return {source.path: sha256(source.content).hexdigest() for source in self.rules.added}
 
-    def versions(self) -> list[tuple[str, str]]:
-        added = [("Added rules", f"{path}, SHA-256 {digest}") for path, digest in self.added_rules().items()]
-        return [("xlaic", __version__), ("Shipped rules", self.rules.version), *added]
+
+def place(table: TableReport) -> str:
+    return f"{table.sheet}!{table.range}" if table.sheet else table.range
 
 
 def with_exclusions(verdict: Verdict, rows: list[Row], excluded: Callable[[Exclusion], Row]) -> list[Row]:
@@ -41,7 +40,7 @@ def with_exclusions(verdict: Verdict, rows: list[Row], excluded: Callable[[Exclu
     for exclusion in verdict.exclusions:
         merged += [*rows[start : exclusion.place], excluded(exclusion)]
         start = max(start, exclusion.place)
-    return merged + rows[start:] if merged else rows
+    return merged + rows[start:]
 
 
 def figures(verdict: Verdict) -> Iterator[tuple[float, float, float]]:

@@ -18,9 +18,11 @@ _QUOTED = frozenset('",\r\n;\t')  # a spreadsheet in another locale splits at th
 def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
     output.write(HEADER)
     for report in reports:
-        aside = [report.error or report.outcome] if not report.tables else []
-        for line in aside + [wording.finding_line(finding) for finding in report.findings]:
-            print(wording.printable(f"{report.path}: {line}"), file=sys.stderr)
+        remarks = [wording.finding_line(finding) for finding in report.findings]
+        if not report.tables:
+            remarks.insert(0, report.error or report.outcome)
+        for remark in remarks:
+            print(wording.printable(f"{report.path}: {remark}"), file=sys.stderr)
         for table in report.tables:
             place = ",".join(map(_field, (report.path, table.sheet, table.range)))
             output.write("".join([_rows(place, verdict) for verdict in table.verdicts]))
@@ -29,18 +31,17 @@ def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
 def _rows(place: str, verdict: Verdict) -> str:
     import orjson  # here, it loads while the workers are already busy
 
-    rules = " ".join(dict.fromkeys(finding.rule for finding in verdict.findings)) if verdict.findings else ""
+    rules = " ".join(dict.fromkeys(finding.rule for finding in verdict.findings))
     start, status = f"{place},{_field(verdict.name or '')},{verdict.criterion or ''},{rules}", verdict.status
     # orjson writes numbers in full several times as fast as repr, and null for what is not finite.
     numbers = orjson.dumps(list(figures(verdict))).decode()[2:-2].replace("null", "").split("],[")
-    rows = [
-        f"{start},{label},{status},{text}\n" for label, text in zip(map(_field, verdict.labels), numbers, strict=False)
-    ]
+    labels = map(_field, verdict.labels)
+    rows = [f"{start},{label},{status},{text}\n" for label, text in zip(labels, numbers, strict=False)]
     return "".join(with_exclusions(verdict, rows, lambda model: f"{start},{_field(model.label)},excluded,,,\n"))
 
 
 @lru_cache(maxsize=4096)
 def _field(text: str) -> str:
-    """The csv module would look at every field of every row; most of ours repeat, or are numbers."""
+    """The text as a CSV field. Most fields repeat, so caching this is faster than the csv module."""
     text = csv_safe(text)
-    return '"{}"'.format(text.replace('"', '""')) if not _QUOTED.isdisjoint(text) else text
+    return text if _QUOTED.isdisjoint(text) else '"' + text.replace('"', '""') + '"'

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from math import nan
 from typing import TextIO
 
 import orjson
@@ -23,21 +24,17 @@ def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
     head = {"version": 1, "xlaic": __version__, "rules": {"shipped": run.rules.version, "added": run.added_rules()}}
     output.write(_opened(head, "files"))
     for count, report in enumerate(reports):
-        about = {
-            "path": printable(report.path),
-            "sha256": report.sha256,
-            "outcome": report.outcome,
-            "error": report.error,
-        }
-        about_file = {**about, "findings": [_finding(finding, None) for finding in report.findings]}
-        output.write(f"{',' * bool(count)}\n{_opened(about_file, 'sets')}")
+        about = {"path": printable(report.path), "sha256": report.sha256, "outcome": report.outcome}
+        findings = [_finding(finding, None) for finding in report.findings]
+        output.write(",\n" if count else "\n")
+        output.write(_opened({**about, "error": report.error, "findings": findings}, "sets"))
         output.write(",".join([f"\n {_encode(_set(*pair))}" for pair in report.sets()]))
         output.write("]}")
     output.write(f'],\n"summary": {_encode({"files": run.tally.files, "sets": run.tally.sets})}}}\n')
 
 
 def _opened(fields: object, name: str) -> str:
-    """An object whose last member is a list still to be written."""
+    """The JSON of `fields`, left open inside a further member: the list `name`."""
     return f'{_encode(fields)[:-1]}, "{name}": ['
 
 
@@ -45,13 +42,7 @@ def _finding(finding: Finding, sheet: str | None) -> dict[str, object]:
     return {**finding._asdict(), "sheet": finding.sheet or sheet}
 
 
-def _model(
-    label: str,
-    score: float | None = None,
-    delta: float | None = None,
-    weight: float | None = None,
-    excluded: str | None = None,
-) -> dict[str, object]:
+def _model(label: str, score: float, delta: float, weight: float, excluded: str | None = None) -> dict[str, object]:
     return {"label": label, "score": score, "delta": delta, "weight": weight, "excluded": excluded}
 
 
@@ -64,7 +55,7 @@ def _set(table: TableReport, verdict: Verdict) -> dict[str, object]:
         "criterion": verdict.criterion,
         "status": verdict.status,
         "reading": table.reading,
-        "models": with_exclusions(verdict, models, lambda model: _model(model.label, excluded=model.reason)),
+        "models": with_exclusions(verdict, models, lambda model: _model(model.label, nan, nan, nan, model.reason)),
         "not_checked": verdict.not_checked,
         "findings": [_finding(finding, table.sheet) for finding in verdict.findings],
     }

@@ -5,7 +5,7 @@ from typing import TextIO
 
 from xlaic.batch.outcome import FileReport
 from xlaic.engine import wording
-from xlaic.reports import Run
+from xlaic.reports import Run, place
 
 
 def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
@@ -19,7 +19,7 @@ def _lines(report: FileReport) -> Iterator[str]:
     yield from (f"  {wording.finding_line(finding)}" for finding in report.findings)
     for table in report.tables:
         yield ""
-        yield f"  {table.sheet + '!' if table.sheet else ''}{table.range}. {' '.join(table.reading)}"
+        yield f"  {place(table)}. {' '.join(table.reading)}"
         for verdict in table.verdicts:
             yield ""
             yield f"  {wording.heading(verdict)}"

@@ -18,7 +18,7 @@ from xlaic.engine import wording
 from xlaic.engine.findings import Finding
 from xlaic.engine.verdict import Verdict
 from xlaic.errors import XlaicError
-from xlaic.reports import Run, figures, review
+from xlaic.reports import Run, figures, for_reviewers, place
 from xlaic.table.addresses import SHEET_ROWS
 
 MAX_CHARTS = 24  # every set has bars in its weight column; more charts than this make a workbook slow
@@ -39,29 +39,29 @@ _LABELS, _WEIGHTS = 6, 9  # columns of the rankings
 
 
 def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
-    files = review.files_worst_first(reports)
+    files = for_reviewers.files_worst_first(reports)
     if sum(len(v.labels) + len(v.findings) for report in files for _, v in report.sets()) >= SHEET_ROWS:
         raise XlaicError("The report has more rows than a sheet holds. Use --format csv.")
     saved = io.BytesIO()
     book = xlsxwriter.Workbook(saved, {"in_memory": True})
     _summary(_Sheet(book, "Summary", [18, 62, 68]), files, run)
-    where = {"File": min(max(16, *(len(report.path) + 2 for report in files)), 60), "Range": 18, "Set": 16}
+    located = {"File": min(max(16, *(len(report.path) + 2 for report in files)), 60), "Range": 18, "Set": 16}
     details = {"Leading ratio": 44, "Exclusions": 22, "Waivers": 18, "Not checked": 36, "Read as": 36}
     numbers = {"Rank": 9, "Model": 28, "Score": 14, "Delta": 12, "Weight": 26, "95% set": 11}
-    sets = _List(book, "Sets", {"Status": 12, **where, "Criterion": 11, **details})
-    findings = _List(book, "Findings", {"Severity": 11, **where, "Cell": 12, "Rule": 26, "Finding": 80})
-    rankings = _List(book, "Rankings", {"Status": 12, **where, "Criterion": 11, **numbers})
+    sets = _List(book, "Sets", {"Status": 12, **located, "Criterion": 11, **details})
+    findings = _List(book, "Findings", {"Severity": 11, **located, "Cell": 12, "Rule": 26, "Finding": 80})
+    rankings = _List(book, "Rankings", {"Status": 12, **located, "Criterion": 11, **numbers})
     charts: list[Any] = []
     for report in files:
         _findings(findings, [report.path, None, None], report.findings)
-        for table, verdict in review.sets_worst_first(report):
-            place = [report.path, review.place(table), verdict.name]
-            particulars = review.particulars(table, verdict).values()
-            sets.add([verdict.status, *place, verdict.criterion, wording.leading_sentence(verdict), *particulars])
-            _findings(findings, place, verdict.findings)
+        for table, verdict in for_reviewers.sets_worst_first(report):
+            where = [report.path, place(table), verdict.name]
+            particulars = for_reviewers.particulars(table, verdict).values()
+            sets.add([verdict.status, *where, verdict.criterion, wording.leading_sentence(verdict), *particulars])
+            _findings(findings, where, verdict.findings)
             if verdict.weights and len(charts) < MAX_CHARTS:
-                charts.append(_chart(book, rankings.rows, len(verdict.labels), ", ".join(filter(None, place[::-1]))))
-            _ranking(rankings, place, verdict)
+                charts.append(_chart(book, rankings.rows, len(verdict.labels), ", ".join(filter(None, where[::-1]))))
+            _ranking(rankings, where, verdict)
     _lay_out(_Sheet(book, "Charts", [78, 78]), charts)
     bars = {"type": "data_bar", "bar_solid": True, "bar_color": "#9DBEDF", "min_type": "num", "max_type": "num"}
     rankings.sheet.conditional_format(1, _WEIGHTS, rankings.rows, _WEIGHTS, bars | {"min_value": 0, "max_value": 1})
@@ -74,7 +74,7 @@ def write(reports: Iterable[FileReport], run: Run, output: TextIO) -> None:
 class _Sheet:
     def __init__(self, book: Any, name: str, widths: Sequence[int]) -> None:
         self.book, self.sheet, self.widths, self.rows = book, book.add_worksheet(name), widths, 0
-        self.styles = [self.style()] * len(widths)
+        self.styles = [self.style({})] * len(widths)
         self.tones = {word: self.style(tone) for word, tone in _TONES.items()}
         for column, width in enumerate(widths):
             self.sheet.set_column(column, column, width)
@@ -82,23 +82,21 @@ class _Sheet:
         self.sheet.fit_to_pages(1, 0)
         self.sheet.hide_gridlines(1 if isinstance(self, _List) else 2)
 
-    def style(self, *looks: Mapping[str, object]) -> Any:
-        return self.book.add_format(
-            {"valign": "top", "text_wrap": True} | {k: v for each in looks for k, v in each.items()}
-        )
+    def style(self, look: Mapping[str, object]) -> Any:
+        return self.book.add_format({"valign": "top", "text_wrap": True, **look})
 
     def title(self, text: str) -> None:
         self.sheet.write_string(0, 0, text, self.book.add_format({"bold": True, "font_size": 14, "font_color": _BLUE}))
         self.rows = 1
 
     def add(self, values: Sequence[object], styles: Sequence[Any] = ()) -> None:
-        """The first cell takes the colour of the status that it names."""
+        """Write the next row. Its first cell takes the colour of the status that it names."""
         lines = 1
         for column, (value, style) in enumerate(zip(values, styles or self.styles, strict=False)):
             if isinstance(value, str):
                 text, height = _fitted(value, self.widths[column])
                 self.sheet.write_string(self.rows, column, text, style if column else self.tones.get(value, style))
-                lines = height if height > lines else lines
+                lines = max(lines, height)
             elif isinstance(value, int | float) and math.isfinite(value):
                 self.sheet.write_number(self.rows, column, value, style)
         if lines > 1:  # not every viewer fits a row to its wrapped text
@@ -113,7 +111,7 @@ class _List(_Sheet):
         super().__init__(book, name, list(columns.values()))
         looks = [{**_RIGHT, "num_format": _FIGURES[title]} if title in _FIGURES else {} for title in columns]
         self.styles = [self.style(look) for look in looks]
-        self.add(list(columns), [self.style(look, _HEADER) for look in looks])
+        self.add(list(columns), [self.style(look | _HEADER) for look in looks])
         self.sheet.freeze_panes(1, 0)
         self.sheet.repeat_rows(0)
 
@@ -122,31 +120,32 @@ class _List(_Sheet):
 def _fitted(text: str, width: int) -> tuple[str, int]:
     """A text as it can be stored, and the lines that it takes."""
     text = wording.printable(text)[:32_000]
-    text += " " * text.endswith("</r>")  # XlsxWriter would store <r>...</r> as markup
+    if text.endswith("</r>"):
+        text += " "  # XlsxWriter would store <r>...</r> as markup
     return text, len(textwrap.wrap(text, width)) if len(text) > width else 1
 
 
 def _summary(sheet: _Sheet, files: Sequence[FileReport], run: Run) -> None:
     header = [sheet.style(_HEADER)] * 3
-    sheet.title(review.TITLE)
-    for row in [("Result", run.summary()), *review.provenance(run), ()]:
+    sheet.title(for_reviewers.TITLE)
+    for row in [("Result", run.summary()), *for_reviewers.provenance(run), ()]:
         sheet.add(row)
     sheet.add(["Outcome", "File", "SHA-256"], header)
     for report in files:
         sheet.add([report.outcome, ": ".join(filter(None, (report.path, report.error))), report.sha256])
     sheet.add([])
     sheet.add(["Status of a set", "Meaning"], header)
-    for row in [*review.MEANINGS.items(), (), ("Caution", review.CAUTION)]:
+    for row in [*for_reviewers.MEANINGS.items(), (), ("Caution", for_reviewers.CAUTION)]:
         sheet.add(row)
 
 
-def _findings(sheet: _Sheet, place: Sequence[str | None], findings: Sequence[Finding]) -> None:
+def _findings(sheet: _Sheet, where: Sequence[str | None], findings: Sequence[Finding]) -> None:
     for finding in findings:
-        sheet.add([review.standing(finding), *place, finding.place or None, finding.rule, finding.message])
+        sheet.add([for_reviewers.standing(finding), *where, finding.place or None, finding.rule, finding.message])
 
 
-def _ranking(sheet: _Sheet, place: Sequence[str | None], verdict: Verdict) -> None:
-    start = [verdict.status, *place, verdict.criterion]
+def _ranking(sheet: _Sheet, where: Sequence[str | None], verdict: Verdict) -> None:
+    start = [verdict.status, *where, verdict.criterion]
     models = [(label, *numbers) for label, numbers in zip(verdict.labels, figures(verdict), strict=True)]
     if verdict.weights:
         for each in statistics.ranking(verdict.scores):

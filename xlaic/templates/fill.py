@@ -9,41 +9,43 @@ from xlaic.table.candidates import read_table
 from xlaic.table.cells import Cell, is_blank, key
 from xlaic.table.column import Column
 from xlaic.table.vocabulary import NUMBER_ROLES, RESULT_ROLES, Vocabulary
-from xlaic.templates.build import compare, computed, rescaling
-from xlaic.templates.room import TEMPLATES
+from xlaic.templates.build import compare, computed, fits
+from xlaic.templates.capacity import TEMPLATES
 
 MOST_FITS, SPARE_ROWS = 500, 5
-_KEYS = {column.header: column.key for column in rescaling.COLUMNS}
+_KEYS = {column.header: column.key for column in fits.COLUMNS}
 
 
 def fill_compare(rows: Sequence[Sequence[Cell]]) -> bytes:
-    """The computed workbook. Columns that it has no place for are carried along, but stated deltas and weights go."""
+    """Return the computed workbook. Unknown columns are carried along, and stated deltas and weights are left out."""
     vocabulary = load_rules().vocabulary
     if len({len(row) for row in rows}) > 1:
         raise XlaicError("The table's rows differ in length.")
     table = read_table(rows, vocabulary)
     by_line: dict[int, dict[str, Cell]] = {}
     extras: dict[int, str] = {}
-    for part in filter(None, (table, table.excluded)):
+    parts = [table] if table.excluded is None else [table, table.excluded]
+    for part in parts:
         for column in part.all_columns:
-            if column.role not in RESULT_ROLES:
-                for line, cell in zip(part.lines, _cells(column), strict=True):
-                    record = by_line.setdefault(line, {})
-                    if not is_blank(cell):
-                        record[_place(column, extras, column in part.twins)] = cell
+            if column.role in RESULT_ROLES:
+                continue
+            for line, cell in zip(part.lines, _cells(column), strict=True):
+                record = by_line.setdefault(line, {})
+                if not is_blank(cell):
+                    record[_place(column, extras, column in part.twins)] = cell
     records = [by_line[line] for line in sorted(by_line)]
     if not 1 <= len(records) <= MOST_FITS:
         raise XlaicError(f"The compare template takes 1 to {MOST_FITS} models, and the table has {len(records):,}.")
     settings: dict[str, Cell] = {"criterion": _settle_criterion(records, vocabulary)}
     if len(table.names) > 1:
         settings["set_shown"] = table.names[0]
-    room = TEMPLATES["compare"]
+    usual = TEMPLATES["compare"]
     contents = compare.Contents(records, settings, list(extras.values()))
-    return computed(compare.build(room.rows, max(room.models, len(records) + SPARE_ROWS), contents))
+    return computed(compare.build(usual.rows, max(usual.models, len(records) + SPARE_ROWS), contents))
 
 
 def _cells(column: Column) -> Iterator[Cell]:
-    """As xlaic reads them, since the sheet's own formulas know neither -2 loglik nor the other words for no."""
+    """The column's cells in standard form, since the sheet's formulas know neither -2 loglik nor other words for no."""
     for row, cell in enumerate(column.cells):
         if column.role in NUMBER_ROLES and not math.isnan(column.numbers[row]):
             yield column.numbers[row]
@@ -54,12 +56,13 @@ def _cells(column: Column) -> Iterator[Cell]:
 
 
 def _place(column: Column, extras: dict[int, str], is_twin: bool) -> str:
+    """The key of the column of Fits that takes this column. One that Fits lacks is added to `extras`."""
     if column.role in ("score", "criterion"):
         return column.role
     if not is_twin and (place := _KEYS.get("rescale" if key(column.header) == "rescale" else column.role)):
         return place
     extras.setdefault(column.position, column.header)
-    return rescaling.extra_key(list(extras).index(column.position) + 1)
+    return fits.extra_key(list(extras).index(column.position) + 1)
 
 
 def _settle_criterion(records: Sequence[dict[str, Cell]], vocabulary: Vocabulary) -> str:
@@ -71,8 +74,8 @@ def _settle_criterion(records: Sequence[dict[str, Cell]], vocabulary: Vocabulary
             declared.append(criterion.name)
         if "score" in record:
             if criterion:
-                record.setdefault(rescaling.STATED[criterion.name], record["score"])
+                record.setdefault(fits.STATED[criterion.name], record["score"])
             elif record.get("use") != "no":
                 raise XlaicError("The table does not say what its scores are. Head their column AIC, BIC or the like.")
-    stated = [name for name, place in rescaling.STATED.items() if any(place in record for record in records)]
-    return declared[0] if declared else stated[0] if stated else "AIC"
+    stated = [name for name, place in fits.STATED.items() if any(place in record for record in records)]
+    return [*declared, *stated, "AIC"][0]

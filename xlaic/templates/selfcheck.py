@@ -37,6 +37,7 @@ AICC_WEIGHTS = (
     0.08196051476704726,
     0.0029552495880161363,
 )
+DENTAL_AIC = 139.13276314905377
 LONG_LABEL = "A model whose label is so long that a sentence about it takes more than 255 characters"
 # Synthetic tables, by their names in the workbook.
 ODD_TABLES = {
@@ -50,42 +51,44 @@ ODD_TABLES = {
 ODD_NUMBERS = {"As_money": (1.23456789, '"$"#,##0.00'), "As_date": (45000.25, "yyyy-mm-dd")}
 
 
-class Check(NamedTuple):
+class KnownAnswer(NamedTuple):
     subject: str
     formula: str
     answer: float | str | CellError
 
 
 # The question changes at each calculation and every other call depends on it, so stored results never pass.
-FRESH = Check("A new question each time", "AICSCORE(-Draw,1)", math.nan)
+FRESH = KnownAnswer("A new question each time", "AICSCORE(-Draw,1)", math.nan)
 CHECKS = (
-    Check("Weight", 'AICWEIGHT("X1+X2",Cement)', 0.20036973798812682),
-    Check("Weight by BIC", 'AICWEIGHT("full",Cement,"BIC")', 0.06683145107049492),
-    Check("Evidence ratio", 'EVRATIO("X1+X2","full",Cement,"AICc")', 192.8954851933941),
-    Check("Evidence ratio in words", 'IF(FIND("4.77",EVTEXT("X1+X2","X1+X2+X4",Cement,"AICc"))>0,"yes","no")', "yes"),
-    Check("Score", 'AICSCORE(Models!B2,4,"AICc",13)', 69.31239276219061),
-    Check("Change of unit", "AICRESCALE(0.9776575694110257,10,1000,1)", 139.13276314905377),
-    Check("Change from logs", 'AICRESCALE(37.634561903601636,10,"ln",1,"score",50.74910062272606)', 139.13276314905377),
-    Check("Ranking: second model", 'INDEX(AICTABLE(Cement,"AICc"),3,2)', "X1+X2+X4"),
-    Check("Ranking: its weight", 'INDEX(AICTABLE(Cement,"AICc"),3,6)', AICC_WEIGHTS[3]),
-    Check("Last in the 95% set", 'IF(INDEX(AICTABLE(Cement,"AICc"),6,8),"yes","no")', "yes"),
-    Check("First outside it", 'IF(INDEX(AICTABLE(Cement,"AICc"),7,8),"yes","no")', "no"),
-    Check("Averaged estimate", 'AICAVERAGE("X1 estimate",Cement,"AICc")', 1.4560795612155848),
-    Check("Its standard error", 'AICAVERAGESE("X1 estimate","X1 error",Cement,"AICc")', 0.20742205710547834),
-    Check("Importance of a term", 'AICIMPORTANCE("X3",Cement,"AICc")', sum(AICC_WEIGHTS[i] for i in (2, 4, 5))),
-    Check("Fingerprint", "AICFINGERPRINT({1,2,4})", "n=3 sum=7 sumsq=21 sumln=2.07944154168"),
-    Check("Status", 'AICCHECK(Cement,,,"status")', "unverified"),
-    Check("Reason for a refusal", "LEFT(AICCHECK(Other_sizes),27)", "REFUSED sample-size-differs"),
-    Check("A range of labels", 'INDEX(AICWEIGHT(Models!A2:A7,Cement,"AICc"),2,1)', AICC_WEIGHTS[1]),
-    Check("Whole columns", 'AICWEIGHT("full",Models!A:G,"AICc")', AICC_WEIGHTS[5]),
-    Check("Greek, and an omitted argument", 'AICWEIGHT("Γ",Two_sets,,"y")', 1 / (1 + math.exp(-1))),
-    Check("A currency format", "AICSCORE(As_money,1)", 2 - 2 * 1.23456789),
-    Check("A date format", "AICSCORE(As_date,1)", 2 - 2 * 45000.25),
-    Check("Long text", 'IF(LEN(EVTEXT(INDEX(Long_label,2,1),"B",Long_label))>255,"yes","no")', "yes"),
-    Check("Other sample sizes are refused", 'AICWEIGHT("A",Other_sizes)', VALUE_ERROR),
-    Check("An error cell is refused", 'AICWEIGHT("A",Error_score)', VALUE_ERROR),
-    Check("A blank score is refused", 'AICWEIGHT("A",Blank_score)', VALUE_ERROR),
-    Check("Overflow", 'EVRATIO("A","B",Far_apart)', NUM_ERROR),
+    KnownAnswer("Weight", 'AICWEIGHT("X1+X2",Cement)', 0.20036973798812682),
+    KnownAnswer("Weight by BIC", 'AICWEIGHT("full",Cement,"BIC")', 0.06683145107049492),
+    KnownAnswer("Evidence ratio", 'EVRATIO("X1+X2","full",Cement,"AICc")', 192.8954851933941),
+    KnownAnswer(
+        "Evidence ratio in words", 'IF(FIND("4.77",EVTEXT("X1+X2","X1+X2+X4",Cement,"AICc"))>0,"yes","no")', "yes"
+    ),
+    KnownAnswer("Score", 'AICSCORE(Models!B2,4,"AICc",13)', 69.31239276219061),
+    KnownAnswer("Change of unit", "AICRESCALE(0.9776575694110257,10,1000,1)", DENTAL_AIC),
+    KnownAnswer("Change from logs", 'AICRESCALE(37.634561903601636,10,"ln",1,"score",50.74910062272606)', DENTAL_AIC),
+    KnownAnswer("Ranking: second model", 'INDEX(AICTABLE(Cement,"AICc"),3,2)', "X1+X2+X4"),
+    KnownAnswer("Ranking: its weight", 'INDEX(AICTABLE(Cement,"AICc"),3,6)', AICC_WEIGHTS[3]),
+    KnownAnswer("Last in the 95% set", 'IF(INDEX(AICTABLE(Cement,"AICc"),6,8),"yes","no")', "yes"),
+    KnownAnswer("First outside it", 'IF(INDEX(AICTABLE(Cement,"AICc"),7,8),"yes","no")', "no"),
+    KnownAnswer("Averaged estimate", 'AICAVERAGE("X1 estimate",Cement,"AICc")', 1.4560795612155848),
+    KnownAnswer("Its standard error", 'AICAVERAGESE("X1 estimate","X1 error",Cement,"AICc")', 0.20742205710547834),
+    KnownAnswer("Importance of a term", 'AICIMPORTANCE("X3",Cement,"AICc")', sum(AICC_WEIGHTS[i] for i in (2, 4, 5))),
+    KnownAnswer("Fingerprint", "AICFINGERPRINT({1,2,4})", "n=3 sum=7 sumsq=21 sumln=2.07944154168"),
+    KnownAnswer("Status", 'AICCHECK(Cement,,,"status")', "unverified"),
+    KnownAnswer("Reason for a refusal", "LEFT(AICCHECK(Other_sizes),27)", "REFUSED sample-size-differs"),
+    KnownAnswer("A range of labels", 'INDEX(AICWEIGHT(Models!A2:A7,Cement,"AICc"),2,1)', AICC_WEIGHTS[1]),
+    KnownAnswer("Whole columns", 'AICWEIGHT("full",Models!A:G,"AICc")', AICC_WEIGHTS[5]),
+    KnownAnswer("Greek, and an omitted argument", 'AICWEIGHT("Γ",Two_sets,,"y")', 1 / (1 + math.exp(-1))),
+    KnownAnswer("A currency format", "AICSCORE(As_money,1)", 2 - 2 * 1.23456789),
+    KnownAnswer("A date format", "AICSCORE(As_date,1)", 2 - 2 * 45000.25),
+    KnownAnswer("Long text", 'IF(LEN(EVTEXT(INDEX(Long_label,2,1),"B",Long_label))>255,"yes","no")', "yes"),
+    KnownAnswer("Other sample sizes are refused", 'AICWEIGHT("A",Other_sizes)', VALUE_ERROR),
+    KnownAnswer("An error cell is refused", 'AICWEIGHT("A",Error_score)', VALUE_ERROR),
+    KnownAnswer("A blank score is refused", 'AICWEIGHT("A",Blank_score)', VALUE_ERROR),
+    KnownAnswer("Overflow", 'EVRATIO("A","B",Far_apart)', NUM_ERROR),
 )
 ERROR_TYPES = {VALUE_ERROR: 3, NUM_ERROR: 6}
 FIRST_ROW = 9
@@ -149,9 +152,8 @@ def _add_checks(sheet: Worksheet) -> None:
 
 
 def _add_calls(sheet: Worksheet) -> None:
-    sheet["A1"] = (
-        "Each call twice, because older LibreOffice reads only long names from a file. One column may be #NAME?."
-    )
+    why = "Each call twice, because older LibreOffice reads only long names from a file."
+    sheet["A1"] = f"{why} One column may be #NAME?."
     sheet["A3"], sheet["B3"] = "Long names are needed", f"=AND(ISERROR(B{FIRST_ROW}),ISNUMBER(C{FIRST_ROW}))"
     _name(sheet, "Long_names", "$B$3")
     _add_header(sheet, FIRST_ROW - 1, ("Check", "By plain name", "By long name"))

@@ -75,9 +75,8 @@ def _python(python: str, libraries: str) -> Iterator[Diagnosis]:
     if run.returncode not in (0, probe.STALE, probe.NO_DLL):
         fix = next((fix for signs, fix in FIXES if any(sign in run.stderr for sign in signs)), REINSTALL)
         cause = run.stderr.strip().rpartition("\n")[2] or f"exit status {run.returncode}"
-        yield Diagnosis(
-            subject, "problem", f"{python} could not load the functions: {cause}", fix.format(python=python)
-        )
+        detail = f"{python} could not load the functions: {cause}"
+        yield Diagnosis(subject, "problem", detail, fix.format(python=python))
         return
     yield Diagnosis(subject, "ok", python)
     if run.returncode == probe.STALE:

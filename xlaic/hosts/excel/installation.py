@@ -23,7 +23,7 @@ def on_windows() -> bool:
 
 
 def addin_path() -> Path:
-    """In the user's start-up folder, which Excel loads and trusts by default."""
+    """The add-in's place in the user's start-up folder, which Excel loads and trusts by default."""
     return Path(os.environ["APPDATA"], "Microsoft", "Excel", "XLSTART", "xlaic.xlam")
 
 
@@ -68,7 +68,7 @@ def uninstall() -> str:
 
 
 def _dll_folder() -> str:
-    """pip puts xlwings' DLLs at the top of the environment, or of the user's packages."""
+    """The folder with xlwings' DLLs: the top of the environment, or of the user's packages."""
     xlwings = vba.installed_xlwings()
     for folder in (sys.prefix, site.getuserbase()):
         if xlwings.has_dlls_in(folder):
@@ -77,7 +77,7 @@ def _dll_folder() -> str:
 
 
 def _check_usable(path: str) -> None:
-    """xlwings' DLL takes paths in the system's code page, and reads "$(" as the start of a variable."""
+    """Refuse a path that xlwings' DLL would misread: one outside the system's code page, or with "$(" in it."""
     encoding = locale.getencoding()
     if "$(" in path or path.encode(encoding, "replace").decode(encoding) != path:
         raise XlaicError(

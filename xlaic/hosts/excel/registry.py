@@ -13,7 +13,7 @@ SETTINGS_KEY = rf"{APPLICATION_KEY}\{SECTION}"
 
 
 def read(key: str, name: str, *, machine: bool = False) -> object:
-    """A value of the user's, or the machine's; None if there is none."""
+    """A value under HKEY_CURRENT_USER, or with `machine` under HKEY_LOCAL_MACHINE; None if there is none."""
     try:
         with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE if machine else winreg.HKEY_CURRENT_USER, key) as opened:
             return winreg.QueryValueEx(opened, name)[0]

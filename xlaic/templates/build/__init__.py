@@ -3,8 +3,8 @@
 from xlaic.batch.calc import calculate
 from xlaic.errors import XlaicError
 from xlaic.templates.build import compare, frequency, segments, severity
-from xlaic.templates.build.page import Book
-from xlaic.templates.room import TEMPLATES
+from xlaic.templates.build.page import TemplateBook
+from xlaic.templates.capacity import TEMPLATES
 
 BUILDERS = {
     "compare": compare.build,
@@ -14,12 +14,13 @@ BUILDERS = {
 }
 
 
-def draft(name: str, rows: int | None = None, models: int | None = None) -> Book:
-    """A template with its sample and the room asked for, and no results yet."""
-    return BUILDERS[name](*TEMPLATES[name].room(rows, models))
+def draft(name: str, rows: int | None = None, models: int | None = None) -> TemplateBook:
+    """A template with its sample and the capacity asked for, and no results yet."""
+    return BUILDERS[name](*TEMPLATES[name].capacity(rows, models))
 
 
-def computed(book: Book) -> bytes:
+def computed(book: TemplateBook) -> bytes:
+    """The saved workbook, with the result of every formula stored."""
     result = calculate(book.save())
     if result.computed < result.formulas:
         raise XlaicError(f"The workbook could not be computed. {result.findings[0]}")

@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from xlaic.engine.settings import package_folder
+from xlaic.engine.settings import firm_rules_file, package_folder
 from xlaic.templates.build import BUILDERS, computed, draft
 from xlaic.workbook.output import atomic_output
 
@@ -11,15 +11,16 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", default=package_folder("xlaic.workbook_templates"))
     parser.add_argument("--refit", action="store_true", help="first fit the samples again (needs SciPy, statsmodels)")
     options = parser.parse_args()
+    if firm_rules := firm_rules_file():
+        parser.error(f"the stored results must come from xlaic's own rules, so set aside {firm_rules}")
     if options.refit:
         from xlaic.templates.build import fitting
 
         Path(__file__).with_name("samples.toml").write_text(fitting.as_toml(fitting.fit_all()), "utf-8")
     for name in BUILDERS:
         path = Path(options.folder, f"{name}.xlsx")
-        data = computed(draft(name))
         with atomic_output(path, overwrite=True) as file:
-            file.write(data)
+            file.write(computed(draft(name)))
         print(path)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from openpyxl.worksheet.hyperlink import Hyperlink
 
-from xlaic.templates.build.page import LEFT, Book, Page
+from xlaic.templates.build.page import LEFT, Page, TemplateBook
 from xlaic.templates.build.styles import Style
 
 Entries = Sequence[tuple[str, str]]
@@ -27,8 +27,8 @@ COMMON = (
 )
 
 
-def write_about(book: Book, purpose: str, steps: Sequence[str], method: Entries, sample: str = "") -> None:
-    """Comes last, so that it can list the other sheets."""
+def write_about(book: TemplateBook, purpose: str, steps: Sequence[str], method: Entries, sample: str = "") -> None:
+    """Write the About sheet. Call this last, since it lists the other sheets."""
     others = book.ordered()
     page = Page(book, "About", purpose, "guide", (22, 100), one_page=True)
     page.heading("How to use it")
@@ -39,8 +39,7 @@ def write_about(book: Book, purpose: str, steps: Sequence[str], method: Entries,
     page.heading("Sheets")
     for other in others:
         page.put(page.row, LEFT, other.name, Style("link"))
-        link = Hyperlink(ref="", location=other.reference("A1"))
-        page.sheet.cell(page.row, LEFT).hyperlink = link
+        page.sheet.cell(page.row, LEFT).hyperlink = Hyperlink(ref="", location=other.reference("A1"))
         page.put(page.row, LEFT + 1, other.purpose, Style(wrap=True))
         page.advance(page.lines(other.purpose, LEFT + 1, 1))
     page.heading("Colours")

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from xlaic.templates.build import styles
-from xlaic.templates.build.page import LEFT, Book, Page, area
+from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.styles import WHOLE, Style
 from xlaic.templates.build.tables import first_text, shortened, texts_in
 
 WIDTHS = (46, 12, 16, 16, 16, 16)
 
 
-class Check(NamedTuple):
+class FlagCheck(NamedTuple):
     title: str
     test: str  # true when all is well
     detail: str  # the text to show otherwise
@@ -20,9 +20,9 @@ class Check(NamedTuple):
     lines: int = 2
 
 
-def room_check(prefix: str, items: str, option: str, worked: str) -> Check:
-    """Nothing lies under the inputs, and none is in an inserted row that the workings (`worked` of them) miss."""
-    return Check(
+def capacity_check(prefix: str, items: str, option: str, worked: str) -> FlagCheck:
+    """Fails on an entry below the input rows, or unless `worked`, a test that the workings reach every entry."""
+    return FlagCheck(
         f"The {items} fit in the room provided",
         f"AND(COUNTA({prefix}_beyond)=0,{worked})",
         f'"Some {items} are below the shaded rows or in inserted rows, and would be left out. '
@@ -30,20 +30,20 @@ def room_check(prefix: str, items: str, option: str, worked: str) -> Check:
     )
 
 
-def messages_check(title: str, name: str, when: str = "") -> Check:
+def messages_check(title: str, name: str, when: str = "", lines: int = 3) -> FlagCheck:
     """Passes if the named cells, each a message or "", hold no message."""
-    return Check(title, f"{texts_in(name)}=0", first_text(name), when, lines=3)
+    return FlagCheck(title, f"{texts_in(name)}=0", first_text(name), when, lines=lines)
 
 
-def use_check(name: str) -> Check:
+def use_check(name: str) -> FlagCheck:
     test = f'SUMPRODUCT((TRIM({name})<>"")*(TRIM({name})<>"yes")*(TRIM({name})<>"no"))=0'
-    return Check("Use is yes, no or blank", test, '"The Use column holds something other than yes or no."', lines=1)
+    return FlagCheck("Use is yes, no or blank", test, '"The Use column holds something other than yes or no."', lines=1)
 
 
 def write_checks(
-    book: Book, inputs: Sequence[Check], results: Sequence[Check], *reconcile: Callable[[Page], None]
+    book: TemplateBook, inputs: Sequence[FlagCheck], results: Sequence[FlagCheck], *reconcile: Callable[[Page], None]
 ) -> None:
-    """Defines master_flag, inputs_ok (1 or 0) and input_problem. `reconcile` write tables of weights."""
+    """Write the sheet, and define master_flag, inputs_ok (1 or 0) and input_problem. `reconcile` add tables to it."""
     purpose = "Every check behind the flag. FAIL must be mended; OPEN is a point for the reviewer to weigh."
     page = Page(book, "Checks", purpose, "result", WIDTHS)
     _list(page, "Inputs: a failure here stops the ranking", "input", inputs)
@@ -70,7 +70,7 @@ def write_checks(
     page.field("As shown under the flag", short, "master_reason", spans=(1, 5), lines=3)
 
 
-def _list(page: Page, title: str, prefix: str, checks: Sequence[Check]) -> None:
+def _list(page: Page, title: str, prefix: str, checks: Sequence[FlagCheck]) -> None:
     page.heading(title)
     for column, header, span in ((LEFT, "Check", 1), (LEFT + 1, "Outcome", 1), (LEFT + 2, "What to do", 4)):
         page.put(page.row, column, header, Style("header", align="center" if header == "Outcome" else None), span)

@@ -5,16 +5,16 @@ from functools import partial
 from typing import NamedTuple
 
 from xlaic.statistics import CRITERIA
-from xlaic.templates.build import charts, records, rescaling, samples, signoff
+from xlaic.templates.build import charts, fits, records, samples, signoff
 from xlaic.templates.build.about import write_about
-from xlaic.templates.build.checks import Check, write_checks
-from xlaic.templates.build.entries import Value, listed_in, one_of
-from xlaic.templates.build.page import Book, Page
+from xlaic.templates.build.checks import FlagCheck, write_checks
+from xlaic.templates.build.entries import Accepts, Value, listed_in, one_of
+from xlaic.templates.build.page import Page, TemplateBook
 from xlaic.templates.build.ranking import ADDIN_BIC, WEIGHT_NOTE, Ranking
 from xlaic.templates.build.records import Listed
 from xlaic.templates.build.tables import SERIAL, SPACER, Record, widths
 
-FITS_PER_LIST, MOST_LISTS = 5, 20  # the room for models on Records grows with that on Fits
+FITS_PER_LIST, MOST_LISTS = 5, 20  # the capacity of Records grows with that of Fits
 CHART_ROWS = 12
 STEPS = (
     "On Fits, clear the sample and paste each model's loglik, k and n, or its scores. Declare its basis beside them.",
@@ -79,27 +79,27 @@ def sample() -> Contents:
     return Contents(rows, settings, (), lists, about)
 
 
-def build(rows: int, models: int, contents: Contents | None = None) -> Book:
+def build(rows: int, models: int, contents: Contents | None = None) -> TemplateBook:
     contents = contents or sample()
-    book = Book("Compare")
+    book = TemplateBook("Compare")
     ranking, common = _ranking(models), records.common_ranking(min(models // FITS_PER_LIST, MOST_LISTS))
     _setup(book, contents.settings)
-    rescaling.write_fits(book, models, contents.fits, contents.extras)
+    fits.write_fits(book, models, contents.fits, contents.extras)
     records.write_lists(book, rows, common.size, contents.lists)
-    columns = rescaling.candidate_columns(contents.extras)
+    columns = fits.candidate_columns(contents.extras)
     purpose = "The candidate table that xlaic judges, after rescaling, and what it returns."
     page = Page(book, "Candidates", purpose, "working", widths([*columns, SPACER, SERIAL]))
     ranking.write_candidates(page, columns)
     _results(book, ranking)
-    rescaling.write_rescaling(book, models)
-    rescaling.write_sources(page, models)
+    fits.write_rescaling(book, models)
+    fits.write_sources(page, models)
     records.write_matching(book, rows, common.size)
     records.write_totals(book, common)
     records.write_results(book, common, rows)
-    something = Check("There is something to rank", "COUNTA(fit_inputs)+lists_count>0", '"Fits is empty."', lines=1)
+    something = FlagCheck("There is something to rank", "COUNTA(fit_inputs)+lists_count>0", '"Fits is empty."', lines=1)
     results = [*ranking.checks(), _BIC_CHECK, *records.checks(common), signoff.SELECTION_CHECK]
     on_common = partial(common.reconcile, title="The same on the common records")
-    write_checks(book, [something, *rescaling.input_checks()], results, ranking.reconcile, on_common)
+    write_checks(book, [something, *fits.input_checks()], results, ranking.reconcile, on_common)
     _signoff(book, ranking, common, [column.key for column in columns])
     purpose = "Rank fitted models by AIC and BIC, once their scores are shown to be comparable."
     write_about(book, purpose, STEPS, METHOD, contents.sample)
@@ -116,7 +116,7 @@ def _ranking(size: int) -> Ranking:
         "QAICc": f"2*({k}+1)*{n}/({n}-{k}-2)-2*{loglik}/{chat}",
     }
     plain = "NA()"
-    for name, key in reversed(rescaling.STATED.items()):
+    for name, key in reversed(fits.STATED.items()):
         stated = f"INDEX(candidate_{key},[#])"
         plain = f'IF(criterion="{name}",IF({stated}="",{worked[name]},1*{stated}),{plain})'
     stated = "INDEX(candidate_stated_bic,[row])"
@@ -131,7 +131,7 @@ def _ranking(size: int) -> Ranking:
     )
 
 
-_BIC_CHECK = Check(
+_BIC_CHECK = FlagCheck(
     "The models can be ranked by BIC too",
     "bic_ranked=1",
     '"BIC is not shown. It needs a stated BIC, or loglik, k and n, for every model, and a full likelihood."',
@@ -140,38 +140,33 @@ _BIC_CHECK = Check(
 )
 
 
-def _setup(book: Book, settings: Mapping[str, Value]) -> None:
+def _setup(book: TemplateBook, settings: Mapping[str, Value]) -> None:
     page = Page(book, "Setup", "How to rank, and what to rescale to.", "input", (24, 32, 66))
     settings = {"criterion": "AIC", **settings}
-    for section, fields in {
-        "Fits": (
-            ("Rank by", "criterion", one_of(*CRITERIA), "BIC is shown beside it."),
-            ("Unit to rescale to", "unit_wanted", None, "Such as USD. Needed only if a fit is to be rescaled."),
-            ("Set to rank", "set_shown", None, "Needed only if the set column of Fits names several sets."),
-        ),
-        "Records: the basis that all the lists share": (
-            ("Data", "records_data", None, "The name of the sample."),
-            ("Response", "records_response", None, "What is modelled, such as claim amount."),
-            ("Observation", "records_observation", None, "What one record is, such as a claim."),
-            ("Likelihood", "records_likelihood", one_of("full", "kernel"), "Full if every constant is kept."),
-        ),
-    }.items():
-        page.heading(section)
-        for label, name, accepts, hint in fields:
-            page.field(label, settings.get(name), name, look="input", accepts=accepts, hint=hint)
+
+    def field(label: str, name: str, hint: str, accepts: Accepts | None = None) -> None:
+        page.field(label, settings.get(name), name, look="input", accepts=accepts, hint=hint)
+
+    page.heading("Fits")
+    field("Rank by", "criterion", "BIC is shown beside it.", one_of(*CRITERIA))
+    field("Unit to rescale to", "unit_wanted", "Such as USD. Needed only if a fit is to be rescaled.")
+    field("Set to rank", "set_shown", "Needed only if the set column of Fits names several sets.")
+    page.heading("Records: the basis that all the lists share")
+    field("Data", "records_data", "The name of the sample.")
+    field("Response", "records_response", "What is modelled, such as claim amount.")
+    field("Observation", "records_observation", "What one record is, such as a claim.")
+    field("Likelihood", "records_likelihood", "Full if every constant is kept.", one_of("full", "kernel"))
 
 
-def _results(book: Book, ranking: Ranking) -> None:
+def _results(book: TemplateBook, ranking: Ranking) -> None:
     purpose = "The models on Fits, best first, and the evidence ratio of any two."
     page = Page(book, "Ranking", purpose, "result", (7, 32, *[11.5] * 8), one_page=True)
     page.heading("Any two models")
     for label, name, place in (("This model", "first", "leader"), ("against this", "second", "runner-up")):
         hint = f"Pick from the list. If blank, the {place}."
         page.field(label, None, f"pick_{name}", look="input", accepts=listed_in("order_model"), hint=hint, spans=(2, 3))
-    first, second = (
-        f'IF(TRIM(pick_{name})="",INDEX(order_model,{place}),TRIM(pick_{name}))'
-        for place, name in enumerate(("first", "second"), 1)
-    )
+    first = 'IF(TRIM(pick_first)="",INDEX(order_model,1),TRIM(pick_first))'
+    second = 'IF(TRIM(pick_second)="",INDEX(order_model,2),TRIM(pick_second))'
     page.gap()
     known = f"MIN({ranking.row_of(first)},{ranking.row_of(second)})>0"
     words = f'IF({known},EVTEXT({first},{second},candidates,criterion),"Pick two models from the ranking.")'
@@ -185,7 +180,7 @@ def _results(book: Book, ranking: Ranking) -> None:
     page.row = below
 
 
-def _signoff(book: Book, ranking: Ranking, common: Ranking, declared: Sequence[str]) -> None:
+def _signoff(book: TemplateBook, ranking: Ranking, common: Ranking, declared: Sequence[str]) -> None:
     def candidates(page: Page) -> None:
         signoff.one_set(ranking)(page)
         caveat = f'IF(SUM(list_to_refit)>0,{records.PROVISIONAL},"")&'
@@ -202,10 +197,8 @@ def _signoff(book: Book, ranking: Ranking, common: Ranking, declared: Sequence[s
         f'=IF(ranked=1,"On Fits: "&{basis}&COUNT(rescale_shift)&" rescaled. ","")&IF(common_ranked=0,"",'
         '"On Records: "&records_data&"; "&MAX(list_n)&" common records, of up to "&MAX(list_pasted)&".")'
     )
-    on_fits, on_records = (
-        signoff.undeclared(*table)[1:]
-        for table in (("candidate", declared), ("common_candidate", ["n", "unit", *records.BASIS]))
-    )
+    on_fits = signoff.undeclared("candidate", declared).removeprefix("=")
+    on_records = signoff.undeclared("common_candidate", ["n", "unit", *records.BASIS]).removeprefix("=")
     signoff.write_signoff(
         book,
         data=data,

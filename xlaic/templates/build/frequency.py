@@ -2,13 +2,13 @@
 
 from xlaic.templates.build import charts, parameters, samples, signoff
 from xlaic.templates.build.about import write_about
-from xlaic.templates.build.checks import Check, room_check, write_checks
+from xlaic.templates.build.checks import FlagCheck, capacity_check, write_checks
 from xlaic.templates.build.entries import COUNT, POSITIVE
-from xlaic.templates.build.page import Book, Page, area
+from xlaic.templates.build.page import Page, TemplateBook, area
 from xlaic.templates.build.parameters import Family
 from xlaic.templates.build.ranking import CHARTED, RESULT_WIDTHS, WEIGHT_NOTE, Ranking
 from xlaic.templates.build.styles import LOGLIK, WHOLE, unless_zero
-from xlaic.templates.build.tables import SPACER, Across, Column, Table, widths
+from xlaic.templates.build.tables import SPACER, Across, SheetColumn, SheetTable, widths
 
 BANDS = 8
 EXPECTED = "#,##0.0"
@@ -77,8 +77,8 @@ METHOD = (
 )
 
 
-def build(rows: int, models: int) -> Book:
-    book = Book("Frequency")
+def build(rows: int, models: int) -> TemplateBook:
+    book = TemplateBook("Frequency")
     ranking = Ranking(models)
     _setup(book)
     _counts(book, rows)
@@ -109,7 +109,7 @@ def build(rows: int, models: int) -> Book:
     return book
 
 
-def _setup(book: Book) -> None:
+def _setup(book: TemplateBook) -> None:
     page = Page(book, "Setup", "What the records are, and how to band their counts.", "input", (24, 16, 16, 66))
     page.heading("Data")
     for label, name, value, hint in (
@@ -121,11 +121,14 @@ def _setup(book: Book) -> None:
     parameters.tolerance_input(page)
     page.heading("Bands for actual against expected")
     page.text("Give the highest count in each band, in rising order. The last band takes the rest.", "note")
-    columns = [Column("name", "Band", '="Band [#]"', look="label"), Column("top", "Up to", None, WHOLE, accepts=COUNT)]
-    Table(page, columns, BANDS - 1, "band", [{"top": top} for top in range(BANDS - 1)]).as_main_input()
+    columns = [
+        SheetColumn("name", "Band", '="Band [#]"', look="label"),
+        SheetColumn("top", "Up to", None, WHOLE, accepts=COUNT),
+    ]
+    SheetTable(page, columns, BANDS - 1, "band", [{"top": top} for top in range(BANDS - 1)]).as_main_input()
 
 
-def _counts(book: Book, rows: int) -> None:
+def _counts(book: TemplateBook, rows: int) -> None:
     state = (
         '=IF(AND([id]="",[exposure]="",[claims]="",[alike]=""),"",'
         'IF(COUNT([exposure]:[alike])<2+([alike]<>""),"a figure is missing or is text",'
@@ -134,18 +137,18 @@ def _counts(book: Book, rows: int) -> None:
         '"in use"))))'
     )
     columns = [
-        Column("id", "Record", width=18),
-        Column("exposure", "Exposure", None, "#,##0.000", 17, POSITIVE),
-        Column("claims", "Claims", None, WHOLE, 17, COUNT),
-        Column("alike", "Records alike", None, WHOLE, 17, COUNT),
+        SheetColumn("id", "Record", width=18),
+        SheetColumn("exposure", "Exposure", None, "#,##0.000", 17, POSITIVE),
+        SheetColumn("claims", "Claims", None, WHOLE, 17, COUNT),
+        SheetColumn("alike", "Records alike", None, WHOLE, 17, COUNT),
         SPACER,
-        Column("state", "State", state, width=34),
-        Column("times", "Counts as", '=IF([state]<>"in use",0,IF([alike]="",1,[alike]))', unless_zero(WHOLE), 17),
+        SheetColumn("state", "State", state, width=34),
+        SheetColumn("times", "Counts as", '=IF([state]<>"in use",0,IF([alike]="",1,[alike]))', unless_zero(WHOLE), 17),
     ]
     purpose = "One record a row. For grouped data, Records alike says how many records have this exposure and count."
     page = Page(book, "Counts", purpose, "input", widths(columns))
     policies = [{**policy, "claims": policy["count"]} for policy in samples.policies()]
-    table = Table(page, columns, rows, "count", policies)
+    table = SheetTable(page, columns, rows, "count", policies)
     table.as_main_input()
     table.mark_faults("state", ("in use",))
 
@@ -154,7 +157,7 @@ def _over_records(term: str) -> str:
     return f"SUM(IF(count_times>0,count_times*({term}),0))"
 
 
-def _likelihood(book: Book, size: int) -> None:
+def _likelihood(book: TemplateBook, size: int) -> None:
     valid = "AND(N([p1])>0,CHOOSE([family],1,N([p2])>0,AND(N([p2])>=0,N([p2])<1)))"
     work = parameters.open_likelihood(book, FAMILIES, size, valid)
     work.page.heading("Sum over the records of ln P(count)")
@@ -180,8 +183,8 @@ def _expected(work: Across) -> None:
     work.line("claims", "Expected claims", claims, EXPECTED, name="expected_claims", look="total")
 
 
-def _workings(page: Page) -> Table:
-    """Small workings under the candidate table. Returns the bands."""
+def _workings(page: Page) -> SheetTable:
+    """Write the workings under the candidate table, and return the table of bands."""
     page.heading("Counts")
     page.field("Records", "=SUM(count_times)", "data_n", format=WHOLE)
     page.field("Claims", "=SUMPRODUCT(count_times,count_claims)", "data_claims", format=WHOLE)
@@ -192,17 +195,17 @@ def _workings(page: Page) -> Table:
     leader = "=IF(ranked=0,0,INDEX(expected_bands,[#],INDEX(order_row,{})))".format
     label = '=IF([to]="",[from]&"+",IF([to]=[from],[to]&"",[from]&" to "&[to]))'
     columns = [
-        Column("label", "Claims", label),
-        Column("from", "From", "=IF([#]=1,0,N([to-])+1)", WHOLE),
-        Column("to", "To", '=IF([#]>ROWS(band_top),"",N(INDEX(band_top,[#])))', WHOLE),
-        Column("upto", "Up to it", '=IF([to]="",data_n,SUMIF(count_claims,"<="&[to],count_times))', WHOLE),
-        Column("actual", "Actual", "=[upto]-N([upto-])", WHOLE),
-        *(Column(f"top_{n}", name(rank), leader(rank), EXPECTED) for n, rank in enumerate(CHARTED, 1)),
+        SheetColumn("label", "Claims", label),
+        SheetColumn("from", "From", "=IF([#]=1,0,N([to-])+1)", WHOLE),
+        SheetColumn("to", "To", '=IF([#]>ROWS(band_top),"",N(INDEX(band_top,[#])))', WHOLE),
+        SheetColumn("upto", "Up to it", '=IF([to]="",data_n,SUMIF(count_claims,"<="&[to],count_times))', WHOLE),
+        SheetColumn("actual", "Actual", "=[upto]-N([upto-])", WHOLE),
+        *(SheetColumn(f"top_{n}", name(rank), leader(rank), EXPECTED) for n, rank in enumerate(CHARTED, 1)),
     ]
-    return Table(page, columns, BANDS, "bands", header_lines=2)
+    return SheetTable(page, columns, BANDS, "bands", header_lines=2)
 
 
-def _results(book: Book, ranking: Ranking, bands: Table) -> None:
+def _results(book: TemplateBook, ranking: Ranking, bands: SheetTable) -> None:
     purpose = "The ranking, and the records that each model expects in each band beside those observed."
     page = Page(book, "Results", purpose, "result", RESULT_WIDTHS, one_page=True)
     page.heading("Ranking")
@@ -214,14 +217,14 @@ def _results(book: Book, ranking: Ranking, bands: Table) -> None:
     page.heading("Actual against expected: records by number of claims")
     numbers = range(1, BANDS + 1)
     columns = [
-        Column("model", "Expected by", "=INDEX(order_model,[#])", span=2),
+        SheetColumn("model", "Expected by", "=INDEX(order_model,[#])", span=2),
         *(
-            Column(f"in{n}", f"=INDEX(bands_label,{n})", parameters.in_rank_order(f"expected_{n}"), EXPECTED)
+            SheetColumn(f"in{n}", f"=INDEX(bands_label,{n})", parameters.in_rank_order(f"expected_{n}"), EXPECTED)
             for n in numbers
         ),
-        Column("claims", "All claims", parameters.in_rank_order("expected_claims"), EXPECTED),
+        SheetColumn("claims", "All claims", parameters.in_rank_order("expected_claims"), EXPECTED),
     ]
-    table = Table(page, columns, ranking.size, look="result")
+    table = SheetTable(page, columns, ranking.size, look="result")
     table.rule_filled_rows("model")
     actual = {**{f"in{n}": f"INDEX(bands_actual,{n})" for n in numbers}, "claims": "data_claims"}
     table.footer("Actual", "total", {key: f'=IF(ranked=0,"",{count})' for key, count in actual.items()}, WHOLE)
@@ -232,7 +235,7 @@ def _results(book: Book, ranking: Ranking, bands: Table) -> None:
     page.text(WEIGHT_NOTE, "note")
 
 
-_EXPECTED_CHECK = Check(
+_EXPECTED_CHECK = FlagCheck(
     "Actual and expected records each add up to all the records",
     "AND(SUM(bands_actual)=data_n,ABS(SUM(expected_bands)/ranked_count/data_n-1)<0.000001)",
     '"The bands do not add up. A formula may have been overwritten."',
@@ -240,15 +243,15 @@ _EXPECTED_CHECK = Check(
 )
 
 
-def _input_checks() -> list[Check]:
+def _input_checks() -> list[FlagCheck]:
     setup = (
         f"AND(N(tolerance)>0,COUNT(band_top)={BANDS - 1},ROWS(band_top)={BANDS - 1},COUNTA(band_beyond)=0,"
         "SUMPRODUCT(ISNUMBER(bands_to)*(bands_to<bands_from))=0,SUMPRODUCT(--(band_top<>INT(band_top)))=0)"
     )
     advice = f'"On Setup, give a tolerance above 0 and just {BANDS - 1} band tops: whole numbers in rising order."'
     return [
-        Check("Setup is complete and in range", setup, advice),
-        room_check("count", "records", "--rows", "COUNTA(count_state)=ROWS(count_claims)"),
+        FlagCheck("Setup is complete and in range", setup, advice),
+        capacity_check("count", "records", "--rows", "COUNTA(count_state)=ROWS(count_claims)"),
         parameters.bad_row_check("count", "Every record can be used", "Counts"),
         *parameters.model_checks("records"),
     ]

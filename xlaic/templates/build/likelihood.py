@@ -5,7 +5,7 @@ has a `shape`, a `power` and a `scale`; for the lognormal the first two are mean
 """
 
 from xlaic.templates.build import parameters
-from xlaic.templates.build.page import Book
+from xlaic.templates.build.page import TemplateBook
 from xlaic.templates.build.parameters import Family
 from xlaic.templates.build.styles import LOGLIK
 
@@ -73,7 +73,7 @@ def _gamma_far_tail(x: str, depth: int = 5) -> str:
     return f"[shape]*LN({z})-{z}-GAMMALN([shape])-LN({fraction})"
 
 
-def write_likelihood(book: Book, size: int) -> None:
+def write_likelihood(book: TemplateBook, size: int) -> None:
     valid = "AND(OR([family]=3,N([p1])>0),OR([needed]<2,N([p2])>0),OR([needed]<3,N([p3])>0))"
     work = parameters.open_likelihood(book, FAMILIES, size, valid)
     work.page.heading("As one of four laws (an exponential is a Weibull, and a Pareto a Burr, with power 1)")

@@ -40,7 +40,7 @@ def area(row: int, column: int, last_row: int | None = None, last_column: int | 
     return f"{corner}:${letter(last_column or column)}${last_row or row}"
 
 
-class Book:
+class TemplateBook:
     def __init__(self, title: str) -> None:
         self.title = title
         self.workbook = Workbook()
@@ -58,7 +58,7 @@ class Book:
         self._styles[style] = copy(cell._style)  # type: ignore[attr-defined]
 
     def ordered(self) -> list["Page"]:
-        """About, inputs, results, Checks and Sign-off, then workings."""
+        """The pages in the order of their tabs: About, inputs, results, Checks and Sign-off, then workings."""
         return sorted(self.pages, key=lambda page: list(TABS).index(page.kind))
 
     def save(self) -> bytes:
@@ -76,10 +76,17 @@ class Book:
 
 
 class Page:
-    """`row` is the next free row."""
+    """One sheet, written from the top down. `row` is its next free row."""
 
     def __init__(
-        self, book: Book, name: str, purpose: str, kind: Kind, widths: Sequence[float], *, one_page: bool = False
+        self,
+        book: TemplateBook,
+        name: str,
+        purpose: str,
+        kind: Kind,
+        widths: Sequence[float],
+        *,
+        one_page: bool = False,
     ) -> None:
         self.book, self.name, self.purpose, self.kind, self.widths = book, name, purpose, kind, list(widths)
         self.sheet: Worksheet = book.workbook.create_sheet(name)

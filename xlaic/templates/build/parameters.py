@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xlaic.templates.build import styles
-from xlaic.templates.build.checks import Check, messages_check, room_check, use_check
+from xlaic.templates.build.checks import FlagCheck, capacity_check, messages_check, use_check
 from xlaic.templates.build.entries import COUNT, NUMBER, POSITIVE, YES_NO, listed_in
-from xlaic.templates.build.page import Book, Page, area
+from xlaic.templates.build.page import Page, TemplateBook, area
 from xlaic.templates.build.ranking import STOPPED, Ranking
 from xlaic.templates.build.styles import LOGLIK, WHOLE
 from xlaic.templates.build.tables import (
     SERIAL,
     SPACER,
     Across,
-    Column,
     Record,
-    Table,
+    SheetColumn,
+    SheetTable,
     filled_row,
     pick,
     pick_text,
@@ -41,51 +41,51 @@ def tolerance_input(page: Page) -> None:
     page.field("Tolerance", 0.01, "tolerance", look="input", accepts=POSITIVE, hint=hint, spans=(1, 2))
 
 
-def write_models(book: Book, families: Sequence[Family], size: int, models: Sequence[Record]) -> None:
+def write_models(book: TemplateBook, families: Sequence[Family], size: int, models: Sequence[Record]) -> None:
     place = "ROW()-ROW(model_header)"
     beside = f'=IF({place}>COLUMNS(fit_no),"",INDEX({{}},1,{place}))'.format
     columns = [
-        Column("label", "Label", width=22),
-        Column("family", "Family", width=21, accepts=listed_in("family_name")),
+        SheetColumn("label", "Label", width=22),
+        SheetColumn("family", "Family", width=21, accepts=listed_in("family_name")),
         *(
-            Column(key, f"Parameter {key[1]}", width=13, accepts=NUMBER, align="right")
+            SheetColumn(key, f"Parameter {key[1]}", width=13, accepts=NUMBER, align="right")
             for key in parameter_keys(families)
         ),
-        Column("loglik", "Software's log-likelihood", None, LOGLIK, 15, NUMBER),
-        Column("n", "Fitted on n", None, WHOLE, 11, COUNT),
-        Column("k", "k, if some were fixed", None, WHOLE, 11, COUNT),
-        Column("unit", "Unit, if not as on Setup", width=14),
-        Column("use", "Use", width=7, accepts=YES_NO),
-        Column("reason", "Reason, if not used", width=34),
+        SheetColumn("loglik", "Software's log-likelihood", None, LOGLIK, 15, NUMBER),
+        SheetColumn("n", "Fitted on n", None, WHOLE, 11, COUNT),
+        SheetColumn("k", "k, if some were fixed", None, WHOLE, 11, COUNT),
+        SheetColumn("unit", "Unit, if not as on Setup", width=14),
+        SheetColumn("use", "Use", width=7, accepts=YES_NO),
+        SheetColumn("reason", "Reason, if not used", width=34),
         SPACER,
-        Column("names", "The parameters are", beside("fit_names"), width=23),
-        Column("computed", "Log-likelihood here", beside("fit_loglik"), LOGLIK, 15),
-        Column("state", "Outcome", beside("fit_state"), width=13),
+        SheetColumn("names", "The parameters are", beside("fit_names"), width=23),
+        SheetColumn("computed", "Log-likelihood here", beside("fit_loglik"), LOGLIK, 15),
+        SheetColumn("state", "Outcome", beside("fit_state"), width=13),
     ]
     purpose = "Each model's maximum-likelihood parameters, and the log-likelihood that the fitting software reported."
     page = Page(book, "Models", purpose, "input", widths(columns), one_page=True)
     page.heading("Families and the order of their parameters")
     guide = [
-        Column("name", "Family", look="label"),
-        Column("parameters", "Parameters", look="formula"),
-        Column("definition", "Definition", look="formula", span=len(parameter_keys(families)) + 1),
-        Column("software", "In R and SciPy", look="formula", span=7),
-        Column("k", "k", format=WHOLE, look="formula"),
+        SheetColumn("name", "Family", look="label"),
+        SheetColumn("parameters", "Parameters", look="formula"),
+        SheetColumn("definition", "Definition", look="formula", span=len(parameter_keys(families)) + 1),
+        SheetColumn("software", "In R and SciPy", look="formula", span=7),
+        SheetColumn("k", "k", format=WHOLE, look="formula"),
         SERIAL,
     ]
     entries = [{**f._asdict(), "parameters": ", ".join(f.parameters), "k": len(f.parameters)} for f in families]
-    Table(page, guide, len(families), "family", entries)
+    SheetTable(page, guide, len(families), "family", entries)
     page.heading("Your models")
     page.text("Paste parameters to six figures or more. To exclude a model, set Use to no and give a reason.", "note")
-    table = Table(page, columns, size, "model", models)
+    table = SheetTable(page, columns, size, "model", models)
     table.as_main_input()
     first = area(table.top, table.places["state"]).replace("$", "")
     page.colour(table.cells("state"), f'{first}="agrees"', styles.GOOD)
     page.colour(table.cells("state"), f'{first}="see Checks"', styles.BAD)
 
 
-def open_likelihood(book: Book, families: Sequence[Family], size: int, valid: str) -> Across:
-    """The Likelihood sheet as far as `live`, which is the family's number if the model can be worked out, or 0."""
+def open_likelihood(book: TemplateBook, families: Sequence[Family], size: int, valid: str) -> Across:
+    """Start the Likelihood sheet. Its line `live` is the family's number if the model can be worked out, or 0."""
     purpose = "Each model's log-likelihood, worked out from the data and reconciled with the software's."
     page = Page(book, "Likelihood", purpose, "working", (50, *[20] * size))
     work = Across(page, size)
@@ -145,9 +145,9 @@ def close_likelihood(work: Across, total: str, items: str) -> None:
     work.line("state", "Outcome", state, name="fit_state")
 
 
-def model_checks(items: str) -> list[Check]:
+def model_checks(items: str) -> list[FlagCheck]:
     return [
-        room_check("model", "models", "--models", f'{texts_in("model_family")}<=COUNTIF(fit_row,">0")'),
+        capacity_check("model", "models", "--models", f'{texts_in("model_family")}<=COUNTIF(fit_row,">0")'),
         use_check("model_use"),
         messages_check("Each model has a family and its parameters", "fit_bad_parameters"),
         messages_check(f"Each model was fitted on as many {items} as are here", "fit_bad_n"),
@@ -155,24 +155,24 @@ def model_checks(items: str) -> list[Check]:
     ]
 
 
-def candidate_columns(**basis: str) -> list[Column]:
-    """`basis` holds a formula for each column that is the same for every model."""
+def candidate_columns(**basis: str) -> list[SheetColumn]:
+    """The candidate table's columns. `basis` holds a formula for each one that is the same for every model."""
     row = "INDEX(fit_row,1,[#])"
     used = '=IF(INDEX(fit_used,1,[#])=0,"",{})'.format
     return [
-        Column("model", "model", "=INDEX(fit_label,1,[#])", width=24),
-        Column("loglik", "loglik", used(f"IF(inputs_ok=1,INDEX(fit_loglik,1,[#]),{STOPPED})"), LOGLIK, 14),
-        Column("k", "k", used("INDEX(fit_k,1,[#])"), align="right"),
-        Column("n", "n", used("INDEX(fit_n,1,[#])"), WHOLE),
-        Column("use", "use", pick_text("model_use", row)),
-        Column("reason", "reason", pick_text("model_reason", row), width=16),
-        Column("unit", "unit", used("INDEX(fit_unit,1,[#])")),
-        *(Column(key, key, used(formula), width=24 if key == "data" else 15) for key, formula in basis.items()),
+        SheetColumn("model", "model", "=INDEX(fit_label,1,[#])", width=24),
+        SheetColumn("loglik", "loglik", used(f"IF(inputs_ok=1,INDEX(fit_loglik,1,[#]),{STOPPED})"), LOGLIK, 14),
+        SheetColumn("k", "k", used("INDEX(fit_k,1,[#])"), align="right"),
+        SheetColumn("n", "n", used("INDEX(fit_n,1,[#])"), WHOLE),
+        SheetColumn("use", "use", pick_text("model_use", row)),
+        SheetColumn("reason", "reason", pick_text("model_reason", row), width=16),
+        SheetColumn("unit", "unit", used("INDEX(fit_unit,1,[#])")),
+        *(SheetColumn(key, key, used(formula), width=24 if key == "data" else 15) for key, formula in basis.items()),
     ]
 
 
 def in_rank_order(name: str) -> str:
-    """A line of the workings, read down the ranking."""
+    """A formula that gives the named line of the workings for the model at each rank."""
     return f'=IF([model]="","",INDEX({name},1,INDEX(order_row,[#])))'
 
 
@@ -185,15 +185,15 @@ def data_fields(page: Page, prefix: str, sound: Sequence[str]) -> None:
     page.field("Data pass (1 if so)", "=IF(data_faults>0,0,IF(data_n>0,1,0))", "data_ok")
 
 
-def bad_row_check(prefix: str, title: str, sheet: str) -> Check:
+def bad_row_check(prefix: str, title: str, sheet: str) -> FlagCheck:
     detail = (
         f'IF(data_faults=0,"{sheet} is empty.","Row "&(data_fault+ROW({prefix}_header))&" of {sheet}: "'
         f'&IFERROR(INDEX({prefix}_state,data_fault),"an error value")&". Rows to mend: "&data_faults&".")'
     )
-    return Check(title, "data_ok=1", detail)
+    return FlagCheck(title, "data_ok=1", detail)
 
 
-def write_candidates(book: Book, ranking: Ranking, columns: Sequence[Column]) -> Page:
+def write_candidates(book: TemplateBook, ranking: Ranking, columns: Sequence[SheetColumn]) -> Page:
     purpose = "The candidate table that xlaic judges, and what it returns."
     page = Page(book, "Candidates", purpose, "working", widths([*columns, SPACER, SERIAL]))
     ranking.write_candidates(page, columns)

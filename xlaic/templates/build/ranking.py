@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from xlaic.templates.build import charts, styles
-from xlaic.templates.build.checks import Check
+from xlaic.templates.build.checks import FlagCheck
 from xlaic.templates.build.entries import Verbatim
 from xlaic.templates.build.page import LEFT, Page, area
 from xlaic.templates.build.styles import PRECISE, SCIENTIFIC, SCORE, SHARE, WHOLE
-from xlaic.templates.build.tables import SERIAL, SPACER, Column, Table, position, shortened
+from xlaic.templates.build.tables import SERIAL, SPACER, SheetColumn, SheetTable, blank_if, position, shortened
 
 FINDINGS_SHOWN = 4
 RESULT_WIDTHS = (7, 24, *[11.5] * 9)
-# Standing in for the scores, this makes `xlaic check` refuse whenever the sheet does.
+# This text replaces the scores while an input is faulty, so that no xlaic function can rank them.
 STOPPED = '"stopped: see the Checks sheet"'
 NO_ADD_IN = (
     '"The xlaic add-in gave no answer. Install it and recalculate (LibreOffice may need xlaic relink --to libreoffice '
@@ -29,6 +30,10 @@ ADDIN_BIC = 'AICSCORE(INDEX(@candidate_loglik,[row]),INDEX(@candidate_k,[row]),"
 CHARTED = ("1", "MIN(2,ranked_count)", "ranked_count")
 
 
+def _gives_numbers(status: str) -> str:
+    return f'IF(ISERROR({status}),0,IF(OR({status}="refused",{status}="not run"),0,1))'
+
+
 def stopped_colour(page: Page, row: int, column: int = LEFT) -> None:
     page.colour(area(row, column), f'LEFT({area(row, column)},7)="STOPPED"', styles.BAD)
 
@@ -40,9 +45,9 @@ class Ranking:
     size: int
     prefix: str = ""
     criterion: str = '"AIC"'
-    ready: str = "inputs_ok=1"  # the inputs allow a ranking
-    problem: str = "input_problem"  # or else why not
-    wanted: str = ""  # for a ranking that the user may leave unused: it is in use
+    ready: str = "inputs_ok=1"  # true if the inputs allow a ranking
+    problem: str = "input_problem"  # the reason when they do not
+    wanted: str = ""  # true if the ranking is in use; empty if it always is
     has_bic: str = "1=1"
     plain_score: str = PLAIN_AIC
     bic: str = ADDIN_BIC
@@ -53,9 +58,9 @@ class Ranking:
     def if_wanted(self, formula: str, otherwise: str = "not run") -> str:
         return self.named(f'=IF({self.wanted},{formula},"{otherwise}")' if self.wanted else f"={formula}")
 
-    def table(self, page: Page, columns: Sequence[Column], prefix: str = "", look: str = "formula") -> Table:
+    def table(self, page: Page, columns: Sequence[SheetColumn], prefix: str = "", look: str = "formula") -> SheetTable:
         columns = [c._replace(formula=self.named(c.formula)) if c.formula else c for c in columns]
-        return Table(page, columns, self.size, self.named(prefix), look=look)
+        return SheetTable(page, columns, self.size, self.named(prefix), look=look)
 
     def _while_wanted(self, header: str) -> str:
         return header if isinstance(header, Verbatim) else self.if_wanted(f'"{header}"', "")
@@ -66,8 +71,8 @@ class Ranking:
             return before + self.criterion.strip('"') + after
         return f'="{before}"&{self.criterion}&"{after}"'
 
-    def write_candidates(self, page: Page, columns: Sequence[Column]) -> None:
-        """`columns` begin with the model and have use, loglik, k and n."""
+    def write_candidates(self, page: Page, columns: Sequence[SheetColumn]) -> None:
+        """Write the table, verdict and ranking. `columns` begin with the model, and have use, loglik, k and n."""
         page.heading("The table that xlaic reads")
         if self.wanted:  # an unused table loses its headers, or `xlaic check` would find it and refuse it as empty
             columns = [c._replace(header=self._while_wanted(c.header)) for c in columns]
@@ -82,45 +87,36 @@ class Ranking:
             page.text(self.if_wanted(f'"{item}. "&AICCHECK(@candidates,{self.criterion},"",{item})', ""), lines=5)
 
     def _write_verdict(self, page: Page) -> None:
-        page.heading("xlaic's verdict")
-        gives_numbers = 'IF(ISERROR({0}),0,IF(OR({0}="refused",{0}="not run"),0,1))'.format
-        for label, name, formula, lines in (
-            ("Status", "status", self.if_wanted(f'AICCHECK(@candidates,{self.criterion},"","status")'), 1),
-            ("In full", "verdict", self.if_wanted(f"AICCHECK(@candidates,{self.criterion})"), 5),
-            ("Ranked (1 if so)", "ranked", f"=IF({self.ready},{gives_numbers('@status')},0)", 1),
-            (
-                "Why not",
-                "refusal",
-                f'=IF(@ranked=1,"",IF({self.ready},IF(ISERROR(@verdict),{NO_ADD_IN},@verdict),{self.problem}))',
-                5,
-            ),
-            ("Models ranked", "ranked_count", f"=IF(@ranked=1,ROWS(AICTABLE(@candidates,{self.criterion}))-1,0)", 1),
-            (
-                "Status by BIC",
-                "bic_status",
-                f'=IF(@ranked=0,"not run",IF({self.has_bic},AICCHECK(@candidates,"BIC","","status"),"not run"))',
-                1,
-            ),
-            ("Ranked by BIC (1 if so)", "bic_ranked", f"={gives_numbers('@bic_status')}", 1),
-        ):
+        def field(label: str, name: str, formula: str, lines: int = 1) -> None:
             page.field(label, self.named(formula), self.prefix + name, spans=(1, page.prose_span - 1), lines=lines)
+
+        page.heading("xlaic's verdict")
+        field("Status", "status", self.if_wanted(f'AICCHECK(@candidates,{self.criterion},"","status")'))
+        field("In full", "verdict", self.if_wanted(f"AICCHECK(@candidates,{self.criterion})"), lines=5)
+        field("Ranked (1 if so)", "ranked", f"=IF({self.ready},{_gives_numbers('@status')},0)")
+        why_not = f"IF({self.ready},IF(ISERROR(@verdict),{NO_ADD_IN},@verdict),{self.problem})"
+        field("Why not", "refusal", blank_if("@ranked=1", why_not), lines=5)
+        field("Models ranked", "ranked_count", f"=IF(@ranked=1,ROWS(AICTABLE(@candidates,{self.criterion}))-1,0)")
+        by_bic = f'IF({self.has_bic},AICCHECK(@candidates,"BIC","","status"),"not run")'
+        field("Status by BIC", "bic_status", f'=IF(@ranked=0,"not run",{by_bic})')
+        field("Ranked by BIC (1 if so)", "bic_ranked", f"={_gives_numbers('@bic_status')}")
 
     def _write_order(self, page: Page) -> None:
         def read(column: int, after: str = "") -> str:
             return f'=IF([no]>@ranked_count,"",INDEX(AICTABLE(@candidates,{self.criterion}),[no]+1,{column}){after})'
 
         page.heading("xlaic's ranking")
-        by_bic = '=IF([row]*@bic_ranked=0,"",{})'.format
+        by_bic = partial(blank_if, "[row]*@bic_ranked=0")
         columns = [
-            Column("model", "In order", read(2, '&""')),
+            SheetColumn("model", "In order", read(2, '&""')),
             SERIAL,
-            Column("row", "Row above", f'=IF([model]="",0,{self.row_of("[model]")})', WHOLE),
-            Column("rank", "Rank", read(1), WHOLE),
-            Column("score", self.header(), read(3), SCORE),
-            Column("delta", "Delta", read(4), SCORE),
-            Column("weight", "Weight", read(6), PRECISE),
-            Column("bic", "By BIC", by_bic(self.bic), SCORE),
-            Column("bic_weight", "Weight by BIC", by_bic('AICWEIGHT([model],@candidates,"BIC")'), PRECISE),
+            SheetColumn("row", "Row above", f'=IF([model]="",0,{self.row_of("[model]")})', WHOLE),
+            SheetColumn("rank", "Rank", read(1), WHOLE),
+            SheetColumn("score", self.header(), read(3), SCORE),
+            SheetColumn("delta", "Delta", read(4), SCORE),
+            SheetColumn("weight", "Weight", read(6), PRECISE),
+            SheetColumn("bic", "By BIC", by_bic(self.bic), SCORE),
+            SheetColumn("bic_weight", "Weight by BIC", by_bic('AICWEIGHT([model],@candidates,"BIC")'), PRECISE),
         ]
         self.table(page, columns, "@order")
 
@@ -129,7 +125,7 @@ class Ranking:
         return self.named(position(label, "@candidate_model", '(@candidate_use<>"no")*@candidate_no'))
 
     def headline(self, page: Page, before: str = '""', words: str = "") -> None:
-        """A ratio in words, by default the leading one, or why there is no ranking."""
+        """Write an evidence ratio in words, by default the leading one, or else why there is no ranking."""
         ratio = words or f"EVTEXT(INDEX(@order_model,1),INDEX(@order_model,2),@candidates,{self.criterion})"
         words = f'{before}&IF(@ranked_count<2,"Only one model is in use.",{ratio})'
         words = f'IF(@ranked=0,"STOPPED. "&{shortened("@refusal", 360)},{words})'
@@ -138,29 +134,29 @@ class Ranking:
         page.text(self.if_wanted(words, "Not in use."), "lead", height=46)
         page.gap()
 
-    def show(self, page: Page) -> Table:
-        """The ranking by the criterion, beside BIC."""
+    def show(self, page: Page) -> SheetTable:
+        """Write the ranking by the criterion, beside that by BIC."""
 
         def fact(key: str) -> str:
             return f'=IF([model]="","",INDEX(@candidate_{key},INDEX(@order_row,[#])))'
 
         columns = [
-            Column("rank", "Rank", "=INDEX(@order_rank,[#])", WHOLE, align="center"),
-            Column("model", "Model", "=INDEX(@order_model,[#])", span=len(page.widths) - 9),
-            Column("k", "k", fact("k"), align="right"),
-            Column("n", "n", fact("n"), WHOLE),
-            Column("loglik", "Log-lik.", fact("loglik"), SCORE),
-            Column("score", self.header(), "=INDEX(@order_score,[#])", SCORE),
-            Column("delta", self.header("Δ "), "=INDEX(@order_delta,[#])", SCORE),
-            Column("weight", self.header(after=" weight"), "=INDEX(@order_weight,[#])", SHARE),
-            Column("bic", "BIC", "=INDEX(@order_bic,[#])", SCORE),
-            Column("bic_weight", "BIC weight", "=INDEX(@order_bic_weight,[#])", SHARE),
+            SheetColumn("rank", "Rank", "=INDEX(@order_rank,[#])", WHOLE, align="center"),
+            SheetColumn("model", "Model", "=INDEX(@order_model,[#])", span=len(page.widths) - 9),
+            SheetColumn("k", "k", fact("k"), align="right"),
+            SheetColumn("n", "n", fact("n"), WHOLE),
+            SheetColumn("loglik", "Log-lik.", fact("loglik"), SCORE),
+            SheetColumn("score", self.header(), "=INDEX(@order_score,[#])", SCORE),
+            SheetColumn("delta", self.header("Δ "), "=INDEX(@order_delta,[#])", SCORE),
+            SheetColumn("weight", self.header(after=" weight"), "=INDEX(@order_weight,[#])", SHARE),
+            SheetColumn("bic", "BIC", "=INDEX(@order_bic,[#])", SCORE),
+            SheetColumn("bic_weight", "BIC weight", "=INDEX(@order_bic_weight,[#])", SHARE),
         ]
         table = self.table(page, columns, look="result")
         table.rule_filled_rows("model")
         return table
 
-    def chart(self, table: Table, most: int = 8) -> Any:
+    def chart(self, table: SheetTable, most: int = 8) -> Any:
         lines = [table.series(key, most) for key in ("weight", "bic_weight")]
         chart = charts.bars("Share of support within the set", table.series("model", most).values, lines, "0%")
         chart.y_axis.scaling.max, chart.y_axis.majorUnit = 1, 0.25
@@ -169,27 +165,27 @@ class Ranking:
     def reconcile(self, page: Page, title: str = "xlaic's weights against plain formulas") -> None:
         page.heading(title)
         model = 'IF(INDEX(@candidate_use,[#])="no","",INDEX(@candidate_model,[#]))'
-        ranked = '=IF([model]="","",{})'.format
+        ranked = partial(blank_if, '[model]=""')
         columns = [
-            Column("model", "Model in use", f'=IF(@ranked=0,"",{model})'),
-            Column("score", "Plain score", ranked(self.plain_score), SCORE),
-            Column("support", "exp(−Δ/2)", ranked("EXP((MIN(@plain_score)-[score])/2)"), PRECISE),
-            Column("weight", "Plain weight", ranked("[support]/SUM(@plain_support)"), PRECISE),
-            Column("xlaic", "AICWEIGHT", ranked(f"AICWEIGHT([model],@candidates,{self.criterion})"), PRECISE),
-            Column("gap", "Difference", ranked("ABS([weight]-[xlaic])"), SCIENTIFIC),
+            SheetColumn("model", "Model in use", f'=IF(@ranked=0,"",{model})'),
+            SheetColumn("score", "Plain score", ranked(self.plain_score), SCORE),
+            SheetColumn("support", "exp(−Δ/2)", ranked("EXP((MIN(@plain_score)-[score])/2)"), PRECISE),
+            SheetColumn("weight", "Plain weight", ranked("[support]/SUM(@plain_support)"), PRECISE),
+            SheetColumn("xlaic", "AICWEIGHT", ranked(f"AICWEIGHT([model],@candidates,{self.criterion})"), PRECISE),
+            SheetColumn("gap", "Difference", ranked("ABS([weight]-[xlaic])"), SCIENTIFIC),
         ]
         self.table(page, columns, "@plain", "result").rule_filled_rows("model")
 
-    def checks(self, subject: str = "the models") -> list[Check]:
+    def checks(self, subject: str = "the models") -> list[FlagCheck]:
         checks = [
-            Check(
+            FlagCheck(
                 f"xlaic finds nothing that stops it from ranking {subject}",
                 "@ranked=1",
                 shortened("@refusal", 300),
                 f"AND({self.wanted},{self.ready})" if self.wanted else self.ready,
                 lines=5,
             ),
-            Check(
+            FlagCheck(
                 f"The basis of {subject} is declared in full, with no waiver",
                 '@status="consistent"',
                 shortened("@verdict", 240),
@@ -197,7 +193,7 @@ class Ranking:
                 "OPEN",
                 lines=4,
             ),
-            Check(
+            FlagCheck(
                 f"xlaic's weights for {subject} agree with plain formulas",
                 "AND(COUNT(@plain_gap)=@ranked_count,MAX(@plain_gap)<=weight_tolerance)",
                 '"The weights differ from those worked out below. A formula may have been overwritten."',

@@ -1,27 +1,22 @@
 """Compare: mend different samples by ranking on the records that every model has."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from xlaic.table.addresses import SHEET_COLUMNS
 from xlaic.templates.build import charts, styles
-from xlaic.templates.build.checks import Check, room_check
+from xlaic.templates.build.basis import columns_having
+from xlaic.templates.build.checks import FlagCheck, capacity_check
 from xlaic.templates.build.entries import NOT_NEGATIVE, NUMBER, YES_NO, Value
-from xlaic.templates.build.page import LEFT, Book, Page, area
+from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.ranking import STOPPED, Ranking
-from xlaic.templates.build.styles import LOGLIK, SCORE, TEXT, WHOLE, Style
-from xlaic.templates.build.tables import (
-    LAST_COLUMN,
-    SERIAL,
-    SPACER,
-    Across,
-    Column,
-    Table,
-    first_text,
-    widths,
-)
+from xlaic.templates.build.styles import LOGLIK, SCORE, WHOLE, Style
+from xlaic.templates.build.tables import SERIAL, SPACER, Across, SheetColumn, SheetTable, blank_if, first_text, widths
 
 MOST_LISTED = 1000
-BASIS = ("data", "response", "observation", "likelihood")
+# Setup declares these once for all the lists. Each list has its own n and unit.
+BASIS = [name for name in columns_having("required") if name not in ("n", "unit")]
 PROVISIONAL = (
     '"PROVISIONAL: not every model was refitted on the common records, so its log-likelihood there may be too low. "'
 )
@@ -38,7 +33,7 @@ def common_ranking(size: int) -> Ranking:
     return Ranking(size, "common_", ready="lists_ok=1", problem="lists_problem", wanted="lists_count>0")
 
 
-def write_lists(book: Book, rows: int, size: int, models: Sequence[Listed]) -> None:
+def write_lists(book: TemplateBook, rows: int, size: int, models: Sequence[Listed]) -> None:
     """The Records sheet, with a pair of columns for each model."""
     purpose = "For models fitted on different records: each one's log-likelihood for every record, in any order."
     page = Page(book, "Records", purpose, "input", (24, *[13] * 2 * size))
@@ -60,20 +55,18 @@ def write_lists(book: Book, rows: int, size: int, models: Sequence[Listed]) -> N
     page.gap()
     columns, entries = [], [dict[str, Value]() for _ in range(rows)]
     for number in numbers:
-        columns += [
-            Column(f"id_{number}", "ID"),
-            Column(f"loglik_{number}", "Log-likelihood", None, "0.0000", 0, NUMBER),
-        ]
+        columns.append(SheetColumn(f"id_{number}", "ID"))
+        columns.append(SheetColumn(f"loglik_{number}", "Log-likelihood", format="0.0000", accepts=NUMBER))
     for number, model in enumerate(models, 1):
         for entry, (record, loglik) in zip(entries, model.records, strict=False):
             entry |= {f"id_{number}": record, f"loglik_{number}": loglik}
-    Table(page, columns, rows, "record", entries, left=LEFT + 1).as_main_input()
+    SheetTable(page, columns, rows, "record", entries, left=LEFT + 1).as_main_input()
     # LibreOffice 7.4 miscounts a range that lies wholly right of the used columns, so the two are compared.
     page.define("record_lists", area(top, LEFT + 1, page.row, page.right))
-    page.define("record_lists_and_beside", area(top, LEFT + 1, page.row, LAST_COLUMN))
+    page.define("record_lists_and_beside", area(top, LEFT + 1, page.row, SHEET_COLUMNS))
 
 
-def write_matching(book: Book, rows: int, size: int) -> None:
+def write_matching(book: TemplateBook, rows: int, size: int) -> None:
     purpose = (
         "Each list's IDs, matched. A model's Common column holds its log-likelihood if every model has the record."
     )
@@ -89,34 +82,34 @@ def write_matching(book: Book, rows: int, size: int) -> None:
             f'IF(ISNUMBER(MATCH([key_{n}],match_common,0)),{value},"left out")))))'
         )
         columns += [
-            Column(f"key_{n}", f"ID {n}", f'=IF([no]>list_rows_{n},"",{key})', width=11),
-            Column(f"state_{n}", f"Common {n}", state, "0.0000", 13),
+            SheetColumn(f"key_{n}", f"ID {n}", f'=IF([no]>list_rows_{n},"",{key})', width=11),
+            SheetColumn(f"state_{n}", f"Common {n}", state, "0.0000", 13),
         ]
     keys = ",".join(f"[key_{n}]" for n in numbers)
     found = ",".join(f"IF(list_rows_{n}=0,1,IF(ISNUMBER(MATCH([first],match_key_{n},0)),1,0))" for n in numbers)
     columns += [
-        Column("first", "First list's ID", f"=CHOOSE(lists_first,{keys})"),
-        Column("common", "In every list", f'=IF([first]="","",IF(MIN({found})=1,[first],""))'),
+        SheetColumn("first", "First list's ID", f"=CHOOSE(lists_first,{keys})"),
+        SheetColumn("common", "In every list", f'=IF([first]="","",IF(MIN({found})=1,[first],""))'),
     ]
-    Table(Page(book, "Matching", purpose, "working", widths(columns)), columns, rows, "match").keep_header()
+    SheetTable(Page(book, "Matching", purpose, "working", widths(columns)), columns, rows, "match").keep_header()
 
 
-def write_totals(book: Book, ranking: Ranking) -> None:
+def write_totals(book: TemplateBook, ranking: Ranking) -> None:
     """Each list's totals and faults, and the candidate table that they make."""
-    listed = '=IF(INDEX(list_used,1,[#])=0,"",{})'.format
+    listed = partial(blank_if, "INDEX(list_used,1,[#])=0")
 
     def given(name: str) -> str:
         return listed(f"INDEX({name},1,[#])")
 
     columns = [
-        Column("model", "model", given("list_label"), width=34),
-        Column("loglik", "loglik", listed(f"IF(lists_ok=1,INDEX(list_common,1,[#]),{STOPPED})"), LOGLIK, 15),
-        Column("k", "k", given("list_k"), width=15, align="right"),
-        Column("n", "n", given("list_n"), WHOLE, 15),
-        Column("unit", "unit", given("list_unit"), width=15),
-        *(Column(key, key, listed(f"TRIM(records_{key})"), width=15) for key in BASIS),
-        Column("use", "use", listed('"yes"')),
-        Column("reason", "reason", '=""'),
+        SheetColumn("model", "model", given("list_label"), width=34),
+        SheetColumn("loglik", "loglik", listed(f"IF(lists_ok=1,INDEX(list_common,1,[#]),{STOPPED})"), LOGLIK, 15),
+        SheetColumn("k", "k", given("list_k"), width=15, align="right"),
+        SheetColumn("n", "n", given("list_n"), WHOLE, 15),
+        SheetColumn("unit", "unit", given("list_unit"), width=15),
+        *(SheetColumn(key, key, listed(f"TRIM(records_{key})"), width=15) for key in BASIS),
+        SheetColumn("use", "use", listed('"yes"')),
+        SheetColumn("reason", "reason", '=""'),
     ]
     spare = [15] * max(0, ranking.size - len(columns))
     purpose = "Each list's totals, the candidate table of the common records, and what xlaic returns for it."
@@ -156,14 +149,14 @@ def write_totals(book: Book, ranking: Ranking) -> None:
     page.field("Lists in use", "=SUM(list_used)", "lists_count", spans=wide)
     page.field("The first of them", "=IF(lists_count=0,1,MATCH(1,list_used,0))", "lists_first", spans=wide)
     inside = "COUNTA(record_lists_and_beside)=COUNTA(record_lists)"
-    overflow = room_check("record", "records", "--rows, or --models for more lists", inside)
+    overflow = capacity_check("record", "records", "--rows, or --models for more lists", inside)
     problem = f'=IFERROR(IF({overflow.test},IFERROR({first_text("list_problem")},""),{overflow.detail}),"")'
     page.field("First fault", problem, "lists_problem", spans=wide, lines=2)
     page.field("The lists pass (1 if so)", '=IF(lists_problem="",1,0)', "lists_ok", spans=wide)
     ranking.write_candidates(page, columns)
 
 
-def write_results(book: Book, ranking: Ranking, rows: int) -> None:
+def write_results(book: TemplateBook, ranking: Ranking, rows: int) -> None:
     purpose = "The models on Records, ranked on the records that they all have."
     page = Page(book, "Common records", purpose, "result", (7, 28, *[12.5] * 8), one_page=True)
     page.heading('="Ranking on the "&IF(common_ranked=1,MAX(list_n)&" ","")&"common records"')
@@ -172,21 +165,21 @@ def write_results(book: Book, ranking: Ranking, rows: int) -> None:
     ranking.headline(page, f'IF(SUM(list_to_refit)>0,{PROVISIONAL},"")')
     ranking.show(page)
     page.heading("What the different samples made it seem")
-    shown = '=IF([model]="","",{})'.format
+    shown = partial(blank_if, '[model]=""')
 
     def listed(name: str) -> str:
         return f"INDEX({name},1,INDEX(common_order_row,[#]))"
 
     columns = [
-        Column("model", "Model", "=INDEX(common_order_model,[#])", span=2),
-        Column("pasted", "Records pasted", shown(listed("list_pasted")), WHOLE),
-        Column("out", "Left out", shown(listed("list_out")), WHOLE),
-        Column("refit", "Refitted", shown(f'IF({listed("list_to_refit")}=1,"no","yes")'), align="right"),
-        Column("score", "Seeming AIC", shown(f"2*{listed('list_k')}-2*{listed('list_total')}"), SCORE),
-        Column("seeming", "Behind, as pasted", shown("[score]-MIN(seeming_score)"), SCORE, span=2),
-        Column("delta", "Behind, on common records", "=INDEX(common_order_delta,[#])", SCORE, span=2),
+        SheetColumn("model", "Model", "=INDEX(common_order_model,[#])", span=2),
+        SheetColumn("pasted", "Records pasted", shown(listed("list_pasted")), WHOLE),
+        SheetColumn("out", "Left out", shown(listed("list_out")), WHOLE),
+        SheetColumn("refit", "Refitted", shown(f'IF({listed("list_to_refit")}=1,"no","yes")'), align="right"),
+        SheetColumn("score", "Seeming AIC", shown(f"2*{listed('list_k')}-2*{listed('list_total')}"), SCORE),
+        SheetColumn("seeming", "Behind, as pasted", shown("[score]-MIN(seeming_score)"), SCORE, span=2),
+        SheetColumn("delta", "Behind, on common records", "=INDEX(common_order_delta,[#])", SCORE, span=2),
     ]
-    table = Table(page, columns, ranking.size, "seeming", look="result")
+    table = SheetTable(page, columns, ranking.size, "seeming", look="result")
     table.rule_filled_rows("model")
     seeming = "INDEX(seeming_model,MATCH(MIN(seeming_score),seeming_score,0))"
     sentence = (
@@ -203,39 +196,27 @@ def write_results(book: Book, ranking: Ranking, rows: int) -> None:
     _left_out(book, ranking.size, rows)
 
 
-def _left_out(book: Book, size: int, rows: int) -> None:
+def _left_out(book: TemplateBook, size: int, rows: int) -> None:
     columns = [SERIAL._replace(look="hint", align="left")]
     for n in range(1, size + 1):
-        entries = f'SMALL(IF(match_state_{n}="left out",match_no),left_out_no)'
-        entries = f'{{=IF(left_out_no>INDEX(list_out,1,{n}),"",{entries})}}'
-        columns += [
-            Column(f"entry_{n}", "Entry", entries, WHOLE, 9, at_once=True),
-            Column(
-                f"id_{n}",
-                f"=INDEX(list_label,1,{n})",
-                f'=IF([entry_{n}]="","",INDEX(record_id_{n},[entry_{n}]))',
-                TEXT,
-                21,
-            ),
-        ]
+        places = f'SMALL(IF(match_state_{n}="left out",match_no),left_out_no)'
+        entries = "{" + blank_if(f"left_out_no>INDEX(list_out,1,{n})", places) + "}"
+        ids = blank_if(f'[entry_{n}]=""', f"INDEX(record_id_{n},[entry_{n}])")
+        columns.append(SheetColumn(f"entry_{n}", "Entry", entries, WHOLE, 9, at_once=True))
+        columns.append(SheetColumn(f"id_{n}", f"=INDEX(list_label,1,{n})", ids, width=21))
     listed = min(rows, MOST_LISTED)
     purpose = "Under each model, the records that it has and some other model lacks, with their places in its list."
     page = Page(book, "Left out", purpose, "result", widths(columns))
     page.text(
         f'=IF(MAX(list_out)>{listed},"Only the first {listed:,} are listed. Matching marks them all.","")', "note"
     )
-    Table(page, columns, listed, "left_out", look="result", header_lines=2).keep_header()
+    SheetTable(page, columns, listed, "left_out", look="result", header_lines=2).keep_header()
 
 
-def checks(ranking: Ranking) -> list[Check]:
+def checks(ranking: Ranking) -> list[FlagCheck]:
+    refitted = "Every model was refitted on the common records"
     return [
-        Check("The lists on Records fit the room, and match", "lists_ok=1", "lists_problem"),
+        FlagCheck("The lists on Records fit the room, and match", "lists_ok=1", "lists_problem"),
         *ranking.checks("the common records' models"),
-        Check(
-            "Every model was refitted on the common records",
-            "SUM(list_to_refit)=0",
-            PROVISIONAL,
-            "common_ranked=1",
-            "OPEN",
-        ),
+        FlagCheck(refitted, "SUM(list_to_refit)=0", PROVISIONAL, "common_ranked=1", "OPEN"),
     ]

@@ -4,16 +4,17 @@ from functools import partial
 
 from xlaic.templates.build import samples, signoff, split
 from xlaic.templates.build.about import write_about
-from xlaic.templates.build.checks import Check, messages_check, room_check, use_check, write_checks
+from xlaic.templates.build.checks import FlagCheck, capacity_check, messages_check, use_check, write_checks
 from xlaic.templates.build.entries import NOT_NEGATIVE, NUMBER, POSITIVE, YES_NO, listed_in, one_of
-from xlaic.templates.build.page import LEFT, Book, Page, area
+from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.ranking import NO_ADD_IN, WEIGHT_NOTE, stopped_colour
 from xlaic.templates.build.styles import LOGLIK, PRECISE, SCIENTIFIC, SCORE, SHARE, WHOLE, Style, unless_zero
 from xlaic.templates.build.tables import (
     SERIAL,
     SPACER,
-    Column,
-    Table,
+    SheetColumn,
+    SheetTable,
+    blank_if,
     filled_row,
     pick_text,
     position,
@@ -23,7 +24,6 @@ from xlaic.templates.build.tables import (
 )
 
 SHOWN = 8  # runs of each set on Rankings
-DECLARED = ("n", "data", "response", "observation", "unit", "likelihood", "method", "converged")
 STEPS = (
     "On Sets, name each set of runs. Mark the whole portfolio as pooled and each of its parts as a segment.",
     "On Log, clear the sample and paste every run with its set, in any order. Keep failed runs, with use set to no.",
@@ -54,10 +54,10 @@ _DATA = (
 )
 
 
-def build(rows: int, models: int) -> Book:
-    book = Book("Segments")
+def build(rows: int, models: int) -> TemplateBook:
+    book = TemplateBook("Segments")
     _sets(book, models)
-    _log(book, rows)
+    logged = _log(book, rows)
     _rankings(book, models)
     split.write_results(book, models)
     _by_set(book, models)
@@ -69,7 +69,7 @@ def build(rows: int, models: int) -> Book:
         book,
         data=_DATA,
         candidates=partial(_candidates, size=models),
-        not_declared=signoff.undeclared("run", DECLARED),
+        not_declared=signoff.undeclared("run", logged),
         not_tested="That the segments are disjoint and together make the pooled data: only their n are added. That "
         "what Log declares is true of the runs; goodness of fit; the quality of the data.",
         limitations="Taking the leader of every segment is a search over many combinations, which flatters the split. "
@@ -78,54 +78,49 @@ def build(rows: int, models: int) -> Book:
         selected_rank=signoff.rank_of_selected(split.RANKING),
     )
     purpose = "Rank a log of GLM runs set by set, and weigh one pooled model against a model for each segment."
-    sample = (
-        "Poisson GLMs, fitted by maximum likelihood to 6,000 synthetic policies in three regions. Replace all of it."
-    )
-    write_about(book, purpose, STEPS, METHOD, sample)
+    sample = "Poisson GLMs, fitted by maximum likelihood to 6,000 synthetic policies in three regions."
+    write_about(book, purpose, STEPS, METHOD, f"{sample} Replace all of it.")
     return book
 
 
-def _sets(book: Book, size: int) -> None:
+def _sets(book: TemplateBook, size: int) -> None:
     columns = [
-        Column("name", "Set", width=34),
-        Column("role", "Role", width=20, accepts=one_of("pooled", "segment", "other")),
-        Column("run", "Run to carry forward, if not the leader", width=66),
+        SheetColumn("name", "Set", width=34),
+        SheetColumn("role", "Role", width=20, accepts=one_of("pooled", "segment", "other")),
+        SheetColumn("run", "Run to carry forward, if not the leader", width=66),
     ]
     purpose = "Every set on Log. One may be pooled, with two or more segments that together make it up."
     page = Page(book, "Sets", purpose, "input", widths(columns))
     sets = [{"name": "All regions", "role": "pooled"}, *({"name": name, "role": "segment"} for name in samples.REGIONS)]
-    Table(page, columns, size, "set", sets).as_main_input()
+    SheetTable(page, columns, size, "set", sets).as_main_input()
 
 
-def _log(book: Book, rows: int) -> None:
+def _log(book: TemplateBook, rows: int) -> list[str]:
+    """Write the Log sheet, and return the keys of its input columns."""
     inputs = [
-        Column("set", "set", width=14, accepts=listed_in("set_name")),
-        Column("model", "model", width=24),
-        Column("loglik", "loglik", None, LOGLIK, 13, NUMBER),
-        Column("k", "k", width=6, accepts=NOT_NEGATIVE, align="right"),
-        Column("n", "n", None, WHOLE, 10, POSITIVE),
-        Column("data", "data", width=26),
-        Column("response", "response"),
-        Column("observation", "observation", width=13),
-        Column("unit", "unit", width=9),
-        Column("likelihood", "likelihood", width=11, accepts=one_of("full", "kernel", strict=False)),
-        Column("method", "method", width=9, accepts=one_of("ML", "REML", "quasi", strict=False)),
-        Column("converged", "converged", width=11, accepts=YES_NO),
-        Column("use", "use", width=7, accepts=YES_NO),
-        Column("reason", "reason", width=32),
+        SheetColumn("set", "set", width=14, accepts=listed_in("set_name")),
+        SheetColumn("model", "model", width=24),
+        SheetColumn("loglik", "loglik", None, LOGLIK, 13, NUMBER),
+        SheetColumn("k", "k", width=6, accepts=NOT_NEGATIVE, align="right"),
+        SheetColumn("n", "n", None, WHOLE, 10, POSITIVE),
+        SheetColumn("data", "data", width=26),
+        SheetColumn("response", "response"),
+        SheetColumn("observation", "observation", width=13),
+        SheetColumn("unit", "unit", width=9),
+        SheetColumn("likelihood", "likelihood", width=11, accepts=one_of("full", "kernel", strict=False)),
+        SheetColumn("method", "method", width=9, accepts=one_of("ML", "REML", "quasi", strict=False)),
+        SheetColumn("converged", "converged", width=11, accepts=YES_NO),
+        SheetColumn("use", "use", width=7, accepts=YES_NO),
+        SheetColumn("reason", "reason", width=32),
     ]
     listed = position("TRIM([set])", "by_name", "by_no")
     ranked = '=IF([score]="","",IF(INDEX(by_ranked,[place])=0,"stopped",{}))'.format
+    place = f'=IF(COUNTA([set]:[reason])=0,0,IF(TRIM([use])="no",-1,IF(TRIM([set])="",-2,IF({listed}=0,-2,{listed}))))'
     workings = [
-        Column("delta", "Behind its leader", ranked("[score]-INDEX(by_least,[place])"), SCORE, 10),
-        Column("weight", "Share of its set", ranked("EXP(-[delta]/2)/INDEX(by_support,[place])"), SHARE, 10),
-        Column("score", "2k − 2 loglik", '=IF([place]>0,IF(COUNT([loglik]:[k])=2,2*[k]-2*[loglik],""),"")', SCORE),
-        Column(
-            "place",
-            "Row on Sets",
-            f'=IF(COUNTA([set]:[reason])=0,0,IF(TRIM([use])="no",-1,IF(TRIM([set])="",-2,IF({listed}=0,-2,{listed}))))',
-            '[=-1]"excluded";[=-2]"not on Sets";#',
-        ),
+        SheetColumn("delta", "Behind its leader", ranked("[score]-INDEX(by_least,[place])"), SCORE, 10),
+        SheetColumn("weight", "Share of its set", ranked("EXP(-[delta]/2)/INDEX(by_support,[place])"), SHARE, 10),
+        SheetColumn("score", "2k − 2 loglik", '=IF([place]>0,IF(COUNT([loglik]:[k])=2,2*[k]-2*[loglik],""),"")', SCORE),
+        SheetColumn("place", "Row on Sets", place, '[=-1]"excluded";[=-2]"not on Sets";#'),
     ]
     columns = [*inputs, SPACER, *workings]
     purpose = "One run a row, in any order. Use the full log-likelihood, and count any dispersion in k."
@@ -135,15 +130,15 @@ def _log(book: Book, rows: int) -> None:
         {**run, **basis, "data": f"Synthetic motor, {run['set']}", "method": "ML", "converged": "yes"}
         for run in samples.stored("segments")
     ]
-    table = Table(page, columns, rows, "run", runs)
+    table = SheetTable(page, columns, rows, "run", runs)
     table.as_main_input()
     table.bars("weight")
     page.define("runs", table.cells("set", "reason", header=True))
+    return [column.key for column in inputs]
 
 
-def _by_set(book: Book, size: int) -> None:
-    def used(formula: str) -> str:
-        return f'=IF([runs]=0,"",{formula})'
+def _by_set(book: TemplateBook, size: int) -> None:
+    used = partial(blank_if, "[runs]=0")
 
     def among(function: str, term: str) -> str:
         return f'{{=IF([ranked]=0,"",{function}(IF(run_place=[no],{term})))}}'
@@ -152,24 +147,23 @@ def _by_set(book: Book, size: int) -> None:
     why = f'IF(inputs_ok=0,input_problem,IF(ISERROR([verdict]),{NO_ADD_IN},"Set """&[name]&""": "&[verdict]))'
     columns = [
         SERIAL,
-        Column("row", "Row on Sets", filled_row("set"), WHOLE, 8),
-        Column("name", "Name", pick_text("set_name"), width=18),
-        Column("role", "Role", pick_text("set_role"), width=10),
-        Column("runs", "Runs in use", "=COUNTIF(run_place,[no])", WHOLE, 8),
-        Column("status", "Status", used('AICCHECK(runs,"AIC",[name],"status")')),
-        Column("ranked", "Ranked (1 if so)", f"=IF([runs]=0,0,{gives_numbers})", WHOLE, 9),
-        Column("least", "Plain least score", among("MIN", "run_score"), SCORE),
-        Column("support", "Plain sum of exp(−Δ/2)", among("SUM", "EXP(([least]-run_score)/2),0"), PRECISE),
-        Column("verdict", "xlaic's verdict", used('AICCHECK(runs,"AIC",[name])'), width=58),
-        Column("refusal", "Why it is not ranked", used(f'IF([ranked]=1,"",{why})'), width=58),
+        SheetColumn("row", "Row on Sets", filled_row("set"), WHOLE, 8),
+        SheetColumn("name", "Name", pick_text("set_name"), width=18),
+        SheetColumn("role", "Role", pick_text("set_role"), width=10),
+        SheetColumn("runs", "Runs in use", "=COUNTIF(run_place,[no])", WHOLE, 8),
+        SheetColumn("status", "Status", used('AICCHECK(runs,"AIC",[name],"status")')),
+        SheetColumn("ranked", "Ranked (1 if so)", f"=IF([runs]=0,0,{gives_numbers})", WHOLE, 9),
+        SheetColumn("least", "Plain least score", among("MIN", "run_score"), SCORE),
+        SheetColumn("support", "Plain sum of exp(−Δ/2)", among("SUM", "EXP(([least]-run_score)/2),0"), PRECISE),
+        SheetColumn("verdict", "xlaic's verdict", used('AICCHECK(runs,"AIC",[name])'), width=58),
+        SheetColumn("refusal", "Why it is not ranked", used(f'IF([ranked]=1,"",{why})'), width=58),
     ]
-    page = Page(
-        book, "By set", "xlaic's verdict on each set, and the sums for the plain weights.", "working", widths(columns)
-    )
-    Table(page, columns, size, "by", lines=4)
+    purpose = "xlaic's verdict on each set, and the sums for the plain weights."
+    page = Page(book, "By set", purpose, "working", widths(columns))
+    SheetTable(page, columns, size, "by", lines=4)
 
 
-def _rankings(book: Book, size: int) -> None:
+def _rankings(book: TemplateBook, size: int) -> None:
     purpose = f"The best {SHOWN} runs of each set. Scores and weights compare only within a set."
     half = (6, 27, 11, 10, 12)
     page = Page(book, "Rankings", purpose, "result", (*half, 2, *half), one_page=size <= 12)
@@ -189,18 +183,17 @@ def _ranking(page: Page, number: int, left: int, span: int) -> None:
     page.put(page.row, left, f'={name}&IF({runs}*(1-{ranked})>0,": stopped","")', Style("subheading"), span)
     page.advance(height=21)
     columns = [
-        Column("rank", "Rank", read(1), WHOLE, align="center"),
-        Column("model", "Run", read(2, '&""')),
-        Column("score", "AIC", read(3), SCORE),
-        Column("delta", "Δ AIC", f'=IF([score]="","",[score]-INDEX(top_{number}_score,1))', SCORE),
-        Column("weight", "Weight", read(6), SHARE),
+        SheetColumn("rank", "Rank", read(1), WHOLE, align="center"),
+        SheetColumn("model", "Run", read(2, '&""')),
+        SheetColumn("score", "AIC", read(3), SCORE),
+        SheetColumn("delta", "Δ AIC", f'=IF([score]="","",[score]-INDEX(top_{number}_score,1))', SCORE),
+        SheetColumn("weight", "Weight", read(6), SHARE),
     ]
-    table = Table(page, columns, SHOWN, f"top_{number}", left=left, look="result")
+    table = SheetTable(page, columns, SHOWN, f"top_{number}", left=left, look="result")
     table.rule_filled_rows("model")
     table.bars("weight")
-    page.colour(
-        area(table.top - 1, left, None, left + span - 1), f'{area(table.top - 2, left)}=""', ("FFFFFF", "FFFFFF")
-    )
+    headers, title = area(table.top - 1, left, None, left + span - 1), area(table.top - 2, left)
+    page.colour(headers, f'{title}=""', ("FFFFFF", "FFFFFF"))  # hides the headers of a spare set
     rest = f"ROUND(100-100*SUM(top_{number}_weight),1)"
     more = f'{runs}-{SHOWN}&" more on Log, with "&{rest}&"% of the weight between them."'
     why = f"INDEX(by_refusal,{number})"
@@ -212,22 +205,18 @@ def _ranking(page: Page, number: int, left: int, span: int) -> None:
 
 def _reconcile(page: Page, size: int) -> None:
     page.heading("xlaic's weights against plain formulas, set by set")
-    ranked = '=IF(INDEX(by_ranked,[#])=0,"",{})'.format
+    ranked = partial(blank_if, "INDEX(by_ranked,[#])=0")
     plain = "EXP((INDEX(by_least,[#])-top_[#]_score)/2)/INDEX(by_support,[#])"
+    gap = ranked(f'MAX(IF(top_[#]_model="",0,ABS(top_[#]_weight-{plain})))')
     columns = [
-        Column("name", "Set", "=INDEX(by_name,[#])"),
-        Column("least", "Plain least score", ranked("INDEX(by_least,[#])"), SCORE),
-        Column("leader", "Run that leads", ranked("INDEX(top_[#]_model,1)")),
-        Column("weight", "Its plain weight", ranked("1/INDEX(by_support,[#])"), PRECISE),
-        Column("xlaic", "Its weight by xlaic", ranked("INDEX(top_[#]_weight,1)"), PRECISE),
-        Column(
-            "gap",
-            "Largest difference in the set",
-            "{" + ranked(f'MAX(IF(top_[#]_model="",0,ABS(top_[#]_weight-{plain})))') + "}",
-            SCIENTIFIC,
-        ),
+        SheetColumn("name", "Set", "=INDEX(by_name,[#])"),
+        SheetColumn("least", "Plain least score", ranked("INDEX(by_least,[#])"), SCORE),
+        SheetColumn("leader", "Run that leads", ranked("INDEX(top_[#]_model,1)")),
+        SheetColumn("weight", "Its plain weight", ranked("1/INDEX(by_support,[#])"), PRECISE),
+        SheetColumn("xlaic", "Its weight by xlaic", ranked("INDEX(top_[#]_weight,1)"), PRECISE),
+        SheetColumn("gap", "Largest difference in the set", "{" + gap + "}", SCIENTIFIC),
     ]
-    Table(page, columns, size, "lead", look="result").rule_filled_rows("name")
+    SheetTable(page, columns, size, "lead", look="result").rule_filled_rows("name")
 
 
 def _candidates(page: Page, size: int) -> None:
@@ -236,11 +225,11 @@ def _candidates(page: Page, size: int) -> None:
         'INDEX(lead_leader,[#])&" ("&INDEX(by_status,[#])&")"))'
     )
     columns = [
-        Column("name", "Set", "=INDEX(by_name,[#])", span=2),
-        Column("runs", "Runs", "=INDEX(by_runs,[#])", unless_zero(WHOLE)),
-        Column("score", "Least AIC", "=INDEX(lead_least,[#])", SCORE),
-        Column("weight", "Its weight", "=INDEX(lead_xlaic,[#])", SHARE),
-        Column("outcome", "Leader, and the set's status", outcome),
+        SheetColumn("name", "Set", "=INDEX(by_name,[#])", span=2),
+        SheetColumn("runs", "Runs", "=INDEX(by_runs,[#])", unless_zero(WHOLE)),
+        SheetColumn("score", "Least AIC", "=INDEX(lead_least,[#])", SCORE),
+        SheetColumn("weight", "Its weight", "=INDEX(lead_xlaic,[#])", SHARE),
+        SheetColumn("outcome", "Leader, and the set's status", outcome),
     ]
     signoff.one_set(split.RANKING, "Pooled or split")(page)
     listed = "&".join(
@@ -248,35 +237,33 @@ def _candidates(page: Page, size: int) -> None:
     )
     count = "COUNTIF(run_place,-1)"
     more = f'IF({count}>{split.EXCLUSIONS_SHOWN}," And "&({count}-{split.EXCLUSIONS_SHOWN})&" more: see Log.","")'
-    page.field(
-        "Runs excluded", f'=IF({count}=0,"None.",TRIM({listed}&{more}))', "exclusions", spans=signoff.WIDE, lines=4
-    )
-    Table(page, columns, size, look="result").rule_filled_rows("name")
+    excluded = f'=IF({count}=0,"None.",TRIM({listed}&{more}))'
+    page.field("Runs excluded", excluded, "exclusions", spans=signoff.WIDE, lines=4)
+    SheetTable(page, columns, size, look="result").rule_filled_rows("name")
 
 
-def _input_checks() -> list[Check]:
+def _input_checks() -> list[FlagCheck]:
     stray = '"Row "&(MATCH(-2,run_place,0)+ROW(run_header))&" of Log has no set, or one that is not on Sets."'
     roles = 'COUNTIF(by_role,"pooled")+COUNTIF(by_role,"segment")+COUNTIF(by_role,"other")'
     return [
-        room_check("run", "runs", "--rows", "COUNTA(run_place)=ROWS(run_set)"),
-        room_check("set", "sets", "--models", f'{texts_in("set_name")}<=COUNTIF(by_row,">0")'),
-        Check(
+        capacity_check("run", "runs", "--rows", "COUNTA(run_place)=ROWS(run_set)"),
+        capacity_check("set", "sets", "--models", f'{texts_in("set_name")}<=COUNTIF(by_row,">0")'),
+        FlagCheck(
             "Each set is listed once, with a known role",
             f"AND(SUM(chosen_repeated)=0,{roles}={texts_in('by_role')})",
             '"On Sets, a name is repeated, or a role is not pooled, segment or other."',
         ),
         use_check("run_use"),
-        Check("Every run in use is in a listed set", "COUNTIF(run_place,-2)=0", stray),
-        Check("There are runs to rank", "SUM(by_runs)>0", '"Log has no run in use."', lines=1),
+        FlagCheck("Every run in use is in a listed set", "COUNTIF(run_place,-2)=0", stray),
+        FlagCheck("There are runs to rank", "SUM(by_runs)>0", '"Log has no run in use."', lines=1),
     ]
 
 
-def _set_checks() -> list[Check]:
+def _set_checks() -> list[FlagCheck]:
+    title = "xlaic finds nothing that stops it from ranking any set"
     return [
-        messages_check("xlaic finds nothing that stops it from ranking any set", "by_refusal", "inputs_ok=1")._replace(
-            lines=5
-        ),
-        Check(
+        messages_check(title, "by_refusal", "inputs_ok=1", lines=5),
+        FlagCheck(
             "The basis of every set is declared in full",
             'COUNTIF(by_status,"unverified")=0',
             'INDEX(by_name,MATCH("unverified",by_status,0))&": "&INDEX(by_verdict,MATCH("unverified",by_status,0))',
@@ -284,7 +271,7 @@ def _set_checks() -> list[Check]:
             "OPEN",
             lines=4,
         ),
-        Check(
+        FlagCheck(
             "xlaic's weights in each set agree with plain formulas",
             "AND(MAX(lead_gap)<=weight_tolerance,COUNT(run_score)>=SUMPRODUCT(by_runs,by_ranked))",
             '"The weights differ from those worked out below. Check for numbers stored as text on Log."',

@@ -2,13 +2,13 @@
 
 from xlaic.templates.build import charts, parameters, samples, signoff
 from xlaic.templates.build.about import write_about
-from xlaic.templates.build.checks import Check, room_check, write_checks
+from xlaic.templates.build.checks import FlagCheck, capacity_check, write_checks
 from xlaic.templates.build.entries import LEVEL, NOT_NEGATIVE, POSITIVE, one_of
 from xlaic.templates.build.likelihood import FAMILIES, write_likelihood
-from xlaic.templates.build.page import Book, Page
+from xlaic.templates.build.page import Page, TemplateBook
 from xlaic.templates.build.ranking import CHARTED, RESULT_WIDTHS, WEIGHT_NOTE, Ranking, stopped_colour
 from xlaic.templates.build.styles import AMOUNT, PRECISE, WHOLE, unless_zero
-from xlaic.templates.build.tables import SERIAL, SPACER, Column, Table, figure, filled_row, pick, widths
+from xlaic.templates.build.tables import SERIAL, SPACER, SheetColumn, SheetTable, figure, filled_row, pick, widths
 from xlaic.templates.build.tail import CURVE_POINTS, LAYERS, LEVELS, Tail
 
 COSTS = ("mean", *map(str, range(1, LAYERS + 1)))
@@ -58,15 +58,15 @@ METHOD = (
 )
 
 
-def build(rows: int, models: int) -> Book:
-    book = Book("Severity")
+def build(rows: int, models: int) -> TemplateBook:
+    book = TemplateBook("Severity")
     ranking = Ranking(models)
     _setup(book)
     _claims(book, rows)
     parameters.write_models(book, FAMILIES, models, samples.stored("severity"))
     write_likelihood(book, models)
     columns = parameters.candidate_columns(**BASIS)
-    columns += [Column(f"cost_{key}", f"cost {key}", f"=INDEX(cost_{key},1,[#])", AMOUNT) for key in COSTS]
+    columns += [SheetColumn(f"cost_{key}", f"cost {key}", f"=INDEX(cost_{key},1,[#])", AMOUNT) for key in COSTS]
     page = parameters.write_candidates(book, ranking, columns)
     Tail(book, models)
     _results(book, ranking, _workings(page))
@@ -93,7 +93,7 @@ def build(rows: int, models: int) -> Book:
     return book
 
 
-def _setup(book: Book) -> None:
+def _setup(book: TemplateBook) -> None:
     page = Page(book, "Setup", "What the claims are, and the layers and levels to report.", "input", (24, 16, 16, 66))
     page.heading("Data")
     for label, name, value, accepts, hint in (
@@ -121,15 +121,15 @@ def _setup(book: Book) -> None:
     page.heading("Layers of the ground-up loss")
     page.text("A layer pays the loss above its attachment, up to its limit. Leave the limit blank for none.", "note")
     columns = [
-        Column("name", "Layer", '="Layer "&(ROW()-ROW(layer_header))', look="label"),
-        Column("attachment", "Attachment", None, "#,##0.00", accepts=NOT_NEGATIVE),
-        Column("limit", "Limit", None, "#,##0.00", accepts=POSITIVE),
+        SheetColumn("name", "Layer", '="Layer "&(ROW()-ROW(layer_header))', look="label"),
+        SheetColumn("attachment", "Attachment", None, "#,##0.00", accepts=NOT_NEGATIVE),
+        SheetColumn("limit", "Limit", None, "#,##0.00", accepts=POSITIVE),
     ]
     layers = [{"attachment": attachment, "limit": limit} for attachment, limit in SAMPLE_LAYERS]
-    Table(page, columns, LAYERS, "layer", layers).as_main_input()
+    SheetTable(page, columns, LAYERS, "layer", layers).as_main_input()
 
 
-def _claims(book: Book, rows: int) -> None:
+def _claims(book: TemplateBook, rows: int) -> None:
     net = 'IF(amounts_are="ground-up",0,[floor])'
     state = (
         '=IF(AND([id]="",[amount]="",[deductible]="",[limit]=""),"",'
@@ -139,53 +139,53 @@ def _claims(book: Book, rows: int) -> None:
     )
     money = "#,##0.00"
     columns = [
-        Column("id", "Claim", width=16),
-        Column("amount", "Amount", None, money, 15, POSITIVE),
-        Column("deductible", "Deductible", None, money, 15, NOT_NEGATIVE),
-        Column("limit", "Limit", None, money, 15, POSITIVE),
+        SheetColumn("id", "Claim", width=16),
+        SheetColumn("amount", "Amount", None, money, 15, POSITIVE),
+        SheetColumn("deductible", "Deductible", None, money, 15, NOT_NEGATIVE),
+        SheetColumn("limit", "Limit", None, money, 15, POSITIVE),
         SPACER,
-        Column("floor", "Truncated at", "=N([deductible])", unless_zero(money), 14),
-        Column("cap", "Censored from", f"=IF(ISNUMBER([limit]),[limit]+{net},0)", unless_zero(money), 15),
-        Column(
+        SheetColumn("floor", "Truncated at", "=N([deductible])", unless_zero(money), 14),
+        SheetColumn("cap", "Censored from", f"=IF(ISNUMBER([limit]),[limit]+{net},0)", unless_zero(money), 15),
+        SheetColumn(
             "loss", "Ground-up loss", f"=IF(ISNUMBER([amount]),MIN([amount],[limit])+{net},0)", unless_zero(money), 15
         ),
-        Column("state", "Counts as", state, width=26),
+        SheetColumn("state", "Counts as", state, width=26),
     ]
     purpose = (
         "One claim a row. Leave a deductible or limit blank for none. An amount at or above its limit is censored."
     )
     page = Page(book, "Claims", purpose, "input", widths(columns))
-    table = Table(page, columns, rows, "claim", samples.claims())
+    table = SheetTable(page, columns, rows, "claim", samples.claims())
     table.as_main_input()
     table.mark_faults("state", ("exact", "censored"))
 
 
-def _workings(page: Page) -> Table:
-    """Small workings under the candidate table. Returns the leading model's curve."""
+def _workings(page: Page) -> SheetTable:
+    """Write the workings under the candidate table, and return the table of the chart's curves."""
     page.heading("Claims")
     page.field("Claims in use", '=COUNTIF(claim_state,"exact")+COUNTIF(claim_state,"censored")', "data_n", format=WHOLE)
     parameters.data_fields(page, "claim", ("exact", "censored"))
     page.heading("Layers")
     columns = [
         SERIAL._replace(align="left"),
-        Column("row", "Row on Setup", filled_row("layer"), WHOLE),
-        Column("attachment", "Attachment", pick("layer_attachment"), AMOUNT),
-        Column("limit", "Limit", pick("layer_limit"), AMOUNT),
+        SheetColumn("row", "Row on Setup", filled_row("layer"), WHOLE),
+        SheetColumn("attachment", "Attachment", pick("layer_attachment"), AMOUNT),
+        SheetColumn("limit", "Limit", pick("layer_limit"), AMOUNT),
     ]
-    Table(page, columns, LAYERS, "terms")
+    SheetTable(page, columns, LAYERS, "terms")
     page.heading("Curves for the chart: chance of exceeding each amount")
     curve = "=IF(ranked*costed=0,NA(),INDEX(curve_models,[#],INDEX(order_row,{})))".format
     name = '=IF(ranked=0,"not ranked",INDEX(order_model,{}))'.format
     columns = [
-        Column("amount", "Amount", "=" + figure("ROUND([exact],1-INT(LOG10([exact])))")),
-        Column("exact", "Unrounded", "=INDEX(curve_amount,[#])", AMOUNT),
-        Column("seen", "Experience", "=INDEX(curve_seen,[#])", PRECISE),
-        *(Column(f"top_{n}", name(rank), curve(rank), PRECISE) for n, rank in enumerate(CHARTED, 1)),
+        SheetColumn("amount", "Amount", "=" + figure("ROUND([exact],1-INT(LOG10([exact])))")),
+        SheetColumn("exact", "Unrounded", "=INDEX(curve_amount,[#])", AMOUNT),
+        SheetColumn("seen", "Experience", "=INDEX(curve_seen,[#])", PRECISE),
+        *(SheetColumn(f"top_{n}", name(rank), curve(rank), PRECISE) for n, rank in enumerate(CHARTED, 1)),
     ]
-    return Table(page, columns, CURVE_POINTS, header_lines=2)
+    return SheetTable(page, columns, CURVE_POINTS, header_lines=2)
 
 
-def _results(book: Book, ranking: Ranking, curves: Table) -> None:
+def _results(book: TemplateBook, ranking: Ranking, curves: SheetTable) -> None:
     purpose = "The ranking, and what each model and their weighted average make of the layers and the tail."
     page = Page(book, "Results", purpose, "result", RESULT_WIDTHS, one_page=True)
     page.heading("Ranking")
@@ -203,7 +203,7 @@ def _results(book: Book, ranking: Ranking, curves: Table) -> None:
 
 def _costs(page: Page, size: int) -> None:
     shown = {"mean": "ranked*costed>0"}
-    columns = [Column("model", "Model", "=INDEX(order_model,[#])", span=2)]
+    columns = [SheetColumn("model", "Model", "=INDEX(order_model,[#])", span=2)]
     for key in COSTS:
         header = "Mean loss"
         if key != "mean":
@@ -212,13 +212,13 @@ def _costs(page: Page, size: int) -> None:
             header = f'=IF({used},IF({limit}=0,"Unlimited",{figure(limit)})&" xs "&{figure(attachment)},"")'
             shown[key] = f"AND(ranked*costed>0,{used})"
         columns.append(
-            Column(key, header, f'=IF({shown[key]},{parameters.in_rank_order(f"cost_{key}")[1:]},"")', AMOUNT)
+            SheetColumn(key, header, f'=IF({shown[key]},{parameters.in_rank_order(f"cost_{key}")[1:]},"")', AMOUNT)
         )
     levels = range(1, LEVELS + 1)
     for number in levels:
         header = f'=IF(N(var_level_{number})>0,"VaR "&ROUND(100*var_level_{number},2)&"%","")'
-        columns.append(Column(f"var_{number}", header, parameters.in_rank_order(f"var_{number}"), AMOUNT))
-    table = Table(page, columns, size, look="result", header_lines=2)
+        columns.append(SheetColumn(f"var_{number}", header, parameters.in_rank_order(f"var_{number}"), AMOUNT))
+    table = SheetTable(page, columns, size, look="result", header_lines=2)
     table.rule_filled_rows("model")
     average = 'IF(COUNTIF(cost_{0},"infinite")>0,"infinite",AICAVERAGE("cost {0}",candidates,"AIC"))'.format
     averages = {key: f'=IF({shown[key]},{average(key)},"")' for key in COSTS}
@@ -231,7 +231,7 @@ def _costs(page: Page, size: int) -> None:
 _TOO_HIGH = '"A model in use leaves almost no chance of a loss above the threshold. Lower it, or exclude that model."'
 
 
-def _input_checks() -> list[Check]:
+def _input_checks() -> list[FlagCheck]:
     levels = [f"var_level_{number}" for number in range(1, LEVELS + 1)]
     figures = ["threshold", "layer_inputs", *levels]
     setup = (
@@ -244,29 +244,29 @@ def _input_checks() -> list[Check]:
         'negative. A limit is above 0 or blank, and a VaR level is below 100%."'
     )
     return [
-        Check("Setup is complete and in range", setup, advice, lines=3),
-        Check(
+        FlagCheck("Setup is complete and in range", setup, advice, lines=3),
+        FlagCheck(
             f"There are no more than {LAYERS} layers",
             "AND(COUNTA(layer_beyond)=0,COUNT(layer_inputs)<=COUNT(terms_attachment,terms_limit))",
             f'"Only the {LAYERS} shaded layers on Setup are priced. Price the others in a second copy."',
         ),
-        room_check("claim", "claims", "--rows", "COUNT(claim_loss)=ROWS(claim_amount)"),
+        capacity_check("claim", "claims", "--rows", "COUNT(claim_loss)=ROWS(claim_amount)"),
         parameters.bad_row_check("claim", "Every claim can be used", "Claims"),
         *parameters.model_checks("claims"),
     ]
 
 
-def _cost_checks() -> list[Check]:
+def _cost_checks() -> list[FlagCheck]:
     misses = ",".join(f"var_{number}_miss" for number in range(1, LEVELS + 1))
     return [
-        Check("Every model reaches the threshold", "costed=1", _TOO_HIGH, "ranked=1"),
-        Check(
+        FlagCheck("Every model reaches the threshold", "costed=1", _TOO_HIGH, "ranked=1"),
+        FlagCheck(
             "Every cost is worked out, and each mixture's VaR gives back its level",
             f"AND(SUM(averaged)>=0,MAX({misses})<0.000001)",
             '"A cost or a VaR could not be worked out. See Tail for the model at fault."',
             "ranked*costed=1",
         ),
-        Check(
+        FlagCheck(
             "Every model in use has a finite mean",
             'COUNTIF(cost_mean,"infinite")=0',
             '""""&INDEX(fit_label,1,MATCH("infinite",cost_mean,0))&""" has an infinite mean, so the mean and any '

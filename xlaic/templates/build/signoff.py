@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Sequence
 
-from xlaic.engine.rules import load_rules
-from xlaic.templates.build.checks import Check
+from xlaic.templates.build.basis import columns_having
+from xlaic.templates.build.checks import FlagCheck
 from xlaic.templates.build.entries import A_DATE, listed_in, text_up_to
-from xlaic.templates.build.page import LEFT, Book, Page, area
+from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.ranking import WEIGHT_NOTE, Ranking, stopped_colour
 from xlaic.templates.build.styles import DATE, SCORE, SHARE, Style
-from xlaic.templates.build.tables import Column, Table, shortened
+from xlaic.templates.build.tables import SheetColumn, SheetTable, shortened
 
 WIDTHS = (22, 14, 10, 13, 11, 52)
 WIDE = (1, len(WIDTHS) - 1)
 LINE_OF_TEXT = 105
-SELECTION_CHECK = Check(
+SELECTION_CHECK = FlagCheck(
     "A selected model is one that was ranked, and a departure from the leader has a reason",
     'AND(selected_rank>0,OR(selected_rank=1,TRIM(selected_why)<>""))',
     'IF(selected_rank=0,"The model selected on Sign-off is not among those ranked.",'
@@ -26,15 +26,14 @@ def undeclared(prefix: str, declared: Sequence[str]) -> str:
     """A formula that lists the basis columns which a table lacks or leaves blank."""
     names = [
         f'IF(SUMPRODUCT(--({prefix}_{key}<>""))=0,", {key}","")' if key in declared else f'", {key}"'
-        for key in load_rules().vocabulary.having("basis")
-        if key != "criterion"  # every template names one
+        for key in columns_having("basis")
     ]
     listed = "&".join(names).replace('"&"', "")
     return f'=MID({listed}&", anything else about the fits.",3,999)'
 
 
 def write_signoff(
-    book: Book,
+    book: TemplateBook,
     *,
     data: str,
     candidates: Callable[[Page], None],
@@ -44,7 +43,7 @@ def write_signoff(
     choices: str,
     selected_rank: str,
 ) -> None:
-    """`data`, `not_declared` and `selected_rank` are formulas; `choices` names the list of models to select from."""
+    """Write the sheet. `data`, `not_declared` and `selected_rank` are formulas; `choices` names a list of models."""
     purpose = "One page to print: what was compared, what was not checked, what was chosen and by whom."
     page = Page(book, "Sign-off", purpose, "result", WIDTHS, one_page=True)
 
@@ -82,18 +81,18 @@ def write_signoff(
 def _signatures(page: Page) -> None:
     page.heading("Signatures")
     columns = [
-        Column("role", "Role", look="label"),
-        Column("name", "Name", span=3),
-        Column("date", "Date", format=DATE, accepts=A_DATE, align="left"),
-        Column("signature", "Signature"),
+        SheetColumn("role", "Role", look="label"),
+        SheetColumn("name", "Name", span=3),
+        SheetColumn("date", "Date", format=DATE, accepts=A_DATE, align="left"),
+        SheetColumn("signature", "Signature"),
     ]
-    table = Table(page, columns, 2, "signed", [{"role": "Preparer"}, {"role": "Reviewer"}])
+    table = SheetTable(page, columns, 2, "signed", [{"role": "Preparer"}, {"role": "Reviewer"}])
     for row in (table.top, table.bottom):
         page.sheet.row_dimensions[row].height = 28
 
 
 def one_set(ranking: Ranking, title: str = "Model", caveat: str = "") -> Callable[[Page], None]:
-    """Lists a set's models in the order entered, each with its outcome, and then xlaic's verdict."""
+    """A function that writes xlaic's verdict on a set, then its models in the order entered with their outcomes."""
 
     def write(page: Page) -> None:
         reason = "INDEX(@candidate_reason,[#])"
@@ -102,11 +101,11 @@ def one_set(ranking: Ranking, title: str = "Model", caveat: str = "") -> Callabl
             f'"Ranked "&SUMIF(@order_row,[#],@order_rank)&" of "&@ranked_count&IF({reason}="","",". "&{reason}))))'
         )
         columns = [
-            Column("model", title, "=INDEX(@candidate_model,[#])", span=2),
-            Column("k", "k", "=INDEX(@candidate_k,[#])", align="right"),
-            Column("score", ranking.header(), "=INDEX(@plain_score,[#])", SCORE),
-            Column("weight", "Weight", "=INDEX(@plain_xlaic,[#])", SHARE),
-            Column("outcome", "Outcome", outcome),
+            SheetColumn("model", title, "=INDEX(@candidate_model,[#])", span=2),
+            SheetColumn("k", "k", "=INDEX(@candidate_k,[#])", align="right"),
+            SheetColumn("score", ranking.header(), "=INDEX(@plain_score,[#])", SCORE),
+            SheetColumn("weight", "Weight", "=INDEX(@plain_xlaic,[#])", SHARE),
+            SheetColumn("outcome", "Outcome", outcome),
         ]
         verdict = f'IF(@ranked=1,{caveat}{shortened("@verdict", 300)},"STOPPED. "&{shortened("@refusal", 300)})'
         stopped_colour(page, page.row, LEFT + 1)

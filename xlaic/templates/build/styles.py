@@ -39,6 +39,7 @@ class Look(NamedTuple):
     border: Border = Border()
 
 
+_UNINDENTED = ("title", "heading", "subheading", "note", "body", "alarm")
 _HAIR, _EDGE = Side("thin", color=RULE), Side("thin", color="E3D9B0")
 LOOKS = {
     "title": Look(_font(18, NAVY, bold=True)),
@@ -73,8 +74,6 @@ class Style(NamedTuple):
 
     @property
     def alignment(self) -> Alignment:
-        indent = (
-            0 if self.side != "left" or self.look in ("title", "heading", "subheading", "note", "body", "alarm") else 1
-        )
+        indent = 1 if self.side == "left" and self.look not in _UNINDENTED else 0
         # Shrinking keeps a long label whole and a long number from showing as ####.
         return Alignment(self.side, "center", wrap_text=self.wrap, shrink_to_fit=not self.wrap, indent=indent)

@@ -1,4 +1,4 @@
-"""Blocks of cells with one formula each way: tables that run down, and workings with a model in each column.
+"""Two layouts of repeated formulas: SheetTable has an item in each row, and Across a model in each column.
 
 In a formula, `[key]` is the cell of that column (or line) for the same item, `[key-]` is the one in the row above,
 and `[#]` is the item's number.
@@ -13,18 +13,17 @@ from openpyxl.styles import Border, Side
 from openpyxl.styles.differential import DifferentialStyle
 from openpyxl.utils import get_column_letter as letter
 
-from xlaic.table.addresses import SHEET_COLUMNS, SHEET_ROWS
+from xlaic.table.addresses import SHEET_ROWS
 from xlaic.templates.build.charts import Line
 from xlaic.templates.build.entries import Accepts, Value
 from xlaic.templates.build.page import LEFT, Page, area
 from xlaic.templates.build.styles import BAD, RULE, TEXT, WHOLE, Style
 
 Record = Mapping[str, Value]
-LAST_ROW, LAST_COLUMN = SHEET_ROWS, SHEET_COLUMNS
 _PLACE = re.compile(r"\[(\w+)(-?)\]")
 
 
-class Column(NamedTuple):
+class SheetColumn(NamedTuple):
     key: str
     header: str
     formula: str | None = None  # without one, the column holds the records' values
@@ -37,21 +36,25 @@ class Column(NamedTuple):
     at_once: bool = False  # one array formula fills the column
 
 
-SERIAL = Column("no", "No.", "[#]", WHOLE, 8)
-SPACER = Column("", "", width=2)
+SERIAL = SheetColumn("no", "No.", "[#]", WHOLE, 8)
+SPACER = SheetColumn("", "", width=2)
 
 
-def widths(columns: Sequence[Column]) -> list[float]:
+def widths(columns: Sequence[SheetColumn]) -> list[float]:
     return [column.width for column in columns]
 
 
+def blank_if(condition: str, formula: str) -> str:
+    return f'=IF({condition},"",{formula})'
+
+
 def pick(name: str, row: str = "[row]") -> str:
-    """An input as it is, but a blank one as "" and not as 0. Going by number survives deleted and sorted rows."""
-    return f'=IF({row}=0,"",IF(ISBLANK(INDEX({name},{row})),"",INDEX({name},{row})))'
+    """A formula for one entry of an input column, "" if blank. INDEX, unlike a reference, survives deleted rows."""
+    return blank_if(f"{row}=0", f'IF(ISBLANK(INDEX({name},{row})),"",INDEX({name},{row}))')
 
 
 def pick_text(name: str, row: str = "[row]") -> str:
-    return f'=IF({row}=0,"",TRIM(INDEX({name},{row})))'
+    return blank_if(f"{row}=0", f"TRIM(INDEX({name},{row}))")
 
 
 def filled_row(prefix: str) -> str:
@@ -60,7 +63,7 @@ def filled_row(prefix: str) -> str:
 
 
 def position(label: str, labels: str, numbers: str) -> str:
-    """Where a label is. MATCH would read the * in "age*region" as a wildcard."""
+    """A formula for a label's place in a list, or 0. MATCH would read the * in "age*region" as a wildcard."""
     return f"SUMPRODUCT(({labels}={label})*{numbers})"
 
 
@@ -81,13 +84,13 @@ def texts_in(name: str) -> str:
     return f'SUMPRODUCT(--({name}<>""))'
 
 
-class Table:
+class SheetTable:
     """A header and `size` rows at the page's next free row. With a prefix, each column is named `prefix_key`."""
 
     def __init__(
         self,
         page: Page,
-        columns: Sequence[Column],
+        columns: Sequence[SheetColumn],
         size: int,
         prefix: str = "",
         records: Sequence[Record] = (),
@@ -111,10 +114,10 @@ class Table:
         for _ in range(size):
             page.advance(lines)
 
-    def _write(self, column: Column, records: Sequence[Record], look: str) -> None:
+    def _write(self, column: SheetColumn, records: Sequence[Record], look: str) -> None:
         page, place = self.page, self.places[column.key]
-        look = column.look or (look if column.formula else "input")
-        style = Style(look, column.format, column.align, self.lines > 1)
+        usual_look = look if column.formula else "input"
+        style = Style(column.look or usual_look, column.format, column.align, self.lines > 1)
         page.put(self.top - 1, place, column.header, Style("header", TEXT, style.side, wrap=True), column.span)
         formula = _PLACE.sub(lambda m: f"${letter(self.places[m[1]])}<row{m[2]}>", column.formula or "")
         for number, row in enumerate(range(self.top, self.bottom + 1), 1):
@@ -133,23 +136,19 @@ class Table:
             page.define(f"{self.prefix}_{column.key}", self.cells(column.key))
 
     def cells(self, key: str, last: str | None = None, *, header: bool = False) -> str:
-        return area(self.top - header, self.places[key], self.bottom, self.places[last or key])
+        top = self.top - 1 if header else self.top
+        return area(top, self.places[key], self.bottom, self.places[last or key])
 
     def reference(self, key: str, last: str | None = None) -> str:
         return self.page.reference(self.cells(key, last))
 
     def footer(self, label: str, look: str, formulas: Mapping[str, str], format: str = "", name: str = "") -> None:
-        """A further row, with a formula for some of the columns after the first."""
+        """Add a row under the table, with a formula for some of the columns after the first."""
         page, (first, *others) = self.page, self.columns
         page.put(page.row, self.places[first.key], label, Style(look), first.span)
         for column in others:
-            page.put(
-                page.row,
-                self.places[column.key],
-                formulas.get(column.key),
-                Style(look, format or column.format, column.align),
-                column.span,
-            )
+            style = Style(look, format or column.format, column.align)
+            page.put(page.row, self.places[column.key], formulas.get(column.key), style, column.span)
         if name:
             page.define(name, area(page.row, self.places[others[0].key], None, self.places[others[-1].key]))
         page.advance()
@@ -164,12 +163,12 @@ class Table:
         self.page.colour(self.cells(key), f"AND({others})", BAD)
 
     def as_main_input(self) -> None:
-        """For the last table on an input sheet: name its inputs and what lies under them, and keep its header seen."""
+        """Name the header, the inputs and all the rows below them. Use it on the last table of an input sheet."""
         keys = [column.key for column in self.columns if not column.formula and column is not SPACER]
         first, last = self.places[keys[0]], self.places[keys[-1]]
         self.page.define(f"{self.prefix}_header", area(self.top - 1, first))
         self.page.define(f"{self.prefix}_inputs", self.cells(keys[0], keys[-1]))
-        self.page.define(f"{self.prefix}_beyond", area(self.bottom + 1, first, LAST_ROW, last))
+        self.page.define(f"{self.prefix}_beyond", area(self.bottom + 1, first, SHEET_ROWS, last))
         self.keep_header()
 
     def keep_header(self) -> None:

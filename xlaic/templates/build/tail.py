@@ -3,9 +3,9 @@
 from openpyxl.utils import get_column_letter as letter
 
 from xlaic.templates.build.likelihood import SURVIVAL
-from xlaic.templates.build.page import LEFT, Book, Page, area
+from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.styles import AMOUNT, PRECISE, SCIENTIFIC, WHOLE, Style
-from xlaic.templates.build.tables import Across, Column, Table
+from xlaic.templates.build.tables import Across, SheetColumn, SheetTable
 
 LAYERS, LEVELS = 5, 3
 HALVINGS = 32  # of the bracket's logarithm, which leaves the VaR right to about nine figures
@@ -40,7 +40,7 @@ def by_law(formulas: tuple[str, ...], x: str = "") -> str:
 
 
 class Tail:
-    def __init__(self, book: Book, size: int) -> None:
+    def __init__(self, book: TemplateBook, size: int) -> None:
         purpose = "Layer costs, VaR and the chart's curves, for each model and for the weighted mixture."
         self.page = page = Page(book, "Tail", purpose, "working", (44, *[13] * 4, *[14] * size))
         self.work = work = Across(page, size, ALL + 1)
@@ -72,7 +72,7 @@ class Tail:
         self.work.line(key, label, f'=IF({when},{formula},"")', format, name=name)
 
     def side(self, column: int, formula: str, format: str = AMOUNT, name: str = "") -> str:
-        """A cell left of the models on the line to be written next."""
+        """Write a cell left of the models in the next free row, and return its address."""
         self.page.put(self.page.row, column, formula, Style(format=format))
         cell = area(self.page.row, column)
         if name:
@@ -86,7 +86,7 @@ class Tail:
         self.work.line("headers", "", "=[label]", look="header")
 
     def _layer(self, key: str, title: str, attachment: str, limit: str) -> None:
-        """A limit, and so a top, of 0 stands for none."""
+        """Write one layer's costs. A limit of 0, and so a top of 0, means that the layer is unlimited."""
         page, when = self.page, "[law]*costed>0"
         self.headers(title, {POINT: "Amount", ALL: "Experience"})
         bottom = self.side(POINT, f"={attachment}")
@@ -179,9 +179,9 @@ class Tail:
         self.page.heading("Tanh-sinh quadrature on 0 to 1, for a limited layer under an infinite mean")
         self.page.field("Step", 6 / (NODES - 1), "node_step")
         columns = [
-            Column("no", "Node", "[#]", WHOLE, align="left"),
-            Column("t", "t", "=([no]-(ROWS(node_no)+1)/2)*node_step", "0.000"),
-            Column("place", "Place", "=1/(1+EXP(-PI()*(EXP([t])-EXP(-[t]))/2))", SCIENTIFIC),
-            Column("weight", "Width", "=node_step*PI()*(EXP([t])+EXP(-[t]))/2*[place]*(1-[place])", SCIENTIFIC),
+            SheetColumn("no", "Node", "[#]", WHOLE, align="left"),
+            SheetColumn("t", "t", "=([no]-(ROWS(node_no)+1)/2)*node_step", "0.000"),
+            SheetColumn("place", "Place", "=1/(1+EXP(-PI()*(EXP([t])-EXP(-[t]))/2))", SCIENTIFIC),
+            SheetColumn("weight", "Width", "=node_step*PI()*(EXP([t])+EXP(-[t]))/2*[place]*(1-[place])", SCIENTIFIC),
         ]
-        Table(self.page, columns, NODES, "node")
+        SheetTable(self.page, columns, NODES, "node")

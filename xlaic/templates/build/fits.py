@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from xlaic.statistics import CRITERIA
-from xlaic.templates.build.checks import Check, messages_check, room_check, use_check
+from xlaic.templates.build.checks import FlagCheck, capacity_check, messages_check, use_check
 from xlaic.templates.build.entries import COUNT, NOT_NEGATIVE, NUMBER, POSITIVE, YES_NO, Verbatim, one_of
-from xlaic.templates.build.page import LEFT, Book, Page
+from xlaic.templates.build.page import LEFT, Page, TemplateBook
 from xlaic.templates.build.ranking import NO_ADD_IN, STOPPED
 from xlaic.templates.build.styles import LOGLIK, SCORE, WHOLE, Style
 from xlaic.templates.build.tables import (
     SERIAL,
-    Column,
     Record,
-    Table,
+    SheetColumn,
+    SheetTable,
     filled_row,
     pick,
     pick_text,
@@ -21,20 +21,20 @@ from xlaic.templates.build.tables import (
 )
 
 
-def _text(key: str, width: float = 13, *usual: str) -> Column:
-    return Column(key, key, width=width, accepts=one_of(*usual, strict=False) if usual else None)
+def _text(key: str, width: float = 13, *usual: str) -> SheetColumn:
+    return SheetColumn(key, key, width=width, accepts=one_of(*usual, strict=False) if usual else None)
 
 
-def _score(key: str) -> Column:
-    return Column(f"stated_{key.lower()}", key, None, SCORE, 11, NUMBER)
+def _score(key: str) -> SheetColumn:
+    return SheetColumn(f"stated_{key.lower()}", key, None, SCORE, 11, NUMBER)
 
 
 GROUPS = {
     "The fit: loglik and k, or its scores": (
         _text("model", 28),
-        Column("loglik", "loglik", None, LOGLIK, 13, NUMBER),
-        Column("k", "k", width=6, accepts=NOT_NEGATIVE, align="right"),
-        Column("n", "n", None, WHOLE, 9, POSITIVE),
+        SheetColumn("loglik", "loglik", None, LOGLIK, 13, NUMBER),
+        SheetColumn("k", "k", width=6, accepts=NOT_NEGATIVE, align="right"),
+        SheetColumn("n", "n", None, WHOLE, 9, POSITIVE),
         _score("AIC"),
         _score("BIC"),
     ),
@@ -47,12 +47,16 @@ GROUPS = {
         _text("transform", 11, "none", "ln", "log10"),
     ),
     "Rescale it?": (
-        Column("rescale", "rescale", width=9, accepts=YES_NO),
-        Column("n_exact", "n_exact", None, WHOLE, 10, COUNT),
+        SheetColumn("rescale", "rescale", width=9, accepts=YES_NO),
+        SheetColumn("n_exact", "n_exact", None, WHOLE, 10, COUNT),
         # Not sum_ln, which describes the data as fitted, and so for a fit on logs is the sum of ln ln y.
-        Column("sum_of_logs", "for logs: sum of ln y", None, LOGLIK, 13, NUMBER),
+        SheetColumn("sum_of_logs", "for logs: sum of ln y", None, LOGLIK, 13, NUMBER),
     ),
-    "Exclusions and waivers": (Column("use", "use", width=7, accepts=YES_NO), _text("reason", 30), _text("waive", 16)),
+    "Exclusions and waivers": (
+        SheetColumn("use", "use", width=7, accepts=YES_NO),
+        _text("reason", 30),
+        _text("waive", 16),
+    ),
     "More of the basis: fill a column for every model or for none": (
         _text("fingerprint", 46),
         _text("truncation"),
@@ -68,8 +72,8 @@ GROUPS = {
         _text("set"),
         _text("terms", 20),
         _text("rescaled", 10),
-        Column("sum_ln", "sum_ln", None, LOGLIK, 12, NUMBER),
-        Column("chat", "chat", None, "0.000", 9, POSITIVE),
+        SheetColumn("sum_ln", "sum_ln", None, LOGLIK, 12, NUMBER),
+        SheetColumn("chat", "chat", None, "0.000", 9, POSITIVE),
         *map(_score, ("AICc", "QAIC", "QAICc")),
     ),
 }
@@ -81,11 +85,11 @@ def extra_key(number: int) -> str:
     return f"extra_{number}"
 
 
-def _extras(headers: Sequence[str]) -> list[Column]:
-    return [Column(extra_key(number), Verbatim(header), width=24) for number, header in enumerate(headers, 1)]
+def _extras(headers: Sequence[str]) -> list[SheetColumn]:
+    return [SheetColumn(extra_key(number), Verbatim(header), width=24) for number, header in enumerate(headers, 1)]
 
 
-def write_fits(book: Book, size: int, fits: Sequence[Record], extras: Sequence[str]) -> None:
+def write_fits(book: TemplateBook, size: int, fits: Sequence[Record], extras: Sequence[str]) -> None:
     groups = {**GROUPS, "Carried along": _extras(extras)}
     columns = [column for group in groups.values() for column in group]
     purpose = "One fitted model a row, exactly as fitted. The more of the basis you declare, the more xlaic can check."
@@ -96,11 +100,11 @@ def write_fits(book: Book, size: int, fits: Sequence[Record], extras: Sequence[s
             page.put(page.row, left, title, Style("band"), len(group))
             left += len(group)
     page.advance()
-    Table(page, columns, size, "fit", fits).as_main_input()
+    SheetTable(page, columns, size, "fit", fits).as_main_input()
     page.sheet.print_title_cols, page.sheet.freeze_panes = "B:B", "C7"
 
 
-def write_rescaling(book: Book, size: int) -> None:
+def write_rescaling(book: TemplateBook, size: int) -> None:
     row = "INDEX(source_row,[#])"
     transform, unit, rescale, use = (f"TRIM(INDEX(fit_{key},{row}))" for key in ("transform", "unit", "rescale", "use"))
     source = f'IF(OR({transform}="",{transform}="none"),IF({unit}="","no unit",{unit}),{transform})'
@@ -110,15 +114,21 @@ def write_rescaling(book: Book, size: int) -> None:
     stated, k = f"INDEX(fit_stated_aic,{row})", f"INDEX(fit_k,{row})"
     aic = f'IF(COUNT([before],{k})=2,2*{k}-2*[before],IF(ISNUMBER({stated}),{stated},""))'
     columns = [
-        Column("model", "Model", pick_text("fit_model", row), width=28),
-        Column("source", "Fitted in", f'=IF({row}=0,"",IF(AND({rescale}="yes",{use}<>"no"),{source},""))', width=15),
-        Column("exact", "Exact amounts", f'=IF([source]="","",{pick("fit_n_exact", row)[1:]})', WHOLE, 10),
-        Column("before", "Log-likelihood before", pick("fit_loglik", row), LOGLIK, 15),
-        Column("shift", "Adjustment", f'=IF([source]="","",{shift})', LOGLIK, 13),
-        Column("after", "Log-likelihood after", "=IF(COUNT([before],[shift])=2,[before]+[shift],[before])", LOGLIK, 15),
-        Column("aic_before", "AIC before", f'=IF([model]="","",{aic})', SCORE),
-        Column("aic_shift", "Adjustment", '=IF(ISNUMBER([shift]),-2*[shift],"")', SCORE),
-        Column("aic_after", "AIC after", '=IF(ISNUMBER([aic_before]),[aic_before]+N([aic_shift]),"")', SCORE),
+        SheetColumn("model", "Model", pick_text("fit_model", row), width=28),
+        SheetColumn(
+            "source", "Fitted in", f'=IF({row}=0,"",IF(AND({rescale}="yes",{use}<>"no"),{source},""))', width=15
+        ),
+        SheetColumn(
+            "exact", "Exact amounts", f'=IF([source]="","",{pick("fit_n_exact", row).removeprefix("=")})', WHOLE, 10
+        ),
+        SheetColumn("before", "Log-likelihood before", pick("fit_loglik", row), LOGLIK, 15),
+        SheetColumn("shift", "Adjustment", f'=IF([source]="","",{shift})', LOGLIK, 13),
+        SheetColumn(
+            "after", "Log-likelihood after", "=IF(COUNT([before],[shift])=2,[before]+[shift],[before])", LOGLIK, 15
+        ),
+        SheetColumn("aic_before", "AIC before", f'=IF([model]="","",{aic})', SCORE),
+        SheetColumn("aic_shift", "Adjustment", '=IF(ISNUMBER([shift]),-2*[shift],"")', SCORE),
+        SheetColumn("aic_after", "AIC after", '=IF(ISNUMBER([aic_before]),[aic_before]+N([aic_shift]),"")', SCORE),
     ]
     purpose = "Fits marked to be rescaled, brought to the unit on Setup: before, adjustment and after."
     page = Page(book, "Rescaling", purpose, "result", widths(columns), one_page=True)
@@ -129,7 +139,7 @@ def write_rescaling(book: Book, size: int) -> None:
         "probabilities, and do not move. No adjustment mends a difference in the records: use Records for that.",
         "note",
     )
-    Table(page, columns, size, "rescale", look="result").rule_filled_rows("model")
+    SheetTable(page, columns, size, "rescale", look="result").rule_filled_rows("model")
 
 
 def write_sources(page: Page, size: int) -> None:
@@ -144,23 +154,23 @@ def write_sources(page: Page, size: int) -> None:
     problem = f'=IF({done},"",IF(ISNUMBER(AICSCORE(0,1)),{why},{NO_ADD_IN}))'
     columns = [
         SERIAL._replace(align="left"),
-        Column("filled", "If filled", filled_row("fit"), WHOLE),
-        Column("row", "If in the set", f"=IF([filled]=0,0,[filled]*{in_set})", WHOLE),
-        Column("problem", "Why it cannot be rescaled", problem, span=12),
+        SheetColumn("filled", "If filled", filled_row("fit"), WHOLE),
+        SheetColumn("row", "If in the set", f"=IF([filled]=0,0,[filled]*{in_set})", WHOLE),
+        SheetColumn("problem", "Why it cannot be rescaled", problem, span=12),
     ]
-    Table(page, columns, size, "source")
+    SheetTable(page, columns, size, "source")
     # Adding to a rounded score hides its rounding, and xlaic would then find that it disagrees with loglik.
     passed = "=IF(AND(COUNT(rescale_shift)>0,COUNT(rescale_after)>0,COUNT(fit_k)>0),0,1)"
     hint = "After a rescaling, scores are worked out afresh from loglik and k if those are given."
     page.field("Stated scores used (1 if so)", passed, "stated_used", hint=hint)
 
 
-def candidate_columns(extras: Sequence[str]) -> list[Column]:
+def candidate_columns(extras: Sequence[str]) -> list[SheetColumn]:
     row, shift, source = (f"INDEX({name},[#])" for name in ("source_row", "rescale_shift", "rescale_source"))
     moved = f"ISNUMBER({shift})"
 
     def given(key: str) -> str:
-        return pick(f"fit_{key}", row)[1:]
+        return pick(f"fit_{key}", row).removeprefix("=")
 
     def stated(criterion: str) -> str:
         score = given(STATED[criterion])
@@ -174,7 +184,8 @@ def candidate_columns(extras: Sequence[str]) -> list[Column]:
     logs = f"{source}=TRIM(INDEX(fit_transform,{row}))"
     size = f'EXP(-AICRESCALE(0,1,{source},unit_wanted,"loglik"))'
     all_declare = f'{texts_in("fit_transform")}>=COUNTIF(source_row,">0")-COUNTIF(fit_use,"no")'
-    formulas = {
+    columns = [column for column in (*COLUMNS, *_extras(extras)) if column.key not in ("rescale", "sum_of_logs")]
+    formulas = {column.key: pick(f"fit_{column.key}", row) for column in columns} | {
         "model": "=INDEX(rescale_model,[#])",
         "loglik": f'=IF({row}=0,"",IF(inputs_ok=1,INDEX(rescale_after,[#]),{STOPPED}))',
         "use": pick_text("fit_use", row),
@@ -184,19 +195,15 @@ def candidate_columns(extras: Sequence[str]) -> list[Column]:
         **{key: stated(criterion) for criterion, key in STATED.items()},
     }
     return [
-        column._replace(
-            formula=formulas.get(column.key, f"={given(column.key)}"), accepts=None, width=max(column.width, 12)
-        )
-        for column in (*COLUMNS, *_extras(extras))
-        if column.key not in ("rescale", "sum_of_logs")
+        column._replace(formula=formulas[column.key], accepts=None, width=max(column.width, 12)) for column in columns
     ]
 
 
-def input_checks() -> list[Check]:
+def input_checks() -> list[FlagCheck]:
     return [
-        room_check("fit", "models", "--models", f'{texts_in("fit_model")}<=COUNTIF(source_filled,">0")'),
+        capacity_check("fit", "models", "--models", f'{texts_in("fit_model")}<=COUNTIF(source_filled,">0")'),
         use_check("fit_use"),
-        Check(
+        FlagCheck(
             "The set named on Setup has models, and every model has a set",
             f'AND(SUM(source_row)>0,{texts_in("fit_set")}>=COUNTIF(source_filled,">0"))',
             '"Give every model on Fits a set, and name one of those sets on Setup; or clear that cell of Setup."',

@@ -1,8 +1,9 @@
-"""What the two reports for a reviewer share: their order, and their wording."""
+"""The order and wording that the HTML and workbook reports share."""
 
 from collections.abc import Iterable
 from datetime import date
 
+from xlaic import __version__
 from xlaic.batch.outcome import OUTCOMES, FileReport, TableReport
 from xlaic.engine.findings import SEVERITIES, Finding
 from xlaic.engine.verdict import Verdict
@@ -33,25 +34,24 @@ def sets_worst_first(report: FileReport) -> list[tuple[TableReport, Verdict]]:
     return sorted(report.sets(), key=gravity)
 
 
-def place(table: TableReport) -> str:
-    return f"{table.sheet}!{table.range}" if table.sheet else table.range
-
-
 def standing(finding: Finding) -> str:
     return "waived" if finding.waived else finding.severity
 
 
 def provenance(run: Run) -> list[tuple[str, str]]:
-    return [("Checked on", date.today().isoformat()), *run.versions()]
+    added = [("Added rules", f"{path}, SHA-256 {digest}") for path, digest in run.added_rules().items()]
+    today = date.today().isoformat()
+    return [("Checked on", today), ("xlaic", __version__), ("Shipped rules", run.rules.version), *added]
 
 
 def particulars(table: TableReport, verdict: Verdict) -> dict[str, str]:
-    """Each is stated even when there is none, so that a reviewer need not wonder."""
+    """A set's exclusions, waivers, unchecked columns and reading, by title. An empty one says so."""
     exclusions = [f"{each.label}: {each.reason or 'no reason given'}" for each in verdict.exclusions]
     waivers = dict.fromkeys(finding.rule for finding in verdict.findings if finding.waived)
     optional = [role for role in verdict.undeclared if role not in verdict.not_checked]
     unchecked = [f"{', '.join(verdict.not_checked)}."] if verdict.not_checked else []
-    unchecked += [f"Optional, and not declared: {', '.join(optional)}."] if optional else []
+    if optional:
+        unchecked.append(f"Optional, and not declared: {', '.join(optional)}.")
     return {
         "Exclusions": "; ".join(exclusions) or "None.",
         "Waivers": ", ".join(waivers) or "None.",

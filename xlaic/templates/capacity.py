@@ -1,4 +1,4 @@
-"""The templates and their room, known without loading what builds them."""
+"""Each template's summary and capacity. The command line reads them without importing the builders."""
 
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ class Template(NamedTuple):
     rows: int
     models: int
 
-    def room(self, rows: int | None, models: int | None) -> tuple[int, int]:
-        """At least the room asked for, and never less than the shipped file's."""
+    def capacity(self, rows: int | None, models: int | None) -> tuple[int, int]:
+        """The rows and models to build: those asked for, or the shipped file's if that has more."""
         for option, asked, most in (("--rows", rows, MOST_ROWS), ("--models", models, MOST_MODELS)):
             if asked is not None and not 1 <= asked <= most:
                 raise XlaicError(f"{option} must be from 1 to {most:,}.")

@@ -25,6 +25,8 @@ FITS = {
     "OLS": lambda: sm.OLS(amounts, x).fit(),
     "gamma GLM, weighted": lambda: sm.GLM(amounts, x, families.Gamma(log), var_weights=weights).fit(),
     "Poisson GLM": lambda: sm.GLM(counts, x, families.Poisson()).fit(),
+    "negative binomial": lambda: sm.NegativeBinomial(counts, x).fit(disp=0),
+    "zero-inflated Poisson": lambda: sm.ZeroInflatedPoisson(counts, x).fit(disp=0),
     "Tweedie GLM": lambda: sm.GLM(totals, x, families.Tweedie(var_power=1.5)).fit(),
     "SciPy gamma": lambda: (stats.gamma(*stats.gamma.fit(amounts, floc=0)), amounts),
     "SciPy Weibull, censored": lambda: (stats.weibull_min(*stats.weibull_min.fit(capped, floc=0)), capped),

@@ -10,6 +10,7 @@ import xlaic
 from xlaic.catalogue import evaluate
 from xlaic.importers import from_fits
 
+DECLARED = {"response": "outcome", "observation": "policy", "unit": "count"}
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 
 

@@ -155,7 +155,7 @@ REFUSED = {
 @pytest.mark.parametrize("case", REFUSED)
 def test_refused(book, case):
     rule, build = REFUSED[case]
-    assert rule in refusals(from_fits(dict(zip("AB", build(book), strict=True))))
+    assert rule in refusals(from_fits(dict(zip("AB", build(book), strict=True)), k=3))
 
 
 def test_ml_beside_reml_is_refused_for_that_alone(book):
@@ -187,7 +187,6 @@ SOUND = {
     "Poisson and negative binomial": lambda b: (
         poisson("claims ~ age", b, exposure=b.exposure),
         smf.negativebinomial("claims ~ age", b).fit(disp=0),
-        smf.glm("claims ~ age", b, family=F.NegativeBinomial(alpha=0.5)).fit(),
         (stats.poisson(b.claims.mean()), b.claims),
     ),
     "Poisson and binomial": lambda b: (

@@ -13,7 +13,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 import xlaic
-from tests.importers.reading import alarms, by_label, follow_advice, needs_r, read, refusals
+from tests.importers.reading import DECLARED, alarms, by_label, follow_advice, needs_r, read, refusals
 from xlaic.catalogue import evaluate
 from xlaic.engine.rules import load_rules
 from xlaic.importers import from_fits
@@ -81,6 +81,7 @@ def test_the_same_model_from_r_and_python_ties(exported, book, name):
         assert float(r[column] or 0) == pytest.approx(python[column] or 0)
     for column in ("fingerprint", "censoring", "case_weights", "measure", "method", "converged"):
         assert r[column] == python[column]
+    python |= {name: r[name] for name in DECLARED}
     assert not alarms([r, python])
     assert list(xlaic.compare([r, python]).weights.values()) == pytest.approx([0.5, 0.5], abs=1e-4)
 
@@ -91,7 +92,7 @@ def test_weights_of_a_distribution_repeat_its_records(exported, book):
 
 
 def test_binomial_counts_and_shares_tie(exported, book):
-    python = by_label(from_fits({"A": glm("lapses + I(trials - lapses) ~ age", book, F.Binomial())}))
+    python = by_label(from_fits({"A": glm("lapses + I(trials - lapses) ~ age", book, F.Binomial())}, **DECLARED))
     rows = by_label(exported("binomial")) | python
     assert list(xlaic.compare(rows.values()).weights.values()) == pytest.approx([1 / 3] * 3)
 
@@ -116,7 +117,11 @@ REFUSED = {
     "IRLS cut short": "not-converged",
     "survreg cut short": "not-converged",
     "survreg cut short by control": "not-converged",
-    "survreg with a lost limit": "basis-partly-declared",
+    "survreg cut short in a function": "not-converged",
+    **dict.fromkeys(["loose glm", "loose theta", "loose survreg", "loose fitdist"], "not-converged"),
+    **dict.fromkeys(["data gone", "density gone"], "not-converged"),
+    **dict.fromkeys(["disjoint", "disjoint, reset", "disjoint, linear", "gaps, reset"], "records-differ"),
+    **dict.fromkeys(["equal totals", "equal squares"], "records-differ"),
     "quasi-Poisson": "quasi-likelihood",
     "quasi": "quasi-likelihood",
     "moments": "not-maximum-likelihood",
@@ -135,10 +140,33 @@ def test_undefined_aicc_is_refused(exported):
 
 @pytest.mark.parametrize(
     "case",
-    ["reordered rows", "renamed response", "Poisson and negative binomial", "censored alike", "collapsed records"],
+    [
+        *("reordered rows", "renamed response", "Poisson and negative binomial", "censored alike", "collapsed records"),
+        *("shuffled counts", "vectors", "banded anew", "own density, declared", "one theta"),
+        *("separation", "no claims in a class", "theta without limit", "unscaled", "survreg in a function"),
+    ],
 )
 def test_no_alarm(exported, case):
     assert not alarms(exported(case))
+    assert xlaic.compare(exported(case)).status == "consistent"
+
+
+@pytest.mark.parametrize(
+    ("case", "rule"),
+    [
+        ("nothing shared", "records-in-doubt"),
+        ("own density", "truncation-undeclared"),
+        ("masked density", "truncation-undeclared"),
+    ],
+)
+def test_unverified(exported, case, rule):
+    comparison = xlaic.compare(exported(case))
+    assert comparison.status == "unverified"
+    assert rule in [finding.rule for finding in comparison.findings]
+
+
+def test_one_theta_for_all_matters_to_aicc(exported):
+    assert refusals(exported("one theta"), "AICc") == ["k-unknown-for-aicc"]
 
 
 @pytest.mark.parametrize("case", ["overwritten", "in the formula", "logs", "censored logs"])
@@ -161,5 +189,5 @@ def test_r_takes_the_columns_that_python_takes(exported):
 
 def test_each_error_names_its_cause(exported):
     _, *errors = exported("errors")
-    assert len(errors) == 12
+    assert len(errors) == 14
     assert [(expected, message) for expected, message in errors if expected not in message] == []

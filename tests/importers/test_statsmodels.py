@@ -68,8 +68,8 @@ def test_a_fixed_scale_is_not_counted(book):
     assert (read(exponential)["k"], read(gamma)["k"]) == (2, 3)
 
 
-@pytest.mark.parametrize(("power", "k"), [(1.5, 3), (1.372, 4)])
-def test_tweedie_is_a_poisson_sum_of_gammas(book, power, k):
+@pytest.mark.parametrize("power", [1.5, 1.372])
+def test_tweedie_is_a_poisson_sum_of_gammas(book, power):
     fit = smf.glm("total ~ age", book, family=F.Tweedie(var_power=power), var_weights=book.exposure).fit()
     y, mu, claims = book.total.to_numpy(), np.asarray(fit.mu), np.arange(1, 400)[:, None]
 
@@ -81,7 +81,7 @@ def test_tweedie_is_a_poisson_sum_of_gammas(book, power, k):
 
     best = -optimize.minimize_scalar(lambda phi: -loglik(phi), bounds=(10, 500)).fun
     row = read(fit)
-    assert (row["loglik"], row["k"], row["n_exact"]) == (pytest.approx(best, abs=1e-5), k, (y > 0).sum())
+    assert (row["loglik"], row["k"], row["n_exact"]) == (pytest.approx(best, abs=1e-5), 3, (y > 0).sum())
 
 
 def test_rows_without_weight_are_not_records(book):
@@ -117,15 +117,15 @@ def test_every_way_to_give_trials_is_one_model(book):
     assert read(binary)["loglik"] == pytest.approx(smf.logit("I(1 * (lapses > 0)) ~ age", book).fit(disp=0).llf)
 
 
-def test_alpha_counts_when_it_came_from_the_data(book):
+def test_a_given_alpha_is_left_out_of_k_until_declared(book):
     free = smf.negativebinomial("claims ~ age", book).fit(disp=0, method="newton")
 
     def glm(alpha):
         return smf.glm("claims ~ age", book, family=F.NegativeBinomial(alpha=alpha)).fit()
 
     row = read(glm(free.params["alpha"]))
-    assert (row["loglik"], row["k"]) == (pytest.approx(free.llf), 3)
-    assert [read(glm(alpha))["k"] for alpha in (1.0, 0.25, 1 / 3)] == [2, 2, 2]
+    assert (row["loglik"], row["k"]) == (pytest.approx(free.llf), 2)
+    assert "k leaves out alpha" in row["remarks"]
     assert read(glm(0.5), k=3)["k"] == 3
 
 

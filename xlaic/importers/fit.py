@@ -1,14 +1,42 @@
 """One fitted model, in terms that no library owns."""
 
-import math
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Vector = NDArray[np.float64]
-SHORTFALL = 0.05  # how far below its maximum a log-likelihood may stop and still count as converged
+
+
+class Origin(NamedTuple):
+    """What a fit knows of its records besides their response."""
+
+    labels: Any = None  # a pandas Index without duplicates
+    is_labelled: bool = False  # the labels do more than number the rows
+    predictors: Mapping[str | int, Vector] = {}  # by name, or by number if they have none
+    source: Any = None  # the rows of the DataFrame that a formula was evaluated in
+    source_names: Set[str] = frozenset()
+    used_names: Set[str] = frozenset()  # the columns of `source` that the formula names
+
+    def keeping(self, rows: NDArray[np.bool_]) -> "Origin":
+        if rows.all():
+            return self
+        return self._replace(
+            labels=None if self.labels is None else self.labels[rows],
+            is_labelled=self.labels is not None,
+            predictors={name: values[rows] for name, values in self.predictors.items()},
+            source=None if self.source is None else self.source[rows],
+        )
+
+    def source_column(self, name: str) -> Vector:
+        """The column as numbers. Anything else is numbered in alphabetical order."""
+        column = self.source[name]
+        if column.dtype.kind in "biuf":
+            return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
+        return np.asarray(column.astype(str).factorize(sort=True)[0], dtype=float)
 
 
 @dataclass(frozen=True)
@@ -21,16 +49,31 @@ class Fit:
     measure: str
     software: str
     method: str = "ML"
-    converged: bool | None = True
+    converged: bool = True
+    constants: tuple[str, ...] = ()  # such as "alpha = 0.5": handed to the fit, perhaps as estimates, and not in k
+    own_density: bool = False  # the caller wrote it, so it may be truncated
     frequencies: Vector | None = None  # multiply a record's log-likelihood
     precisions: Vector | None = None  # divide a record's variance
     trials: Vector | None = None
     lower: Vector | None = None  # with `upper`: what is known of each amount, when some are not known exactly
     upper: Vector | None = None
-    row_labels: Any = None  # a pandas Index, when it tells which rows of their source the records are
+    origin: Origin = Origin()  # noqa: RUF009
     terms: tuple[str, ...] = ()
     design: Vector | None = None  # the fixed effects of a REML fit, which are part of its data
     remarks: str = ""
+
+    @cached_property
+    def repeats(self) -> Vector | None:
+        """How many records each row stands for. None unless the fit has whole frequency weights."""
+        if self.frequencies is None or not is_whole(self.frequencies) or all_one(self.frequencies):
+            return None
+        return np.round(self.frequencies)
+
+    def given(self, name: str, value: float) -> "Fit":
+        return replace(self, constants=(*self.constants, f"{name} = {value:.10g}"))
+
+    def short_of_maximum(self, advice: str) -> "Fit":
+        return replace(self, converged=False).noting(f"other estimates fit the data better: {advice}")
 
     def noting(self, remark: str) -> "Fit":
         return replace(self, remarks=f"{self.remarks}; {remark}" if self.remarks else remark)
@@ -45,16 +88,11 @@ def is_whole(values: Vector) -> bool:
     return bool(np.allclose(values, np.round(values), rtol=1e-12, atol=1e-6))
 
 
-def is_round(value: float, digits: int) -> bool:
-    """Whether the number has so few digits that a person chose it, not an optimiser."""
-    return math.isclose(value, float(f"{value:.{digits}g}"), rel_tol=1e-14)
+def all_one(values: Vector) -> bool:
+    return bool((abs(values - 1) < 1e-12).all())
 
 
-def unit_columns(design: Vector) -> Vector:
-    lengths = np.linalg.norm(design, axis=0)
-    return design / np.where(lengths > 0, lengths, 1)
-
-
-def rank(design: Vector) -> int:
-    """The number of coefficients that the data can tell apart, whatever the units of the columns."""
-    return int(np.linalg.matrix_rank(unit_columns(design))) if design.size else 0
+def cumulative_ranks(values: Vector, counts: Vector) -> Vector:
+    """For each value, the number of records at or below it."""
+    _, which = np.unique(values, return_inverse=True)
+    return np.asarray(np.bincount(which, counts).cumsum()[which], dtype=float)

@@ -104,7 +104,7 @@ class FitTable:
     def _display(self) -> tuple[dict[str, list[str]], list[str]]:
         """The columns in which the models differ, each with its header, and lines of notes that say the rest once."""
         vocabulary = load_rules().vocabulary
-        displayed = {"model", *_FIGURES, "rescaled", *vocabulary.having("basis"), *vocabulary.having("declarable")}
+        displayed = {"model", *_FIGURES, "rescaled"}.union(*map(vocabulary.having, ("basis", "declarable", "doubt")))
         columns, notes = {}, ["All models"]
         for name in filter(displayed.__contains__, self.columns):
             texts = [_shown(row.get(name)) for row in self._rows]

@@ -9,12 +9,16 @@ from typing import Any
 
 import numpy as np
 import scipy  # type: ignore[import-untyped]
-from scipy import optimize, stats
+from scipy import stats
 
 from xlaic.errors import XlaicError
-from xlaic.importers.fit import SHORTFALL, Fit, Vector, is_round, is_whole, type_name
+from xlaic.importers.fit import Fit, Origin, Vector, is_whole, type_name
+from xlaic.importers.maximum import SHORTFALL, search
 
 Parameters = dict[str, float]
+_DEFAULTS = (("loc", 0), ("scale", 1))
+_WHOLE = ("loc", "n", "N", "M", "r", "low", "high")  # SciPy's names for the whole parameters of its count families
+_AT_PEAK = SHORTFALL / 10  # SciPy's optimisers end nearer to the maximum than this
 
 
 class _Likelihood:
@@ -41,7 +45,7 @@ class _Likelihood:
 def read_scipy(thing: Any, *more: Any) -> Fit:
     """`(distribution, data)` or a result of `stats.fit`, and then perhaps the names of the fixed parameters."""
     if type_name(thing) == "scipy.FitResult" and len(more) < 2:
-        return _read(thing._dist(*thing.params), thing._data, *more, success=bool(thing.success))
+        return _read(thing._dist(*thing.params), thing._data, *more)
     if isinstance(getattr(thing, "dist", None), stats.rv_continuous | stats.rv_discrete) and more:
         return _read(thing, *more)
     raise XlaicError(
@@ -50,7 +54,7 @@ def read_scipy(thing: Any, *more: Any) -> Fit:
     )
 
 
-def _read(frozen: Any, data: Any, fixed: Iterable[str] | None = None, *, success: bool = True) -> Fit:
+def _read(frozen: Any, data: Any, fixed: Iterable[str] | None = None) -> Fit:
     family = frozen.dist
     lower, upper = _bounds(data)
     loglik = _Likelihood(family, lower, upper)
@@ -59,25 +63,38 @@ def _read(frozen: Any, data: Any, fixed: Iterable[str] | None = None, *, success
     parameters = _parameters(frozen, loglik.discrete)
     with np.errstate(all="ignore"):
         value = loglik(parameters)
+        is_stated = fixed is not None
         if fixed is None:
             fixed = [name for name in parameters if _is_fixed(name, parameters, loglik)]
         fixed = list(fixed) if isinstance(fixed, Iterable) and not isinstance(fixed, str) else [fixed]
         if unknown := [name for name in fixed if name not in parameters]:
             raise XlaicError(f"{family.name} has no parameter {unknown[0]!r}. It has {', '.join(parameters)}.")
         free = [name for name in parameters if name not in fixed]
-        improvable = math.isfinite(value) and _can_improve(free, parameters, loglik, value)
+        gain = _best_nearby(free, parameters, loglik) - value if math.isfinite(value) else 0
+    if not is_stated and _AT_PEAK < gain <= SHORTFALL:
+        raise _question(f"each of {', '.join(free)}", fixed)
     fit = Fit(
         loglik=value,
         k=len(free),
         values=np.where(upper == np.inf, lower, upper),
         measure="mass" if loglik.discrete else "density",
         software=f"SciPy {scipy.__version__}",
-        converged=success and not improvable,
+        own_density=not type(family).__module__.startswith("scipy."),
+        origin=_origin(data),
         lower=lower,
         upper=upper,
         remarks=f"{family.name}; estimated: {', '.join(free) or 'nothing'}",
     )
-    return fit.noting("other values of these fit the data better") if improvable else fit
+    if gain > SHORTFALL:
+        return fit.short_of_maximum("fit it again, or name the fixed parameters as in (distribution, data, ['loc'])")
+    return fit
+
+
+def _origin(data: Any) -> Origin:
+    labels = getattr(data, "index", None)
+    if labels is None or not getattr(labels, "is_unique", False):
+        return Origin()
+    return Origin(labels, is_labelled=not np.array_equal(labels, np.arange(len(labels))))
 
 
 def _bounds(data: Any) -> tuple[Vector, Vector]:
@@ -104,12 +121,17 @@ def _parameters(frozen: Any, discrete: bool) -> Parameters:
 
 
 def _is_fixed(name: str, parameters: Parameters, loglik: _Likelihood) -> bool:
-    """False for a value with many digits or at the peak, True for loc = 0 or scale = 1, and otherwise an error."""
+    """True for loc = 0 or scale = 1, and False for a value that the search for the maximum is left to confirm.
+
+    A value that a person could have typed is asked about, unless it is exactly at the peak.
+    """
     value, family = parameters[name], loglik.family.name
-    if not is_round(value, 8):
+    if not _has_few_digits(value, 8):
         return False
-    if not is_round(value, 2) and np.isclose(loglik.exact[:1], value, rtol=1e-12, atol=0).any():
-        return False  # a threshold at the smallest claim
+    is_smallest_claim = np.isclose(loglik.exact[:1], value, rtol=1e-12, atol=0).any()
+    could_be_deductible = _has_few_digits(value, 5 if value.is_integer() else 3) or (loglik.repeats[:1] > 1).any()
+    if is_smallest_claim and not could_be_deductible:
+        return False
     if loglik.discrete and name == "loc" and value == 0:
         return True
     if (family, name) == ("nbinom", "n") and value.is_integer():  # stats.fit tries whole numbers only
@@ -121,11 +143,20 @@ def _is_fixed(name: str, parameters: Parameters, loglik: _Likelihood) -> bool:
     before, at, after = (loglik(parameters | {name: value + move}) for move in (-step, 0, step))
     if math.isfinite(before + after) and max(before, after) <= at + abs(at) * 1e-15:
         return False
-    if (name, value) in (("loc", 0), ("scale", 1)):
+    if (name, value) in _DEFAULTS:
         return True
-    raise XlaicError(
-        f"SciPy does not record whether {name} = {value:.12g} was fixed or estimated. Add the names of all the "
-        f"fixed parameters as the last item of a tuple, as in (distribution, data, [{name!r}]), or [] for none."
+    defaults = [other for other in parameters if (other, parameters[other]) in _DEFAULTS]
+    raise _question(f"{name} = {value:.12g}", [name, *defaults])
+
+
+def _has_few_digits(value: float, digits: int) -> bool:
+    return math.isclose(value, float(f"{value:.{digits}g}"), rel_tol=1e-14)
+
+
+def _question(subject: str, example: list[str]) -> XlaicError:
+    return XlaicError(
+        f"SciPy does not record whether {subject} was fixed or estimated. Add the names of all the fixed "
+        f"parameters as the last item of a tuple, as in (distribution, data, {example}), or [] for none."
     )
 
 
@@ -133,17 +164,15 @@ def _typical_size(name: str, parameters: Parameters) -> float:
     return abs(parameters.get("scale" if name == "loc" else name, 1)) or 1
 
 
-def _can_improve(free: list[str], parameters: Parameters, loglik: _Likelihood, value: float) -> bool:
-    """True if a search from the estimates, with first steps of about a standard error, finds a better fit."""
-    free = [name for name in free if not (loglik.discrete and parameters[name].is_integer())]
-    if not free:
-        return False
-    start = np.array([parameters[name] for name in free])
-    steps = np.diag([_typical_size(name, parameters) for name in free]) / math.sqrt(loglik.size + 100)
-    found = optimize.minimize(
-        lambda point: value - loglik(parameters | dict(zip(free, point, strict=True))),
-        start,
-        method="Nelder-Mead",
-        options={"initial_simplex": np.vstack([start, start + steps]), "fatol": SHORTFALL / 10, "xatol": math.inf},
-    )
-    return bool(found.fun < -SHORTFALL)
+def _best_nearby(free: list[str], parameters: Parameters, loglik: _Likelihood) -> float:
+    """The highest log-likelihood that a search from the estimates finds. Whole parameters move by one each way."""
+    whole = [name for name in free if loglik.discrete and parameters[name].is_integer() and name in _WHOLE]
+    real = [name for name in free if name not in whole]
+    start = np.array([parameters[name] for name in real])
+    standard_errors = np.array([_typical_size(name, parameters) for name in real]) / math.sqrt(loglik.size + 100)
+
+    def best_with(held: Parameters) -> float:
+        return search(lambda point: loglik(held | dict(zip(real, point, strict=True))), start, standard_errors)[1]
+
+    neighbours = [parameters | {name: parameters[name] + move} for name in whole for move in (-1, 1)]
+    return max(map(best_with, [parameters, *neighbours]))

@@ -6,20 +6,28 @@ So settings are read from the result, and the data is checked against the estima
 
 import copy
 import math
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd  # type: ignore[import-untyped]
 import statsmodels  # type: ignore[import-untyped]
+from scipy import special  # type: ignore[import-untyped]
 
 from xlaic.errors import XlaicError
-from xlaic.importers.fit import SHORTFALL, Fit, Vector, is_round, is_whole, rank, type_name, unit_columns
-from xlaic.importers.likelihoods import Means, was_estimated, with_amounts, with_counts
+from xlaic.importers.fit import Fit, Vector, is_whole, type_name
+from xlaic.importers.likelihoods import Means, with_amounts, with_counts
+from xlaic.importers.maximum import SHORTFALL, Derivatives, Regression, search
+from xlaic.importers.statsmodels_counts import highest_point
+from xlaic.importers.statsmodels_data import origin_of, terms_of
 
 _CHANGED = "its data was changed in place after it was fitted. Fit it again, on a copy of the data."
 _PENALISED = "it is a regularised fit, whose likelihood is not maximised. Refit the chosen terms with fit()."
-_POWERS = {"Gaussian": 0, "Gamma": 2, "InverseGaussian": 3}
+_RESCALE = "centre and scale the predictors, or allow more iterations"
+_SATURATED = 1e-10  # a fitted mean this near to the end of its range gives no slope to follow
+_SMALL_EFFECT = 0.03  # a random effect's standard deviation, as a share of the residuals'
+_VARIANCE_LIMIT_GAP = 0.5  # how far below a variance of 0 statsmodels may stop, in log-likelihood
+_POWERS = {"Gaussian": 0, "Gamma": 2, "InverseGaussian": 3, "Poisson": 1}
 
 
 def read_statsmodels(wrapper: Any) -> Fit:
@@ -44,143 +52,158 @@ def read_statsmodels(wrapper: Any) -> Fit:
         values=np.array(model.endog, dtype=float),
         measure="density",
         software=f"statsmodels {statsmodels.__version__}",
-        row_labels=_row_labels(model),
-        terms=_terms(model),
+        origin=origin_of(model),
+        terms=terms_of(model),
     )
     # A constrained result is a shell around the fit of the free parameters.
     with np.errstate(all="ignore"):
         return reader(fit, getattr(result, "results_constrained", result))
 
 
-def _row_labels(model: Any) -> Any:
-    labels, dropped = model.data.row_labels, getattr(model.data, "missing_row_idx", ())
-    if labels is None:
-        labels = pd.RangeIndex(len(model.data.endog) + len(dropped)).delete(list(dropped))
-    renumbered = not len(dropped) and labels.equals(pd.RangeIndex(len(labels)))
-    return None if renumbered or len(labels) != len(model.endog) or not labels.is_unique else labels
-
-
-def _terms(model: Any) -> tuple[str, ...]:
-    formula = getattr(model.data, "model_spec", None) or getattr(model.data, "design_info", None)
-    names = getattr(formula, "term_names", None) or getattr(formula, "terms", None)
-    if names is None:  # count models append their other parameters to the names
-        columns = getattr(model.data.orig_exog, "columns", None)
-        names = model.exog_names[: model.exog.shape[1]] if columns is None else columns
-    return tuple(name for name in map(str, names) if name not in ("Intercept", "const", "1"))
-
-
-def _weighted_rows(fit: Fit, model: Any, means: Means) -> tuple[Fit, Means]:
-    """The fit and its means without the rows of zero weight, which are not records and identify no coefficient."""
+def _weighted_rows(fit: Fit, model: Any, means: Means) -> tuple[Fit, Means, Regression]:
+    """The fit, its means and its design without the rows of zero weight, which are not records."""
     if not (np.minimum(means.frequencies, means.precisions) >= 0).all():
         raise XlaicError("it has negative or missing weights.")
     kept = means.frequencies * means.precisions > 0
     means = Means(*(np.asarray(vector, dtype=float)[kept] for vector in means))
-    labels = None if fit.row_labels is None else fit.row_labels[kept]
-    return replace(fit, values=means.y, k=rank(model.exog[kept]), row_labels=labels), means
+    regression = Regression([model.exog[kept]])
+    return replace(fit, values=means.y, k=regression.rank, origin=fit.origin.keeping(kept)), means, regression
 
 
-def _at_maximum(fit: Fit, result: Any, means: Means, design: Vector, variance: Vector | float, scale: float) -> Fit:
-    """Check the estimates by one more step of IRLS. `design` is the derivative of the means by the coefficients."""
-    roots = np.sqrt(means.frequencies * means.precisions / variance / scale)
-    design, residuals = design * roots[:, None], (means.y - means.mu) * roots
-    if not (fit.converged and np.isfinite(design).all() and np.isfinite(residuals).all()):
-        return fit
-    design, along_estimates = unit_columns(design), design @ result.params
-    if np.sum((design @ np.linalg.lstsq(design, residuals, rcond=None)[0]) ** 2) / 2 <= SHORTFALL:
-        return fit
-    # Any solver gets the overall size of the coefficients right, even one that loses a badly scaled column.
+def _refuse_changed_data(along_estimates: Vector, residuals: Vector) -> None:
+    """Any solver that settles gets the overall size of the coefficients right, even if it loses a column."""
     length = float(np.linalg.norm(along_estimates))
     if abs(along_estimates @ residuals) > max(length, 1e-4 * length**2):
         raise XlaicError(_CHANGED)
-    return replace(fit, converged=False).noting("other coefficients fit better: centre and scale the predictors")
 
 
 def _linear(fit: Fit, result: Any) -> Fit:
     model = result.model
     means = Means(fit.values, model.exog @ result.params, np.ones_like(fit.values), model.weights)
-    fit, means = _weighted_rows(fit, model, means)
-    deviance = float(means.precisions @ (means.y - means.mu) ** 2)
-    fit = _at_maximum(fit, result, means, model.exog[model.weights > 0], 1, deviance / len(means.y))
+    fit, means, regression = _weighted_rows(fit, model, means)
+    design, residuals = model.exog[model.weights > 0], means.y - means.mu
+    deviance = float(means.precisions @ residuals**2)
+    weights = means.precisions / (deviance / len(means.y))
+
+    def loglik(params: Vector) -> float:
+        return -float(weights @ (means.y - design @ params) ** 2) / 2
+
+    def derivatives(params: Vector) -> Derivatives:
+        return [weights * (means.y - design @ params)], [[weights]]
+
+    enough = loglik(result.params) + SHORTFALL
+    if regression.climb(loglik, derivatives, result.params, enough)[1] > enough:
+        _refuse_changed_data(means.mu * np.sqrt(weights), residuals * np.sqrt(weights))
+        fit = fit.short_of_maximum(_RESCALE)
     return with_amounts(fit, means, 0, deviance)
+
+
+def _glm_falls_short(result: Any, means: Means, regression: Regression, power: float | None) -> bool:
+    """True if Fisher scoring finds a better fit. `power` is None for the binomial and negative binomial."""
+    model, family, link = result.model, result.model.family, result.model.family.link
+    kept = model.iweights > 0
+    design, y = model.exog[kept], means.y
+    offset = (model.predict(result.params, which="linear") - model.exog @ result.params)[kept]
+    weights = means.frequencies * means.precisions * np.asarray(model.n_trials, dtype=float)[kept]
+    is_binomial = type(family).__name__ == "Binomial"
+
+    def deviance(params: Vector) -> float:
+        mu = link.inverse(design @ params + offset)
+        if is_binomial:
+            return 2 * float(weights @ (special.rel_entr(y, mu) + special.rel_entr(1 - y, 1 - mu)))
+        if power != 0 and (mu < 0).any():
+            return math.inf
+        return float(weights @ (family._resid_dev(y, mu) if power is None else _unit_deviances(y, mu, power)))
+
+    scale = 1 if power in (None, 1) else deviance(result.params) / means.frequencies.sum()
+
+    def loglik(params: Vector) -> float:
+        return -float(np.divide(deviance(params), 2 * scale))
+
+    def derivatives(params: Vector) -> Derivatives:
+        mu = link.inverse(design @ params + offset)
+        slope, variance = 1 / link.deriv(mu), mu * (1 - mu) if is_binomial else family.variance(mu)
+        return [weights * slope * (y - mu) / variance / scale], [[weights * slope**2 / variance / scale]]
+
+    starts, enough = [result.params], loglik(result.params) + SHORTFALL
+    if power != 0 and (means.mu.min() < _SATURATED or (is_binomial and means.mu.max() > 1 - _SATURATED)):
+        starts.append(regression.coefficients_for([link(np.full_like(y, np.average(y, weights=weights))) - offset]))
+    if not any(regression.climb(loglik, derivatives, start, enough)[1] > enough for start in starts):
+        return False
+    history = getattr(result, "fit_history", {}).get("deviance", ())
+    if len(history) > 2 and math.isclose(history[-2], history[-1], rel_tol=1e-6) and len(starts) == 1:
+        [slopes], [[curvatures]] = derivatives(result.params)
+        _refuse_changed_data(design @ result.params * np.sqrt(curvatures), slopes / np.sqrt(curvatures))
+    return True
 
 
 def _generalised(fit: Fit, result: Any) -> Fit:
     model, family = result.model, result.model.family
     name = type_name(family).removeprefix("statsmodels.")
-    if name not in (*_POWERS, "Tweedie", "Poisson", "Binomial", "NegativeBinomial"):
+    if name not in (*_POWERS, "Tweedie", "Binomial", "NegativeBinomial"):
         raise XlaicError(f"the GLM family {type_name(family)} is not supported.")
     every_row = Means(fit.values, model.predict(result.params), model.freq_weights, model.var_weights)
-    fit, means = _weighted_rows(fit, model, every_row)
-    kept = model.iweights > 0
-    trials = np.asarray(model.n_trials, dtype=float)[kept]
-    fit = replace(fit, converged=_converged(result))
+    fit, means, regression = _weighted_rows(fit, model, every_row)
+    trials = np.asarray(model.n_trials, dtype=float)[model.iweights > 0]
     scale = float(result.scale)
-    design = model.exog[kept] / family.link.deriv(means.mu)[:, None]
-    fit = _at_maximum(fit, result, means, design, family.variance(means.mu) / trials, scale)
+    power: Any = getattr(family, "var_power", _POWERS.get(name))
+    if _glm_falls_short(result, means, regression, power):
+        fit = fit.short_of_maximum(_RESCALE)
 
     if name == "Binomial" and [part.rpartition("[")[2] for part in model.endog_names] == ["False]", "True]"]:
         # A formula turns a boolean response into two columns, and models the first.
         means = means._replace(y=1 - means.y, mu=1 - means.mu)
         fit = replace(fit, values=means.y)
-    power: Any = getattr(family, "var_power", _POWERS.get(name))
+    if getattr(family, "eql", False) and power != 1:
+        return replace(fit, method="quasi").noting("statsmodels fits this Tweedie family by quasi-likelihood")
+    if name == "Tweedie":
+        fit = fit.given("power", power)
+    if name == "NegativeBinomial":
+        fit = fit.given("alpha", family.alpha)
     if power in (None, 1):
-        alpha = family.alpha if name == "NegativeBinomial" else None
-        fit = with_counts(fit, means, trials if name == "Binomial" else None, alpha)
+        fit = with_counts(fit, means, trials if name == "Binomial" else None, getattr(family, "alpha", None))
         if scale != 1:
             return replace(fit, method="quasi").noting(f"fitted with a scale of {scale:.6g}; loglik is at scale 1")
-        return _with_shape(fit, "alpha", alpha) if alpha else fit
-    if getattr(family, "eql", False) or not (1 < power <= 2 or power in (0, 3)):
-        return replace(fit, method="quasi").noting("statsmodels fits this Tweedie family by quasi-likelihood")
+        return fit
+    if not (1 < power <= 2 or power in (0, 3)):
+        return replace(fit, method="quasi", constants=()).noting("this Tweedie power has no likelihood here")
     weights = means.frequencies * means.precisions
-    deviance = float(weights @ _unit_deviances(means, power))
+    deviance = float(weights @ _unit_deviances(means.y, means.mu, power))
     pearson = float(weights @ ((means.y - means.mu) ** 2 / family.variance(means.mu)))
     estimated = any(math.isclose(scale * result.df_resid, total, rel_tol=1e-6) for total in (pearson, deviance))
-    fixed = model.scaletype == scale or (is_round(scale, 8) and not estimated)
-    fit = with_amounts(fit, means, power, deviance, scale if fixed else None)
-    return _with_shape(fit, "power", power) if name == "Tweedie" else fit
+    return with_amounts(fit, means, power, deviance, None if estimated else scale)
 
 
-def _unit_deviances(means: Means, power: float) -> Vector:
-    y, mu = means.y, means.mu
+def _unit_deviances(y: Vector, mu: Vector, power: float) -> Vector:
     if power in (0, 3):
         return (y - mu) ** 2 / (y * mu**2 if power else 1)
+    if power == 1:
+        return np.asarray(2 * special.kl_div(y, mu))
     if power == 2:
         return 2 * (y / mu - 1 - np.log(y / mu))
     a, b = 1 - power, 2 - power
     return 2 * (y**b / (a * b) - y * mu**a / a + mu**b / b)
 
 
-def _with_shape(fit: Fit, name: str, value: float) -> Fit:
-    estimated = was_estimated(value)
-    remark = f"{name} = {value:.6g} is taken as {'estimated, and counted in k' if estimated else 'fixed'}"
-    return replace(fit, k=fit.k + estimated).noting(remark)
-
-
-def _optimiser_report(result: Any) -> dict[str, Any]:
-    return getattr(result, "mle_retvals", None) or {"converged": getattr(result, "converged", None)}
-
-
-def _converged(result: Any) -> bool | None:
-    flag = _optimiser_report(result).get("converged")
-    return None if flag is None else bool(np.all(flag))
-
-
 def _discrete(fit: Fit, result: Any) -> Fit:
-    model = result.model
-    hurdle = hasattr(result, "results_zero")
-    zeros_design = model.exog if hurdle else getattr(model, "exog_infl", np.empty((0, 0)))
-    loglik = float(model.loglike(result.params))
-    parts = (result.results_zero, result.results_count) if hurdle else (result,)
-    reached = -sum(_optimiser_report(part).get("fopt", math.nan) * len(part.model.endog) for part in parts)
-    converged = _converged(result)
-    if converged and abs(loglik - reached) > 0.01:
+    is_hurdle = hasattr(result, "results_zero")
+    parts = (result.results_zero, result.results_count) if is_hurdle else (result,)
+    models = (result.model.model1, result.model.model2) if is_hurdle else (result.model,)
+    estimates = np.split(result.params, [len(result.params) - len(parts[-1].params)]) if is_hurdle else [result.params]
+    reports = [getattr(part, "mle_retvals", None) or {} for part in parts]
+    reached = -sum(r.get("fopt", math.nan) * len(model.endog) for r, model in zip(reports, models, strict=True))
+    if all(np.all(r.get("converged")) for r in reports) and abs(result.model.loglike(result.params) - reached) > 0.01:
         raise XlaicError(_CHANGED)
-    k = len(result.params) - sum(design.shape[1] - rank(design) for design in (model.exog, zeros_design))
-    fit = replace(fit, k=k, measure="mass", converged=converged)
+    peaks = [highest_point(model, params) for model, params in zip(models, estimates, strict=True)]
+    fit = replace(fit, k=sum(peak.k for peak in peaks), measure="mass")
+    if any(peak.falls_short for peak in peaks):
+        fit = fit.short_of_maximum(_RESCALE)
     if not is_whole(fit.values):
         return replace(fit, method="quasi").noting("the response is not a count, so this model gives it no likelihood")
-    trials = np.ones_like(fit.values) if type(model).__name__ in ("Logit", "Probit") else None
-    return replace(fit, loglik=loglik, values=np.round(fit.values), trials=trials)
+    if any(peak.at_limit for peak in peaks):
+        fit = fit.noting("alpha or the zero inflation is near 0, and loglik is the maximum that the fit approached")
+    trials = np.ones_like(fit.values) if type(result.model).__name__ in ("Logit", "Probit") else None
+    return replace(fit, loglik=sum(peak.loglik for peak in peaks), values=np.round(fit.values), trials=trials)
 
 
 def _mixed(fit: Fit, result: Any) -> Fit:
@@ -190,17 +213,45 @@ def _mixed(fit: Fit, result: Any) -> Fit:
     model.reml, model.cov_pen = result.reml, None
     if not np.array_equal(np.sort(np.concatenate(model.endog_li)), np.sort(fit.values)):
         raise XlaicError(_CHANGED)
-    variances = result.k_re2 + result.k_vc
+    is_free = np.ones(result.k_re2 + result.k_vc, bool)
     if result.freepat is not None:
-        variances = np.count_nonzero(result.freepat.get_packed(use_sqrt=False, has_fe=False))
-    return replace(
+        is_free = result.freepat.get_packed(use_sqrt=False, has_fe=False) != 0
+    loglik = float(model.loglike(result.params_object, profile_fe=False))
+    fit = replace(
         fit,
-        loglik=float(model.loglike(result.params_object, profile_fe=False)),
-        k=rank(model.exog) + int(variances) + 1,
+        loglik=loglik,
+        k=Regression([model.exog]).rank + int(is_free.sum()) + 1,
         method="REML" if result.reml else "ML",
-        converged=bool(result.converged),
         design=np.array(model.exog, dtype=float) if result.reml else None,
     )
+    best, at_limit = _best_variances(model, result.params_object, is_free)
+    if not best > loglik + SHORTFALL:
+        return fit
+    if at_limit and best < loglik + _VARIANCE_LIMIT_GAP:
+        return replace(fit, loglik=best).noting("a variance is near 0, and loglik is the maximum that it approached")
+    return fit.short_of_maximum('centre and scale the predictors, or try fit(method="powell")')
+
+
+def _best_variances(model: Any, estimates: Any, is_free: Any) -> tuple[float, bool]:
+    """The highest log-likelihood that a search over the free variances finds, and whether one of them ends near 0."""
+    model.use_sqrt, model._cov_sing = True, 0
+    roots = estimates.get_packed(use_sqrt=True, has_fe=False)
+    rows, columns = np.tril_indices(model.k_re)
+    sizes = np.sqrt(np.mean(model.exog_re**2, axis=0))[rows] if model.k_re else []
+    small = _SMALL_EFFECT / np.concatenate([sizes, np.ones(model.k_vc)])
+    is_variance = np.concatenate([rows == columns, np.ones(model.k_vc, bool)])
+
+    def loglik(free_roots: Vector) -> float:
+        point = roots.copy()
+        point[is_free] = free_roots
+        try:
+            return float(model.loglike(point))
+        except np.linalg.LinAlgError:
+            return -math.inf
+
+    with warnings.catch_warnings(action="ignore"):  # of singular covariances on the way
+        found, best = search(loglik, roots[is_free], (0.1 * abs(roots) + small)[is_free])
+    return best, bool(np.any((abs(found) < small[is_free]) & is_variance[is_free]))
 
 
 _DISCRETE = (

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import optimize, special, stats  # type: ignore[import-untyped]
 
 from xlaic.errors import XlaicError
-from xlaic.importers.fit import Fit, Vector, is_round, is_whole
+from xlaic.importers.fit import Fit, Vector, is_whole
 
 
 class Means(NamedTuple):
@@ -20,11 +20,6 @@ class Means(NamedTuple):
     mu: Vector
     frequencies: Vector
     precisions: Vector
-
-
-def was_estimated(shape: float) -> bool:
-    """True if a GLM's alpha or power looks estimated, as 0.734 does, and not chosen, as 0.5 or 1/3 does."""
-    return not (is_round(shape, 2) or is_round(1 / shape, 2))
 
 
 def with_counts(fit: Fit, means: Means, trials: Vector | None = None, alpha: float | None = None) -> Fit:
@@ -69,7 +64,7 @@ def with_amounts(fit: Fit, means: Means, power: float, deviance: float, fixed_sc
         found = optimize.minimize_scalar(lambda s: -loglik(math.exp(s)), bracket=(start, start - 0.1), tol=1e-6)
         scale = math.exp(found.x)
     if fixed_scale is not None and not math.isclose(fixed_scale, scale, rel_tol=1e-4):
-        return replace(fit, loglik=loglik(fixed_scale)).noting(f"scale fixed at {fixed_scale:.6g}")
+        return replace(fit, loglik=loglik(fixed_scale)).given("scale", fixed_scale)
     remarks = f"k counts the scale, set to its maximum-likelihood value of {scale:.6g}"
     return replace(fit, loglik=loglik(scale), k=fit.k + 1).noting(remarks)
 

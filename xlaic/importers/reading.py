@@ -21,7 +21,8 @@ def from_fits(fits: Mapping[Any, Any], **declared: Any) -> FitTable:
 
     What a fit cannot tell may be declared, as one value for all models or as a dict by label: `data`, `response`,
     `observation`, `unit`, `truncation`, `chat`, `use`, `reason` and `waive`. Declaring `k`, `converged` or
-    `case_weights` replaces what was read.
+    `case_weights` replaces what was read. `k` is asked for when a fit was handed a constant, such as a GLM's alpha,
+    and the weights depend on whether that was estimated.
     """
     if not isinstance(fits, Mapping) or not fits:
         raise XlaicError('from_fits takes a dict of labels and fits, as in {"Gamma": fit1, "Lognormal": fit2}.')
@@ -31,6 +32,7 @@ def from_fits(fits: Mapping[Any, Any], **declared: Any) -> FitTable:
     columns = {name: _by_label(name, value, fits) for name, value in declared.items() if value is not None}
     read = [(to_text(to_cell(label)), _read(label, fit)) for label, fit in fits.items()]
 
+    from xlaic.importers.constants import settle_constants
     from xlaic.importers.rows import table_rows
 
     rows = table_rows(read)
@@ -40,6 +42,9 @@ def from_fits(fits: Mapping[Any, Any], **declared: Any) -> FitTable:
                 row[name] = f"{to_text(cells[label])}, {row[name]}"
             else:
                 row[name] = cells.get(label, row.get(name))
+    stated_k = columns.get("k", {})
+    unsettled = {label: fit for label, (_, fit) in zip(fits, read, strict=True) if stated_k.get(label) is None}
+    settle_constants(dict(zip(fits, rows, strict=True)), unsettled)
     return FitTable(rows)
 
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xlaic.importers.fit import Fit, Vector, is_whole
+from xlaic.importers.fit import Fit, Vector, all_one, cumulative_ranks
 from xlaic.importers.fit_table import Row
-from xlaic.table.cells import Cell
+from xlaic.importers.records import place_in_samples
 from xlaic.table.fingerprint import fingerprint
 
 
@@ -19,12 +19,17 @@ def table_rows(fits: Sequence[tuple[str, Fit]]) -> list[Row]:
     pairs = [(_row(label, fit), fit) for label, fit in fits]
     _add_case_weights(pairs)
     _add_fixed_effects(pairs)
-    _add_data(pairs)
-    return [row for row, _ in pairs]
+    rows = [row for row, _ in pairs]
+    if len(fits) > 1:
+        _add_samples(rows, fits)
+    for row, fit in pairs:
+        if fit.own_density:
+            row["density_source"] = "own"
+    return rows
 
 
 def _row(label: str, fit: Fit) -> Row:
-    repeats = _repeats(fit)
+    repeats = fit.repeats
     exact = np.ones(len(fit.values), bool) if fit.lower is None else fit.lower == fit.upper
     exact &= fit.measure == "density"
     weights = (np.ones_like(fit.values) if fit.frequencies is None else fit.frequencies)[exact]
@@ -40,7 +45,7 @@ def _row(label: str, fit: Fit) -> Row:
         "likelihood": "full",
         "measure": fit.measure,
         "method": fit.method,
-        "converged": {True: "yes", False: "no", None: None}[fit.converged],
+        "converged": "yes" if fit.converged else "no",
         "censoring": _censoring(fit),
         "case_weights": None,
         "n_exact": float(weights.sum() - contrasts_lost),
@@ -51,22 +56,10 @@ def _row(label: str, fit: Fit) -> Row:
     }
 
 
-def _repeats(fit: Fit) -> Vector | None:
-    """How many records each row stands for. None unless the fit has whole frequency weights."""
-    if fit.frequencies is None or not is_whole(fit.frequencies) or _all_one(fit.frequencies):
-        return None
-    return np.round(fit.frequencies)
-
-
-def _all_one(values: Vector) -> bool:
-    return bool((abs(values - 1) < 1e-12).all())
-
-
 def _check(fit: Fit, marks: Vector, repeats: Vector | None = None) -> str:
     """A checksum of one mark for each record, which also depends on the rank of that record's response."""
     counts = np.ones_like(marks) if repeats is None else repeats
-    _, which = np.unique(fit.values, return_inverse=True)
-    ranks = np.bincount(which, counts).cumsum()[which]
+    ranks = cumulative_ranks(fit.values, counts)
     return f"check {math.fsum((counts * np.sqrt(marks * (ranks + 0.1))).tolist()):.10g}"
 
 
@@ -78,7 +71,7 @@ def _censoring(fit: Fit) -> str:
     marks = 2.0 * left + 3.0 * right
     lower, upper = fit.lower[between], fit.upper[between]
     marks[between] = (upper - lower) / (abs(upper) + abs(lower))
-    repeats = _repeats(fit)
+    repeats = fit.repeats
     kinds = {"left": left, "right": right, "interval": between}
     counts = {name: np.sum(kind if repeats is None else repeats[kind]) for name, kind in kinds.items()}
     return ", ".join([f"{count:.0f} {name}" for name, count in counts.items() if count] + [_check(fit, marks, repeats)])
@@ -88,15 +81,15 @@ def _add_case_weights(pairs: Sequence[tuple[Row, Fit]]) -> None:
     # The same n in fewer rows: frequencies only abbreviate the records, which the fingerprint then compares.
     abbreviated = len({row["n"] for row, _ in pairs}) == 1 and len({len(fit.values) for _, fit in pairs}) > 1
     # Like an exposure, trials belong to the model; but two binomial fits must agree on them.
-    trials = [None if fit.trials is None else _check(fit, fit.trials, _repeats(fit)) for _, fit in pairs]
+    trials = [None if fit.trials is None else _check(fit, fit.trials, fit.repeats) for _, fit in pairs]
     trials_differ = len(set(trials) - {None}) > 1
     for (row, fit), trials_check in zip(pairs, trials, strict=True):
-        parts, repeats = [], _repeats(fit)
-        if fit.frequencies is not None and not _all_one(fit.frequencies) and (repeats is None or not abbreviated):
+        parts, repeats = [], fit.repeats
+        if fit.frequencies is not None and not all_one(fit.frequencies) and (repeats is None or not abbreviated):
             parts.append(f"frequency, {_check(fit, fit.frequencies)}")
         if fit.precisions is not None:
             relative = fit.precisions / np.average(fit.precisions, weights=repeats)  # the scale absorbs a factor
-            if not _all_one(relative):
+            if not all_one(relative):
                 parts.append(f"precision, {_check(fit, relative, repeats)}")
         if trials_check and trials_differ:
             parts.append(f"trials, {trials_check}")
@@ -121,25 +114,18 @@ def _add_fixed_effects(pairs: Sequence[tuple[Row, Fit]]) -> None:
             row["fixed_effects"] = next(twins, row)["fixed_effects"]
 
 
-def _add_data(pairs: Sequence[tuple[Row, Fit]]) -> None:
-    """Name the samples under `data` if the row labels show more than one, which equal fingerprints can hide."""
-    samples: dict[Cell, Fit] = {}
-    names = []
-    for row, fit in pairs:
-        name = next((name for name, first in samples.items() if not _other_rows(first, fit)), row["model"])
-        samples.setdefault(name, fit)
-        names.append(name)
-    if len(samples) > 1:
-        for (row, _), name in zip(pairs, names, strict=True):
-            row["data"] = f"the rows used by {name}"
+def _add_samples(rows: Sequence[Row], fits: Sequence[tuple[str, Fit]]) -> None:
+    """Name the samples under `data` if there are several, and fill `records_doubt` where that cannot be told."""
+    placings = place_in_samples(fits)
+    several = any(placing.match.outcome == "different" for placing in placings)
+    for row, (sample, match, other) in zip(rows, placings, strict=True):
+        if several:
+            row["data"] = f"the rows used by {sample}"
+        if match.outcome == "different":
+            add_remark(row, f"not the records of {other}: {match.why}")
+        if match.outcome == "unknown":
+            row["records_doubt"] = f"{match.why} (against {other})"
 
 
-def _other_rows(a: Fit, b: Fit) -> bool:
-    """True if the fits share most row labels but not all, and agree on the response of each shared one."""
-    if a.row_labels is None or b.row_labels is None or len(a.values) != len(b.values):
-        return False
-    if a.row_labels.nlevels != b.row_labels.nlevels:
-        return False
-    places = a.row_labels.get_indexer(b.row_labels)
-    shared = places >= 0
-    return bool(0.5 <= shared.mean() < 1 and np.array_equal(a.values[places[shared]], b.values[shared]))
+def add_remark(row: Row, remark: str) -> None:
+    row["remarks"] = f"{row['remarks']}; {remark}" if row["remarks"] else remark

@@ -1,0 +1,61 @@
+"""The row labels and variables that a statsmodels model keeps of its data."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd  # type: ignore[import-untyped]
+
+from xlaic.importers.fit import Origin, Vector
+
+
+def terms_of(model: Any) -> tuple[str, ...]:
+    formula = getattr(model.data, "model_spec", None) or getattr(model.data, "design_info", None)
+    names = getattr(formula, "term_names", None) or getattr(formula, "terms", None)
+    if names is None:  # count models append their other parameters to the names
+        columns = getattr(model.data.orig_exog, "columns", None)
+        names = model.exog_names[: model.exog.shape[1]] if columns is None else columns
+    return tuple(name for name in map(str, names) if name not in ("Intercept", "const", "1"))
+
+
+def origin_of(model: Any) -> Origin:
+    labels, dropped = model.data.row_labels, getattr(model.data, "missing_row_idx", ())
+    if labels is None:
+        labels = pd.RangeIndex(len(model.data.endog) + len(dropped)).delete(list(dropped))
+    source = _source(model, labels, dropped)
+    renumbered = not len(dropped) and labels.equals(pd.RangeIndex(len(labels)))
+    origin = Origin(labels=labels, is_labelled=not renumbered, source=source)
+    if hasattr(model, "truncation"):  # such a model leaves out the rows at or below it
+        origin = origin.keeping(model.data.endog > model.truncation)
+    if not labels.is_unique or len(origin.labels) != len(model.endog):
+        origin = origin._replace(labels=None, is_labelled=False)
+    source_names = set() if source is None else {name for name in source.columns if isinstance(name, str)}
+    source_names.discard(str(model.data.ynames))
+    words = set(re.findall(r"\w+", " ".join(terms_of(model))))
+    predictors = _predictors(model, named=source is None)
+    return origin._replace(predictors=predictors, source_names=source_names, used_names=source_names & words)
+
+
+def _predictors(model: Any, *, named: bool) -> dict[str | int, Vector]:
+    """The design's columns and the exposure. Those whose name says nothing of their contents are numbered."""
+    names = getattr(model.data.orig_exog, "columns", ()) if named else ()
+    extras: list[Any] = [getattr(model, name, None) for name in ("exposure", "offset", "var_weights")]
+    columns = [*model.exog.T, *np.transpose(getattr(model, "exog_infl", [])), *extras]
+    keys = {place: name for place, name in enumerate(names) if isinstance(name, str)}
+    return {
+        keys.get(place, place): np.asarray(column, dtype=float)
+        for place, column in enumerate(columns)
+        if np.shape(column) == model.endog.shape
+    }
+
+
+def _source(model: Any, labels: Any, dropped: Any) -> Any:
+    """The fitted rows of a formula's DataFrame. None if the caller has since reordered it or changed a predictor."""
+    frame = getattr(model.data, "frame", None)
+    if not isinstance(frame, pd.DataFrame) or not frame.columns.is_unique or len(frame) != len(labels) + len(dropped):
+        return None
+    if len(dropped):
+        frame = frame.iloc[np.delete(np.arange(len(frame)), dropped)]
+    fitted = [pd.DataFrame(part) for part in (model.data.orig_endog, model.data.orig_exog)]
+    unchanged = [np.array_equal(part[name], frame[name]) for part in fitted for name in part if name in frame]
+    return frame if frame.index.equals(labels) and unchanged and all(unchanged) else None

@@ -98,6 +98,8 @@ case("equal totals", counts(claims ~ age), counts(thefts ~ area, transform(b, th
 case("equal squares", fitdist(rep(c(0, 0, 3, 3), 5), "pois"), fitdist(rep(c(0, 1, 1, 4), 5), "pois"))
 case("nothing shared", counts(claims ~ age, gap(1)[c("claims", "age")]), counts(claims ~ area, gap(2)[c("claims", "area")]),
   declared = list(data = "motor"))
+thefts <- sample(b$claims); case("another name and order", glm(b$claims ~ 1, poisson), glm(thefts ~ 1, poisson))
+case("far-out claim", fitdist(c(rep(1:5, 600), 1e4), "lnorm"), fitdist(c(rep(1:5, 600), 1e4), "norm"))
 case("shuffled counts", counts(claims ~ area), counts(claims ~ poly(power, 2), shuffled), glm.nb(claims ~ log(age), shuffled))
 case("vectors", glm(b$claims ~ b$age, poisson), counts(claims ~ area, model = FALSE), counts(claims ~ 0 + offset(log(exposure))))
 case("banded anew", counts(claims ~ band, transform(b, band = cut(age, 3))), counts(claims ~ band, transform(b, band = cut(age, 5))))
@@ -111,6 +113,7 @@ dpareto <- function(x, shape, scale) shape * (1 + scale)^shape / (x + scale)^(sh
 ppareto <- function(q, shape, scale) 1 - ((1 + scale) / (q + scale))^shape
 invisible(loadNamespace("actuar"))
 case("masked density", fitdist(large, "lnorm"), fitdist(large, "pareto", start = list(shape = 3), fix.arg = list(scale = 4)))
+dgamma <- dpareto; case("masked in vain", fitdist(large, "lnorm"), fitdist(large, "gamma")); rm(dgamma)
 rm(dabove); case("density gone", fitdist(large, "lnorm"), own)
 
 case("loose glm", counts(claims ~ age), counts(claims ~ area, start = c(3, 0, 0), epsilon = 10))

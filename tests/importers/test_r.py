@@ -142,7 +142,7 @@ def test_undefined_aicc_is_refused(exported):
     "case",
     [
         *("reordered rows", "renamed response", "Poisson and negative binomial", "censored alike", "collapsed records"),
-        *("shuffled counts", "vectors", "banded anew", "own density, declared", "one theta"),
+        *("shuffled counts", "vectors", "banded anew", "own density, declared", "one theta", "far-out claim"),
         *("separation", "no claims in a class", "theta without limit", "unscaled", "survreg in a function"),
     ],
 )
@@ -155,6 +155,8 @@ def test_no_alarm(exported, case):
     ("case", "rule"),
     [
         ("nothing shared", "records-in-doubt"),
+        ("another name and order", "records-in-doubt"),
+        ("masked in vain", "truncation-undeclared"),
         ("own density", "truncation-undeclared"),
         ("masked density", "truncation-undeclared"),
     ],

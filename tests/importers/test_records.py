@@ -90,6 +90,7 @@ DIFFERENT = {
 }
 UNKNOWN = {
     "another order": lambda b: (arrays(b, "age"), arrays(shuffled(b), "power")),
+    "another name and order": lambda b: (counts(b.claims), counts(permuted(b).thefts)),
     "gaps": lambda b: [arrays(gap(b, i), x) for i, x in enumerate(["age", "power"])],
     "sorted halves": lambda b: [arrays(half(b, i), x) for i, x in enumerate(["age", "power"])],
     "one neighbour or the other": lambda b: [arrays(neighbour_dropped(b, i), "amount") for i in (0, 1)],

@@ -16,6 +16,7 @@ class Origin(NamedTuple):
 
     labels: Any = None  # a pandas Index without duplicates
     is_labelled: bool = False  # the labels do more than number the rows
+    response_name: object = None
     predictors: Mapping[str | int, Vector] = {}  # by name, or by number if they have none
     source: Any = None  # the rows of the DataFrame that a formula was evaluated in
     source_names: Set[str] = frozenset()

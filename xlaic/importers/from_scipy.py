@@ -94,7 +94,8 @@ def _origin(data: Any) -> Origin:
     labels = getattr(data, "index", None)
     if labels is None or not getattr(labels, "is_unique", False):
         return Origin()
-    return Origin(labels, is_labelled=not np.array_equal(labels, np.arange(len(labels))))
+    is_labelled = not np.array_equal(labels, np.arange(len(labels)))
+    return Origin(labels, is_labelled, response_name=getattr(data, "name", None))
 
 
 def _bounds(data: Any) -> tuple[Vector, Vector]:

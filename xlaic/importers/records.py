@@ -173,10 +173,12 @@ def _match(a: _Records, b: _Records) -> Match:
         return Match("different", "the row labels differ, or go with other responses")
     # A fit whose every predictor agrees would have the same likelihood on the other's records.
     is_covered = a.used_names <= {own.name for own in agreeing} if a.used_names else len(agreeing) >= len(a.predictors)
-    if is_covered and (agreeing or order is not None or not b.predictors):
+    names = {str(each.origin.response_name) for each in (a, b) if each.origin.response_name is not None}
+    only_one_response = not b.predictors and len(names) < 2
+    if is_covered and (agreeing or order is not None or only_one_response):
         return _SAME
-    problem = "the rows are in another order" if order is None else "the rows are sorted by response"
-    return Match("unknown", f"{problem}, and no label or predictor identifies them")
+    problem = "the responses differ row by row" if order is None else "the rows are sorted by response"
+    return Match("unknown", f"{problem}, and no label or predictor identifies the rows")
 
 
 def _weigh(conflicts: Sequence[tuple[_Variable, _Variable]], support: int, order: Order | None) -> Match:

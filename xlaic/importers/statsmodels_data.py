@@ -24,7 +24,7 @@ def origin_of(model: Any) -> Origin:
         labels = pd.RangeIndex(len(model.data.endog) + len(dropped)).delete(list(dropped))
     source = _source(model, labels, dropped)
     renumbered = not len(dropped) and labels.equals(pd.RangeIndex(len(labels)))
-    origin = Origin(labels=labels, is_labelled=not renumbered, source=source)
+    origin = Origin(labels=labels, is_labelled=not renumbered, response_name=model.data.ynames, source=source)
     if hasattr(model, "truncation"):  # such a model leaves out the rows at or below it
         origin = origin.keeping(model.data.endog > model.truncation)
     if not labels.is_unique or len(origin.labels) != len(model.endog):

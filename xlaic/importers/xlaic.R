@@ -76,6 +76,7 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
     f$frequencies <- or_ones(f$frequencies, length(f$values))
     f$repeats <- or_ones(if (whole(f$frequencies)) round(f$frequencies), length(f$values))
     f$terms <- paste(attr(fit$terms, "term.labels"), collapse = " + ")
+    if (!is.null(fit$terms)) f$response_name <- toString(all.vars(fit$terms[[2]]))
     f$is_labelled <- !is.null(f$rows) && (!is.null(fit$na.action) || !identical(f$rows, as.character(seq_along(f$rows))))
     f
   }
@@ -183,10 +184,11 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
   distribution_loglik <- function(fit, f, place) {
     w <- or_ones(f$frequencies, length(f$lower)); exact <- f$lower == f$upper
     function(estimates) tryCatch(suppressWarnings({
-      at <- function(prefix, x)
-        do.call(get(paste0(prefix, fit$distname), place, mode = "function"), c(list(x), as.list(estimates), fit$fix.arg))
+      named <- function(prefix) get(paste0(prefix, fit$distname), place, mode = "function")
+      at <- function(prefix, x, ...) do.call(named(prefix), c(list(x, ...), as.list(estimates), fit$fix.arg))
       below <- function(x) replace(as.double(x == Inf), is.finite(x), at("p", x[is.finite(x)]))
-      total <- sum(w[exact] * log(at("d", f$lower[exact])))
+      takes_log <- "log" %in% names(formals(named("d")))  # which keeps a far-out claim from underflowing
+      total <- sum(w[exact] * if (takes_log) at("d", f$lower[exact], log = TRUE) else log(at("d", f$lower[exact])))
       if (!all(exact)) total <- total + sum(w[!exact] * log(below(f$upper[!exact]) - below(f$lower[!exact])))
       if (is.finite(total)) total else -Inf
     }), error = function(e) -Inf)
@@ -302,7 +304,10 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
     places <- c(lapply(intersect(c("stats", "actuar"), loadedNamespaces()), exports), globalenv())
     logliks <- lapply(places, function(place) distribution_loglik(fit, f, place))
     found <- Position(function(loglik) isTRUE(abs(loglik(fit$estimate) - fit$loglik) < 1e-4), logliks)
-    f$own_density <- is.na(found) || found == length(places)
+    is_standard <- isTRUE(found < length(places))
+    is_masked <- exists(paste0("d", fit$distname), globalenv(), mode = "function", inherits = FALSE)
+    if (is_standard && is_masked) f$remarks <- sprintf("fitted with the standard d%s, not with yours", fit$distname)
+    f$own_density <- !is_standard || is_masked
     if (fit$method == "mle" && is.na(found)) f$converged <- "untested, since its density has gone or changed"
     if (fit$method == "mle" && !is.na(found))
       f$converged <- converged(search(logliks[[found]], fit$estimate, fit$dots$lower, fit$dots$upper) - fit$loglik)
@@ -310,7 +315,7 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
     seen <- c(f$lower, f$upper); seen <- unique(seen[is.finite(seen)])
     density <- if (!is.na(found)) get(paste0("d", fit$distname), places[[found]], mode = "function")
     between_counts <- function() do.call(density, c(list(head(seen, 50) + 0.5), as.list(fit$estimate), fit$fix.arg))
-    taken_on_trust <- isTRUE(fit$discrete) && f$own_density
+    taken_on_trust <- isTRUE(fit$discrete) && !is_standard
     is_mass <- !is.null(density) && whole(seen) && isTRUE(all(suppressWarnings(between_counts()) == 0))
     if (taken_on_trust || is_mass) f$measure <- "mass"
     f
@@ -463,9 +468,10 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
     if (both_labelled && lined$in_common < 1) return(c("different", "the row labels differ, or go with other responses"))
     # A fit whose every predictor agrees would have the same likelihood on the other's records.
     is_covered <- all(a$variables$used %in% shared)
-    if (is_covered && (length(shared) || !is.null(lined$rows) || !length(b$variables$used))) return("same")
-    problem <- if (is.null(lined$rows)) "the rows are in another order" else "the rows are sorted by response"
-    c("unknown", paste0(problem, ", and no label or predictor identifies them"))
+    only_one_response <- !length(b$variables$used) && length(unique(c(a$response_name, b$response_name))) < 2
+    if (is_covered && (length(shared) || !is.null(lined$rows) || only_one_response)) return("same")
+    problem <- if (is.null(lined$rows)) "the responses differ row by row" else "the rows are sorted by response"
+    c("unknown", paste0(problem, ", and no label or predictor identifies the rows"))
   }
 
   # Names the samples under `data` if there are several, and fills `records_doubt` where that cannot be told.

@@ -7,9 +7,10 @@ if TYPE_CHECKING:
     from xlaic.comparison import Comparison, compare
     from xlaic.engine.findings import Finding, Refused
     from xlaic.importers import from_fits
+    from xlaic.loss_models import fit_frequency, fit_severity
 
 __version__ = "0.1.0"
-__all__ = ["Comparison", "Finding", "Refused", "compare", "from_fits"]
+__all__ = ["Comparison", "Finding", "Refused", "compare", "fit_frequency", "fit_severity", "from_fits"]
 
 # Loaded on first use: the add-ins and the command line import this package too.
 _HOMES = {
@@ -18,6 +19,8 @@ _HOMES = {
     "Finding": "engine.findings",
     "Refused": "engine.findings",
     "from_fits": "importers",
+    "fit_frequency": "loss_models",
+    "fit_severity": "loss_models",
 }
 
 

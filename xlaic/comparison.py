@@ -24,11 +24,12 @@ def compare(
     A refused comparison is returned like any other. Only an unknown `criterion` or `set` raises `Refused` at once.
     """
     book = load_rules([rules] if isinstance(rules, str | os.PathLike) else rules)
-    inquiry = Inquiry(read_table(_grid(table), book.vocabulary), book)
+    inquiry = Inquiry(read_table(to_grid(table), book.vocabulary), book)
     return Comparison(inquiry.candidates(criterion, to_cell(set)))
 
 
-def _grid(table: Any) -> Grid:
+def to_grid(table: Any) -> Grid:
+    """Rows under a header row, dicts, a dict of columns or a DataFrame, as cells."""
     if isinstance(table, str | bytes | os.PathLike):
         raise TypeError("compare takes rows or a DataFrame. To judge a file, run `xlaic check FILE`.")
     if hasattr(table, "reset_index"):

@@ -1,0 +1,224 @@
+"""Fitting and pricing loss distributions. These functions alone need NumPy and SciPy, and import them when called."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from xlaic.catalogue.arguments import CRITERION, SET, bad_argument, candidates, number
+from xlaic.catalogue.definition import FUNCTIONS, Argument, Block, Parameter, Result, as_block, function, is_block
+from xlaic.catalogue.ranking import _line, _refusal_line
+from xlaic.engine.findings import Refused
+from xlaic.engine.rules import RuleBook
+from xlaic.table.cells import VALUE_ERROR, Cell, CellError, is_blank, key, to_text
+
+if TYPE_CHECKING:
+    from xlaic.fitting.layout import Kind
+    from xlaic.fitting.reading import Sample
+    from xlaic.fitting.results import Results
+    from xlaic.losses.curves import Loss
+
+_FAMILIES = Parameter(
+    "families", 'Names in a range or with commas between them, or "all". If omitted: the usual ones.', "range", True
+)
+_SEVERITY_OPTIONS = (
+    _FAMILIES,
+    Parameter("layers", 'A layer such as "5m xs 5m", or a range of them. Each gets a column of costs.', "range", True),
+    Parameter("threshold", "Fit only the losses from this amount up.", optional=True),
+    Parameter("net", "TRUE if amounts and limits are net of the deductible.", optional=True),
+    Parameter("unit", 'The unit of the amounts, such as "USD thousands".', optional=True),
+    Parameter("price_above", "Price per loss above this amount. If omitted: the least deductible.", optional=True),
+)
+_CURVE = (
+    Parameter("table", "A candidate table with its header row, and the columns family and p1 to p3.", "range"),
+    Parameter("model", "A model's label. If omitted: the mixture of all the models by weight.", optional=True),
+    Parameter("threshold", "Count only the losses above this. If omitted: the table's truncation.", optional=True),
+    CRITERION,
+    SET,
+)
+
+
+@function(
+    Parameter("records", "Claims under the headers amount, deductible, limit, count; or from, to, count.", "range"),
+    *_SEVERITY_OPTIONS,
+    example='=AICFIT(A1:C501, "all", "5m xs 5m")',
+    returns_array=True,
+)
+def aicfit(rules: RuleBook, records: Block, *options: Argument) -> Result:
+    """Fits severity curves to claims, and gives their candidate table with tests of fit and layer costs."""
+    return _results(rules, "severity", records, *options).table
+
+
+@function(
+    Parameter("records", "Counts under the header claims, and optionally exposure and count.", "range"),
+    _FAMILIES,
+    example="=AICFITCOUNTS(A1:B501)",
+    returns_array=True,
+)
+def aicfitcounts(rules: RuleBook, records: Block, families: Block) -> Result:
+    """Fits frequency distributions to claim counts, and gives their candidate table with a test of fit."""
+    return _results(rules, "frequency", records, families).table
+
+
+@function(
+    Parameter("records", "The records, as given to AICFIT or AICFITCOUNTS.", "range"),
+    *_SEVERITY_OPTIONS,
+    Parameter("item", 'Which finding to show, counted from 1, or "status" for the status alone.', optional=True),
+    Parameter("kind", '"severity" (default) for AICFIT, or "frequency" for AICFITCOUNTS.', optional=True),
+    example="=AICFITCHECK(A1:C501)",
+    on_refusal=_refusal_line,
+)
+def aicfitcheck(rules: RuleBook, records: Block, *arguments: Argument) -> Result:
+    """The status of a fit and its first finding, as text: a bad row, or a warning that the data reject the leader."""
+    *options, item, kind = arguments
+    item, kind = as_block(item)[0][0], as_block(kind)[0][0]
+    if key(kind) not in ("", "severity", "frequency"):
+        raise bad_argument(rules, "kind", kind, '"severity" or "frequency"')
+    try:
+        verdict = _results(rules, "frequency" if key(kind) == "frequency" else "severity", records, *options).verdict
+        status, findings = str(verdict.status), verdict.findings
+    except Refused as refusal:
+        status, findings = "refused", refusal.findings
+    if key(item) == "status":
+        return status
+    position = 1 if is_blank(item) else number(rules, "item", item, 'a number from 1, or "status"', least=1)
+    return _line(status, findings, int(position))
+
+
+@function(
+    Parameter("attachment", "Where the layer starts on the ground-up loss, or a range of such amounts.", "values"),
+    Parameter("limit", "The most that the layer pays, or a range like that of attachment. Blank for none.", "values"),
+    *_CURVE,
+    example="=AICLAYER(5000000, 5000000, E1:AF10)",
+    returns_array=True,
+)
+def aiclayer(rules: RuleBook, attachment: Argument, limit: Argument, table: Block, *choice: Cell) -> Result:
+    """A layer's expected payment per loss above the threshold. #NUM! if it is infinite."""
+    loss = _loss(rules, table, *choice)
+
+    def cost(bottom: Cell, size: Cell) -> float:
+        is_unlimited = is_blank(size) or rules.vocabulary.value("censoring", size) == "none"
+        width = math.inf if is_unlimited else number(rules, "limit", size, "0 or more, or blank for none", least=0)
+        return loss.cost(number(rules, "attachment", bottom, "0 or more", least=0), width)
+
+    if not is_block(limit):
+        return _each(attachment, lambda bottom: cost(bottom, limit))
+    if not is_block(attachment):
+        return _each(limit, lambda size: cost(attachment, size))
+    if list(map(len, attachment)) != list(map(len, limit)):
+        raise rules.refusal("argument-wrong", name="limit", value="another shape", wanted="shaped like attachment")
+    limits = zip(attachment, limit, strict=True)
+    return tuple(tuple(_entry(cost, *pair) for pair in zip(*rows, strict=True)) for rows in limits)
+
+
+@function(
+    Parameter("x", "An amount, or a range of amounts.", "values"),
+    *_CURVE,
+    example='=AICSURVIVAL(1000000, E1:AF10, "Burr")',
+    returns_array=True,
+)
+def aicsurvival(rules: RuleBook, x: Argument, table: Block, *choice: Cell) -> Result:
+    """The chance that a loss above the threshold exceeds x."""
+    loss = _loss(rules, table, *choice)
+    return _at_once(x, lambda cell: number(rules, "x", cell), lambda amounts: loss.survival(amounts).tolist())
+
+
+@function(
+    Parameter("p", "A level from 0 to below 1, or a range of levels.", "values"),
+    *_CURVE,
+    example="=AICQUANTILE(0.995, E1:AF10)",
+    returns_array=True,
+)
+def aicquantile(rules: RuleBook, p: Argument, table: Block, *choice: Cell) -> Result:
+    """The amount that a loss above the threshold stays below with chance p: the VaR of one loss."""
+    loss, wanted = _loss(rules, table, *choice), "from 0 to below 1"
+
+    def level(cell: Cell) -> float:
+        value = number(rules, "p", cell, wanted, least=0)
+        if value >= 1:
+            raise bad_argument(rules, "p", cell, wanted)
+        return value
+
+    return _at_once(p, level, lambda levels: loss.quantile(levels).tolist())
+
+
+@function(*_CURVE, example="=AICCURVECHECK(E1:AF10)", on_refusal=_refusal_line)
+def aiccurvecheck(rules: RuleBook, table: Block, *choice: Cell) -> Result:
+    """OK, or the reason why AICLAYER, AICSURVIVAL and AICQUANTILE refuse a table."""
+    _loss(rules, table, *choice)
+    return "OK"
+
+
+# A host whose Python has no SciPy passes these on to one that has.
+NEED_SCIPY = frozenset(name for name, entry in FUNCTIONS.items() if entry.compute.__module__ == __name__)
+
+
+def _results(rules: RuleBook, kind: "Kind", records: Block, families: Argument, *options: Argument) -> "Results":
+    layers, *values = options or (None,) * 5
+    threshold, net, unit, price_above = (as_block(value)[0][0] for value in values)
+    is_net = "no" if is_blank(net) else rules.vocabulary.value("use", net)
+    if is_net is None:
+        raise bad_argument(rules, "net", net, "TRUE or FALSE")
+    sample = _sample(rules, kind, records, _threshold(rules, "threshold", threshold) or 0.0, is_net == "yes")
+    names, layer_texts = _texts(rules, "families", families), _texts(rules, "layers", layers)
+    unit_text = "".join(_texts(rules, "unit", unit))
+    return _fitted(sample, names, layer_texts, _threshold(rules, "price_above", price_above), unit_text)
+
+
+@lru_cache(maxsize=8)
+def _sample(rules: RuleBook, kind: "Kind", records: Block, threshold: float, net: bool) -> "Sample":
+    """Remembered by content, and with it the fits, so that another layer or unit fits nothing again."""
+    from xlaic.fitting.reading import Sample
+
+    return Sample(records, kind, rules, threshold=threshold, net=net)
+
+
+@lru_cache(maxsize=8)
+def _fitted(
+    sample: "Sample", families: tuple[str, ...], layers: tuple[str, ...], price_above: float | None, unit: str
+) -> "Results":
+    from xlaic.fitting.results import Options, Results
+
+    return Results(sample, Options(families, layers, price_above, unit=unit))
+
+
+def _loss(rules: RuleBook, table: Block, *choice: Cell) -> "Loss":
+    from xlaic.fitting.stated import stated_loss
+
+    model, threshold, criterion, set_name = choice
+    return stated_loss(candidates(rules, table, criterion, set_name), model, _threshold(rules, "threshold", threshold))
+
+
+def _threshold(rules: RuleBook, name: str, cell: Cell) -> float | None:
+    return None if is_blank(cell) else number(rules, name, cell, "0 or more", least=0)
+
+
+def _texts(rules: RuleBook, name: str, argument: Argument) -> tuple[str, ...]:
+    cells = [cell for row in as_block(argument) for cell in row if not is_blank(cell)]
+    for cell in cells:
+        if isinstance(cell, CellError):
+            raise bad_argument(rules, name, cell, "text")
+    return tuple(map(to_text, cells))
+
+
+def _each(argument: Argument, compute: Callable[[Cell], float]) -> Result:
+    if not is_block(argument):
+        return compute(argument)
+    return tuple(tuple(_entry(compute, cell) for cell in row) for row in argument)
+
+
+def _entry(compute: Callable[..., float], cell: Cell, *others: Cell) -> Cell:
+    """Within a range, a blank gives a blank and a wrong entry spoils only its own cell."""
+    try:
+        return "" if is_blank(cell) else compute(cell, *others)
+    except Refused:
+        return VALUE_ERROR
+
+
+def _at_once(
+    argument: Argument, read: Callable[[Cell], float], compute: Callable[[list[float]], list[float]]
+) -> Result:
+    """Like `_each`, with one call of `compute` for all the numbers."""
+    numbers = [cell for row in as_block(_each(argument, read)) for cell in row if isinstance(cell, float)]
+    answers = dict(zip(numbers, compute(numbers), strict=True))
+    return _each(argument, lambda cell: answers[read(cell)])

@@ -1,0 +1,41 @@
+"""Layers as people type them: 5m xs 5m, 250,000 xs 250,000, unlimited xs 1m."""
+
+import math
+import re
+from typing import NamedTuple
+
+from xlaic.engine.kinds.hit import quoted
+from xlaic.engine.rules import RuleBook
+from xlaic.table.cells import fold
+from xlaic.table.numerals import read_numeral
+
+_EXCESS_OF = re.compile(r" ?(?:xs|x/s|(?:in )?excess(?: of)?| x )\.? ?")
+_AMOUNT = re.compile(r"(.*[0-9.]) ?([a-z]*)")
+
+
+class Layer(NamedTuple):
+    text: str
+    limit: float
+    attachment: float
+
+
+def read_layer(text: str, rules: RuleBook) -> Layer:
+    parts = _EXCESS_OF.split(fold(text))
+    amounts = [_amount(part, rules) for part in parts]
+    if len(amounts) != 2 or not (amounts[0] > 0 and 0 <= amounts[1] < math.inf):
+        raise rules.refusal("layer-unreadable", value=quoted(text))
+    return Layer(text.strip(), *amounts)
+
+
+def _amount(text: str, rules: RuleBook) -> float:
+    """NaN if the text is no amount."""
+    if rules.vocabulary.value("censoring", text) == "none":
+        return math.inf
+    match = _AMOUNT.fullmatch(text)
+    if not match:
+        return math.nan
+    numeral, unit = read_numeral(match[1]), rules.vocabulary.unit(match[2])
+    # 250,000 is thousands, and 1.250m a decimal. 250.000 and 1,250m could be either, and are not guessed.
+    is_unclear = numeral.ambiguous and (("," in match[1]) == bool(match[2]))
+    number = numeral.value(".")
+    return math.nan if number is None or is_unclear or unit.base else number * unit.size

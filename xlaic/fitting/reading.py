@@ -1,0 +1,178 @@
+"""Records from a grid: checked row by row, made ground-up, and cut at a threshold."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from xlaic.engine.findings import Finding
+from xlaic.engine.rules import RuleBook
+from xlaic.fitting.entries import Entries, Origin
+from xlaic.fitting.layout import BANDS, COUNTS, Kind, find_layout
+from xlaic.losses.estimation import Fitter
+from xlaic.losses.goodness import Tester
+from xlaic.losses.records import Bands, Claims, Counts
+from xlaic.losses.special import Array
+from xlaic.table.cells import Cell, Grid
+from xlaic.table.fingerprint import fingerprint
+from xlaic.table.numerals import show
+
+MOST_ROWS, MOST_BANDS = 2_000_000, 1_000
+SMALLEST, LARGEST = 1e-30, 1e30  # of an amount or an exposure
+LARGEST_COUNT = 1e9
+_TOTAL_AFTER = 5  # among fewer records, the last may well equal the sum of the others
+
+
+class Sample:
+    """Records that are ready to fit. It remembers its fits. Raises `Refused`, with a finding for each bad row.
+
+    With `net`, amounts and limits are net of the deductible. A `threshold` is always a ground-up amount.
+    `columns` maps a role, such as amount, to the header or the letter of its column.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        kind: Kind,
+        rules: RuleBook,
+        *,
+        threshold: float = 0.0,
+        net: bool = False,
+        columns: Mapping[str, str] = {},
+        origin: Origin = Origin(),  # noqa: B008  (a tuple)
+    ) -> None:
+        self.kind, self.rules = kind, rules
+        self.notes: list[Finding] = []
+        if not 0 <= threshold <= LARGEST:
+            raise rules.refusal("argument-wrong", name="threshold", value=show(threshold), wanted="0 or more")
+        self._refuse_past(MOST_ROWS, len(grid) - 1, "rows")
+        layout = find_layout(grid, kind, rules, columns, origin.left)
+        self.headers = layout.headers
+        entries = Entries(grid, layout, rules, origin)
+        self.records: Claims | Bands | Counts
+        if layout.form is COUNTS:
+            self.records = _counts(entries)
+        elif layout.form is BANDS:
+            self._refuse_past(MOST_BANDS, len(entries), "bands")
+            self.records = _bands(entries, threshold)
+        else:
+            self.records = self._claims(entries, net)
+        if not self.records.n:
+            raise rules.refusal("records-missing", cause="nothing is counted under the header")
+        if threshold and not isinstance(self.records, Counts):
+            self.records = self._above(self.records, threshold)
+        self.fitter, self.tester = Fitter(self.records), Tester(self.records)
+
+    @cached_property
+    def basis(self) -> dict[str, Cell]:
+        """The columns of a candidate table that say what a likelihood on these records describes."""
+        records = self.records
+        if isinstance(records, Counts):
+            data = f"counts on an exposure of {_sum(records.exposure * records.count)}"
+            return _basis(data, "number of claims", "record", "mass", records.claims, records.count)
+        if isinstance(records, Bands):
+            closed = np.isfinite(records.high)
+            data = f"claims in bands whose tops add up to {_sum((records.high * records.count)[closed])}"
+            basis = _basis(data, "loss amount", "claim", "mass", records.low, records.count)
+            return basis | {"truncation": records.start, "censoring": "grouped"}
+        data, censored = "claims", records.count[records.censored]
+        if records.deductible.max() > records.start:
+            data = f"claims whose deductibles add up to {_sum(records.deductible * records.count)}"
+        basis = _basis(data, "loss amount", "claim", "density", records.amount, records.count)
+        censoring = f"{_sum(censored)} at the limit" if len(censored) else "none"
+        return basis | {"truncation": records.start, "censoring": censoring}
+
+    def _refuse_past(self, most: int, count: int, things: str) -> None:
+        if count > most:
+            wanted = f"at most {most:,} {things} long; merge those that are alike, and give their count"
+            raise self.rules.refusal("argument-wrong", name="The list", value=f"{count:,} {things}", wanted=wanted)
+
+    def _claims(self, entries: Entries, net: bool) -> Claims:
+        amount, count = entries.required("amount"), _count(entries, "count", entries.optional("count", 1.0))
+        deductible, limit = entries.optional("deductible", 0.0), entries.optional("limit", math.inf)
+        _check_size(entries, "amount", amount)
+        _check_size(entries, "deductible", deductible)
+        shift = deductible if net else 0.0
+        entries.fault("record-out-of-range", "amount", amount + shift == 0, wanted="above 0")
+        entries.fault("limit-not-above-deductible", "limit", limit + shift <= deductible)
+        entries.fault("amount-below-deductible", "amount", amount + shift < deductible)
+        _check_total(entries, "amount", amount)
+        entries.refuse_faults()
+        if over := count[amount > limit].sum():
+            self.notes.append(self.rules.report("amounts-above-limit", count=show(over)))
+        kept = count > 0
+        return Claims((np.minimum(amount, limit) + shift)[kept], deductible[kept], (amount >= limit)[kept], count[kept])
+
+    def _above(self, records: Claims | Bands, threshold: float) -> Claims | Bands:
+        kept = records.above(threshold)
+        if not kept.n:
+            raise self.rules.refusal("records-missing", cause=f"no claim reaches the threshold of {show(threshold)}")
+        if kept.n < records.n:
+            figures = {"count": show(records.n - kept.n), "total": show(records.n), "threshold": show(threshold)}
+            self.notes.append(self.rules.report("claims-below-threshold", None, None, **figures))
+        return kept
+
+
+def _bands(entries: Entries, threshold: float) -> Bands:
+    low, high = entries.required("from"), entries.optional("to", math.inf)
+    count = _count(entries, "count", entries.required("count"))
+    _check_size(entries, "from", low)
+    _check_size(entries, "to", np.where(np.isinf(high), 0, high))
+    entries.fault("record-out-of-range", "to", high <= low, wanted="above the start of its band")
+    wanted = f"at least the threshold of {show(threshold)}, or the band must end by then"
+    entries.fault("record-out-of-range", "from", (low < threshold) & (threshold < high), wanted=wanted)
+    entries.refuse_faults()
+    edges, places = np.unique(np.column_stack([low, high]), axis=0, return_inverse=True)
+    lows, highs = edges.T
+    gaps = lows[1:] - highs[:-1]
+    # 0 to 25 and then 26 to 50 are meant to meet. A wide gap is a band in which no claim fell.
+    is_amiss = (gaps < 0) | ((gaps > 0) & (gaps <= np.minimum(1, (highs - lows)[:-1] / 4)))
+    entries.fault("bands-do-not-meet", "from", np.append(False, is_amiss)[places.ravel()])
+    entries.refuse_faults()
+    totals = np.bincount(places.ravel(), count)
+    return Bands(lows[totals > 0], highs[totals > 0], totals[totals > 0], float(low.min(initial=math.inf)))
+
+
+def _counts(entries: Entries) -> Counts:
+    claims = _count(entries, "claims", entries.required("claims"))
+    count = _count(entries, "count", entries.optional("count", 1.0))
+    exposure = entries.required("exposure") if entries.has("exposure") else np.ones(len(entries))
+    entries.fault("record-out-of-range", "exposure", exposure <= 0, wanted="above 0")
+    _check_size(entries, "exposure", exposure)
+    _check_total(entries, "exposure", exposure)
+    entries.refuse_faults()
+    return Counts(claims[count > 0], exposure[count > 0], count[count > 0])
+
+
+def _count(entries: Entries, role: str, values: Array) -> Array:
+    wrong = (values < 0) | (values > LARGEST_COUNT) | (values != np.floor(values))
+    entries.fault("record-out-of-range", role, wrong, wanted=f"a whole number from 0 to {show(LARGEST_COUNT)}")
+    return values
+
+
+def _check_size(entries: Entries, role: str, values: Array) -> None:
+    entries.fault("record-negative", role, values < 0)
+    extreme = (values > LARGEST) | ((values > 0) & (values < SMALLEST))
+    entries.fault("record-out-of-range", role, extreme, wanted=f"between {SMALLEST:g} and {LARGEST:g}")
+
+
+def _check_total(entries: Entries, role: str, values: Array) -> None:
+    if len(values) > _TOTAL_AFTER and math.isclose(values[-1], values[:-1].sum(), rel_tol=1e-6):
+        entries.fault("record-is-total", role, np.arange(len(values)) == len(values) - 1)
+
+
+def _basis(data: str, response: str, observation: str, measure: str, values: Array, count: Array) -> dict[str, Cell]:
+    return {
+        "data": data,
+        "fingerprint": fingerprint(values.tolist(), None if (count == 1).all() else count.tolist()),
+        "response": response,
+        "observation": observation,
+        "likelihood": "full",
+        "measure": measure,
+        "method": "ML",
+    }
+
+
+def _sum(values: Array) -> str:
+    return f"{values.sum():.10g}"

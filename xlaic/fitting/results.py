@@ -1,0 +1,255 @@
+"""Fitting families to a sample: the candidate table, its verdict, the tests of fit and the prices."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple, cast
+
+from xlaic import statistics
+from xlaic.engine.findings import Finding
+from xlaic.engine.inquiry import Inquiry
+from xlaic.engine.kinds.hit import quoted
+from xlaic.engine.rules import RuleBook
+from xlaic.fitting.layers import Layer, read_layer
+from xlaic.fitting.layout import Kind
+from xlaic.fitting.reading import Sample
+from xlaic.fitting.stated import check_threshold
+from xlaic.losses.curves import Curve, Mixture
+from xlaic.losses.estimation import Fit, Unfitted
+from xlaic.losses.experience import Steps, kaplan_meier
+from xlaic.losses.family import Family, named
+from xlaic.losses.frequency import FREQUENCIES, Frequency
+from xlaic.losses.goodness import Goodness
+from xlaic.losses.records import Bands, Claims, Counts
+from xlaic.losses.severity import SEVERITIES, Severity
+from xlaic.table.candidates import read_table
+from xlaic.table.cells import Cell, fold
+from xlaic.table.numerals import show
+
+FAMILIES: dict[Kind, Sequence[Family]] = {"severity": SEVERITIES, "frequency": FREQUENCIES}
+REJECTION_LEVEL = 0.01
+MOST_LAYERS = 50
+_TEST_HEADERS = ("KS", "AD", "chi-square", "chi-square df", "p-value")  # in the order of `Goodness`
+
+
+class Options(NamedTuple):
+    families: Sequence[str] = ()  # names, or lists of them with commas; "all"; none for the default set
+    layers: Sequence[str] = ()
+    price_above: float | None = None  # prices are per loss above this; by default, the least deductible
+    claims_per_year: float | None = None  # the expected number above that threshold
+    unit: str | None = None
+    criterion: str | None = None
+
+
+class Estimate(NamedTuple):
+    value: float
+    standard_error: float
+
+
+class Model(NamedTuple):
+    fit: Fit
+    goodness: Goodness
+    mean: float  # of a loss above the threshold; for counts, the claims per unit of exposure
+    curve: Curve | None = None  # None for counts
+    costs: Sequence[Estimate] = ()  # one for each layer
+
+    @property
+    def name(self) -> str:
+        return self.fit.family.name
+
+    @property
+    def parameters(self) -> tuple[float, ...]:
+        """As the table's p1 to p3. `fit.family.parameters` names them."""
+        return self.fit.family.written(self.fit.parameters)
+
+    @property
+    def rejected(self) -> bool:
+        return self.goodness.p_value is not None and self.goodness.p_value < REJECTION_LEVEL
+
+
+class Price(NamedTuple):
+    """A layer under the mixture, per loss above the threshold."""
+
+    layer: Layer
+    cost: float
+    standard_error: float  # counts the spread between the models
+    experience: float | None  # None if the records do not show the whole layer
+    claims_reaching: float
+    annual_cost: float | None
+    rate_on_line: float | None
+
+
+class Results:
+    """Raises `Refused` for a wrong option, or if no family can be fitted. `progress` is told of each family begun."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        options: Options = Options(),  # noqa: B008  (a tuple)
+        progress: Callable[[str], object] = lambda family: None,
+    ) -> None:
+        self.sample, self.options = sample, options
+        rules, records = sample.rules, sample.records
+        self.families = chosen_families(options.families, sample.kind, rules)
+        self.layers = _layers(options.layers, rules)
+        _check_options(options, sample)
+        start = 0.0 if isinstance(records, Counts) else records.start
+        self.threshold = start if options.price_above is None else options.price_above
+        self.models: list[Model] = []  # in the order of the table, and of the verdict's weights
+        self.unfitted: list[Unfitted] = []
+        for family in self.families:
+            progress(family.name)
+            fit = sample.fitter.fit(family)
+            if isinstance(fit, Unfitted):
+                self.unfitted.append(fit)
+            else:
+                self.models.append(self._model(fit))
+        if not self.models:
+            first = self.unfitted[0]
+            raise rules.refusal("nothing-fitted", model=quoted(first.family.name), reason=first.reason)
+        self.table = self._table()
+        inquiry = Inquiry(read_table(self.table, rules.vocabulary), rules)
+        self.judged = inquiry.candidates(options.criterion, None)
+        verdict = self.judged.accepted()
+        self.ranking = [self.models[place.model] for place in statistics.ranking(verdict.scores)]
+        self.warnings = list(self._warnings(inquiry.candidates("BIC", None).accepted().scores))
+        self.findings = [*self.warnings, *verdict.findings, *sample.notes]
+        self.verdict = verdict._replace(findings=self.findings)
+
+    @property
+    def leader(self) -> Model:
+        return self.ranking[0]
+
+    def weight(self, model: Model) -> float:
+        return self.verdict.weights[self.verdict.labels.index(model.name)]
+
+    @property
+    def mean(self) -> float:
+        """Of the mixture."""
+        return self._averaged([Estimate(model.mean, 0.0) for model in self.models]).value
+
+    @property
+    def mixture(self) -> Mixture:
+        """For severity only, like `empirical` and `prices`."""
+        return Mixture([cast("Curve", model.curve) for model in self.models], self.verdict.weights, self.threshold)
+
+    @cached_property
+    def empirical(self) -> Steps:
+        """Kaplan-Meier, of the losses above the threshold."""
+        return kaplan_meier(self._losses.above(self.threshold))
+
+    @cached_property
+    def prices(self) -> list[Price]:
+        return [self._price(place, layer) for place, layer in enumerate(self.layers)]
+
+    @property
+    def _losses(self) -> Claims | Bands:
+        return cast("Claims | Bands", self.sample.records)
+
+    def _model(self, fit: Fit) -> Model:
+        goodness = self.sample.tester.test(fit)
+        if isinstance(fit.curve, Frequency):
+            return Model(fit, goodness, float(fit.curve.mean(fit.estimate)))
+        family = cast("Severity", fit.curve)
+        curve, nearby = Curve(family, fit.estimate, self.threshold), Curve(family, fit.nearby, self.threshold)
+        check_threshold(curve, fit.family.name, self._losses.start, self.sample.rules)
+        costs = [nearby.costs(layer.attachment, layer.limit) for layer in self.layers]
+        estimates = [Estimate(float(cost[0]), fit.standard_error(cost)) for cost in costs]
+        return Model(fit, goodness, curve.mean(), curve, estimates)
+
+    def _averaged(self, estimates: Sequence[Estimate]) -> Estimate:
+        values, errors = zip(*estimates, strict=True)
+        if math.inf in values:  # however small its weight
+            return Estimate(math.inf, math.inf)
+        weights = self.verdict.weights
+        error = math.inf if math.inf in errors else statistics.average_standard_error(weights, values, errors)
+        return Estimate(statistics.average(weights, values), error)
+
+    def _price(self, place: int, layer: Layer) -> Price:
+        cost, error = self._averaged([model.costs[place] for model in self.models])
+        above, claims = self._losses.above(self.threshold), self.options.claims_per_year
+        is_seen = above.n and self.threshold >= self._losses.start
+        experience = self.empirical.cost(layer.attachment, layer.limit) if is_seen else None
+        annual = None if claims is None else claims * cost
+        rate = annual / layer.limit if annual is not None and math.isfinite(layer.limit) else None
+        return Price(layer, cost, error, experience, above.reaching(layer.attachment), annual, rate)
+
+    def _warnings(self, bic_scores: Sequence[float]) -> Iterator[Finding]:
+        rules, leader = self.sample.rules, self.leader
+        if leader.rejected:
+            p_value = cast("float", leader.goodness.p_value)
+            chance = f"= {p_value:.2g}" if p_value >= 1e-4 else "< 0.0001"
+            yield rules.report("leader-rejected", model=quoted(leader.name), p=chance)
+        scores = dict(zip((model.name for model in self.models), bic_scores, strict=True))
+        choice = min(scores, key=scores.__getitem__)
+        if scores[choice] < scores[leader.name] - 0.01:  # one curve under two names is no disagreement
+            criterion = self.judged.verdict.criterion
+            yield rules.report("bic-disagrees", model=quoted(leader.name), other=quoted(choice), criterion=criterion)
+
+    def _table(self) -> tuple[tuple[Cell, ...], ...]:
+        """A header, and a row for each family in the order asked for. A cell with nothing to say is empty text."""
+        fitted = {model.name: self._figures(model) for model in self.models}
+        others = {each.family.name: {"use": "no", "reason": each.reason} for each in self.unfitted}
+        unit = self.options.unit or ("claims" if self.sample.kind == "frequency" else "as in the records")
+        shared = {"n": self.sample.records.n, "unit": unit, **self.sample.basis}
+        if self.sample.kind == "severity":
+            shared["priced above"] = self.threshold
+        layers = [header for layer in self.layers for header in (layer.text, error_header(layer))]
+        headers = ["model", "family", "loglik", "k", "n", "p1", "p2", "p3", "boundary", "use", "reason"]
+        headers = list(dict.fromkeys([*headers, *_TEST_HEADERS, "mean", *layers, *shared]))
+        rows: list[tuple[Cell, ...]] = [tuple(headers)]
+        for family in self.families:
+            row: dict[str, Cell] = {"model": family.name, "family": family.name, "k": float(family.k), **shared}
+            row.update(fitted.get(family.name) or others[family.name])
+            rows.append(tuple(_cell(row.get(header)) for header in headers))
+        return tuple(rows)
+
+    def _figures(self, model: Model) -> dict[str, Cell]:
+        row: dict[str, Cell] = {"loglik": model.fit.loglik, "boundary": model.fit.boundary, "use": "yes"}
+        row.update(zip(("p1", "p2", "p3"), model.parameters, strict=False))
+        row.update(zip(_TEST_HEADERS, model.goodness, strict=True), mean=model.mean)
+        for layer, cost in zip(self.layers, model.costs, strict=True):
+            row |= {layer.text: cost.value, error_header(layer): cost.standard_error}
+        return row
+
+
+def error_header(layer: Layer) -> str:
+    return f"se {layer.text}"
+
+
+def chosen_families(texts: Sequence[str], kind: Kind, rules: RuleBook) -> list[Family]:
+    known = FAMILIES[kind]
+    defaults = [family for family in known if family.default]
+    chosen: list[Family] = []
+    for name in filter(None, (fold(name) for text in texts for name in re.split("[,;]", text))):
+        if name in ("all", "default"):
+            chosen += known if name == "all" else defaults
+        elif (place := named(name, known)) is not None:
+            chosen.append(known[place])
+        else:
+            names = ", ".join(family.name for family in known)
+            raise rules.refusal("family-unknown", value=quoted(name), kind=kind, names=names)
+    return list(dict.fromkeys(chosen)) or defaults
+
+
+def _layers(texts: Sequence[str], rules: RuleBook) -> list[Layer]:
+    if len(texts) > MOST_LAYERS:
+        raise rules.refusal("argument-wrong", name="layers", value=len(texts), wanted=f"at most {MOST_LAYERS} layers")
+    return list({fold(text): read_layer(text, rules) for text in texts}.values())
+
+
+def _check_options(options: Options, sample: Sample) -> None:
+    refusal = sample.rules.refusal
+    if sample.kind == "frequency" and options.layers:
+        raise refusal("argument-wrong", name="layers", value=quoted(options.layers[0]), wanted="left out for counts")
+    if options.price_above is not None and not 0 <= options.price_above < math.inf:
+        raise refusal("argument-wrong", name="price_above", value=show(options.price_above), wanted="0 or more")
+    if options.claims_per_year is not None and not 0 < options.claims_per_year < math.inf:
+        raise refusal("argument-wrong", name="claims_per_year", value=show(options.claims_per_year), wanted="above 0")
+
+
+def _cell(value: Cell) -> Cell:
+    if value == math.inf:
+        return "infinite"
+    return "" if value is None else value

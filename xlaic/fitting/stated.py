@@ -1,0 +1,85 @@
+"""The curves that a candidate table states in its columns family and p1 to p3, whether fitted here or typed."""
+
+import math
+
+from xlaic.engine.inquiry import JudgedSet
+from xlaic.engine.kinds.hit import described, name, quoted
+from xlaic.engine.rules import RuleBook
+from xlaic.losses.curves import Curve, Loss, Mixture
+from xlaic.losses.family import named
+from xlaic.losses.severity import SEVERITIES
+from xlaic.table.cells import Cell, is_blank, to_text
+from xlaic.table.column import Column
+from xlaic.table.numerals import show
+
+_PARAMETERS = ("p1", "p2", "p3")
+
+
+def stated_loss(judged: JudgedSet, model: Cell, threshold: float | None) -> Loss:
+    """One model's curve or, if `model` is blank, the mixture. The threshold is by default the table's truncation."""
+    weights = judged.accepted().weights
+    places = range(len(weights)) if is_blank(model) else judged.places(model)
+    curves = [_curve(judged, judged.rows[place], threshold) for place in places]
+    return Mixture(curves, weights, curves[0].threshold) if is_blank(model) else curves[0]
+
+
+def check_threshold(curve: Curve, label: str, deductible: float, rules: RuleBook) -> None:
+    """Refuse a threshold at which a curve fitted above this deductible has no meaning."""
+    if not curve.reaches_below(deductible):
+        cause = f"starts at {show(deductible)}"
+    elif not curve.has_losses():
+        cause = "ends before that"
+    else:
+        return
+    raise rules.refusal("threshold-outside-curve", model=quoted(label), threshold=show(curve.threshold), cause=cause)
+
+
+def _curve(judged: JudgedSet, row: int, threshold: float | None) -> Curve:
+    rules, table = judged.rules, judged.table
+    label = name(table, row)
+    spelling = (_column(judged, "family") or table.columns["model"]).cells[row]
+    place = named(to_text(spelling), SEVERITIES)
+    if place is None:
+        names = ", ".join(family.name for family in SEVERITIES)
+        raise rules.refusal("family-unknown", value=described(spelling), kind="severity", names=names)
+    family = SEVERITIES[place]
+    columns = [_column(judged, header) for header in _PARAMETERS]
+    cells = [column.cells[row] if column else None for column in columns]
+    written = [column.number(column.cells[row]) if column else math.nan for column in columns]
+    if (wrong := family.misfit(written)) is not None:
+        parameter = family.parameters[wrong]
+        fields = {"column": _PARAMETERS[wrong], "value": described(cells[wrong]), "family": family.name}
+        raise rules.refusal("parameter-wrong", model=label, wanted=f"{parameter.name}, {parameter.wanted}", **fields)
+    start = _truncation(judged, row, threshold)
+    # A parameter too many means that the row describes some other curve, such as a shifted one.
+    for extra in range(len(family.written(family.read(written, start))), len(_PARAMETERS)):
+        if not is_blank(cells[extra]):
+            fields = {"column": _PARAMETERS[extra], "value": described(cells[extra]), "family": family.name}
+            raise rules.refusal("parameter-wrong", model=label, wanted="nothing there", **fields)
+    if family.starts_at_deductible and not start:
+        raise rules.refusal("curve-start-missing", model=label, cause=f"a {family.name} starts there")
+    curve = Curve(family, family.read(written, start), start if threshold is None else threshold)
+    check_threshold(curve, table.label(row), start, rules)
+    return curve
+
+
+def _truncation(judged: JudgedSet, row: int, threshold: float | None) -> float:
+    """The least deductible, or 0 if the table states none."""
+    column = judged.table.columns.get("truncation")
+    if column is None or column.senses.get(column.cells[row], "none") == "none":
+        return 0.0
+    amount = column.number(column.cells[row])
+    if amount >= 0:
+        return amount
+    if threshold is None:
+        cause = f"its truncation is {described(column.cells[row])}"
+        raise judged.rules.refusal("curve-start-missing", model=name(judged.table, row), cause=cause)
+    return 0.0
+
+
+def _column(judged: JudgedSet, role: str) -> Column | None:
+    hints = judged.rules.vocabulary.hints
+    found = [column for column in judged.table.all_columns if hints(f"curve_{role}", column.header)]
+    if len(found) > 1:
+        raise judged.rules.refusal("column-unknown", value=quoted(role), count=len(found))
+    return found[0] if found else None

@@ -1,0 +1,155 @@
+"""Maximum likelihood: a family's best interior peak, or the limiting curve that does as well."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from xlaic.losses import search
+from xlaic.losses.family import Family, Parameters
+from xlaic.losses.records import Likelihood, Records
+from xlaic.losses.special import Array
+
+_COARSE_BINS, _FINE_BINS = 40, 2000
+_FLAT = 1e-5  # a curvature of the log-likelihood below this leaves a parameter undetermined
+_WORTH_POLISHING = 1e-3  # how far, per record, a peak on the coarse points may lie below the best
+_CLIFF = "its likelihood keeps rising toward a curve that jumps at the smallest claim"
+
+
+@dataclass(frozen=True)
+class Fit:
+    family: Family
+    loglik: float
+    parameters: Parameters  # the family's own; at a boundary, so near the edge that they give the limiting curve
+    boundary: str
+    curve: Family  # what is priced: the family, or its limiting curve
+    # That curve's parameters, each as a column: the estimate, a small step up each axis of the covariance, and down.
+    nearby: Parameters
+    stretch: Array  # for each axis, a standard error over the step
+
+    @property
+    def estimate(self) -> Parameters:
+        return tuple(column[0, 0] for column in self.nearby)
+
+    def changes(self, values: Array) -> Array:
+        """From a quantity at each of `nearby`, its change over one standard error along each axis."""
+        up, down = np.split(values[1:], 2)
+        return np.asarray(((up - down).T * self.stretch / 2).T)
+
+    def standard_error(self, values: Array) -> float:
+        """By the delta method, from a quantity at each of `nearby`."""
+        return math.hypot(*self.changes(values)) if np.isfinite(values).all() else math.inf
+
+
+@dataclass(frozen=True)
+class Unfitted:
+    family: Family
+    reason: str
+
+
+class Fitter:
+    """Fits families to one set of records, each at most once."""
+
+    def __init__(self, records: Records) -> None:
+        self.records = records
+        self._fits: dict[Family, Fit | Unfitted] = {}
+        # Two log-likelihoods this close count as equal. Rounding grows with the number of records.
+        self._tie = 1e-3 + 1e-9 * records.n
+
+    def fit(self, family: Family) -> Fit | Unfitted:
+        if reason := self.records.shortfall(family.k):
+            return Unfitted(family, reason)
+        with np.errstate(all="ignore"):
+            return self._remembered(family)
+
+    def _remembered(self, family: Family) -> Fit | Unfitted:
+        if family not in self._fits:
+            self._fits[family] = self._best(family)
+        return self._fits[family]
+
+    def _best(self, family: Family) -> Fit | Unfitted:
+        if reason := family.obstacle(self.records.frame):
+            return Unfitted(family, reason)
+        interior, met_cliff = self._interior(family)
+        fits = [*self._limits(family), *interior]
+        height = max((fit.loglik for fit in fits), default=-math.inf)
+        special_cases = [fit.loglik for fit in map(self._remembered, family.contains) if isinstance(fit, Fit)]
+        if not fits or height < max(special_cases, default=height) - 3 * self._tie:
+            return Unfitted(family, _CLIFF if met_cliff else "no maximum of its likelihood was found")
+        return next(fit for fit in fits if fit.loglik >= height - self._tie)
+
+    def _limits(self, family: Family) -> list[Fit]:
+        """The best of each limiting curve, the simplest first."""
+        fits = []
+        for limit in family.limits:
+            fit = self._remembered(limit.curve)
+            if isinstance(fit, Fit):
+                words = "; then ".join(filter(None, (limit.words, fit.boundary)))
+                parameters = limit.embed(self.records.frame, *fit.parameters)
+                fits.append(replace(fit, family=family, parameters=parameters, boundary=words))
+        return sorted(fits, key=lambda fit: len(fit.curve.grid))
+
+    def _interior(self, family: Family) -> tuple[list[Fit], bool]:
+        """The highest proper peak, if there is one, and whether some climb led to a degenerate curve."""
+        n = self.records.n
+        coarse = self._objective(family, self._coarse)
+        rough = search.climb(coarse, _starts(family, coarse), max(1e-6 / n, 1e-13))
+        proper = self._proper(family, rough)
+        met_cliff = len(proper) < np.isfinite(rough.heights).sum()
+        if not proper:
+            return [], met_cliff
+        heights = rough.heights[proper]
+        _, distinct = np.unique(np.round(n * (heights.max() - heights), 3), return_index=True)
+        chosen = [proper[place] for place in distinct if heights[place] > heights.max() - _WORTH_POLISHING]
+        peaks = search.climb(self._objective(family, self._fine), rough.points[chosen], max(1e-8 / n, 1e-14))
+        proper = self._proper(family, peaks)
+        if not proper:
+            return [], True
+        return [self._fit_at(family, peaks, max(proper, key=peaks.heights.__getitem__))], met_cliff
+
+    def _proper(self, family: Family, peaks: search.Peaks) -> list[int]:
+        frame = self.records.frame
+        runs = np.flatnonzero(np.isfinite(peaks.heights)).tolist()
+        return [run for run in runs if not family.is_degenerate(frame, family.at(frame, tuple(peaks.points[run])))]
+
+    def _fit_at(self, family: Family, peaks: search.Peaks, run: int) -> Fit:
+        information = self.records.n * peaks.curvatures[run]
+        determined = information > _FLAT
+        lengths = search.probe_lengths(peaks.curvatures[run])[determined]
+        steps = peaks.axes[run][determined] * lengths[:, None]
+        points = peaks.points[run] + np.concatenate([np.zeros((1, len(information))), steps, -steps])
+        nearby = tuple(np.broadcast_arrays(*self._parameters(family, points)))
+        estimate = tuple(column[0, 0] for column in nearby)
+        boundary = "" if determined.all() else "a parameter runs to the edge of its range, where the likelihood is flat"
+        loglik = float(self.records.likelihood(family, estimate))
+        return Fit(family, loglik, estimate, boundary, family, nearby, information[determined] ** -0.5 / lengths)
+
+    def _parameters(self, family: Family, points: Array) -> Parameters:
+        return family.at(self.records.frame, tuple(points[..., place, None] for place in range(points.shape[-1])))
+
+    def _objective(self, family: Family, likelihood: Likelihood) -> search.Objective:
+        def mean_loglik(points: Array) -> Array:
+            values = likelihood(family, self._parameters(family, points)) / self.records.n
+            return np.where(np.isfinite(values), values, -np.inf)
+
+        return mean_loglik
+
+    @cached_property
+    def _fine(self) -> Likelihood:
+        return self.records.likelihood.thinned(_FINE_BINS)
+
+    @cached_property
+    def _coarse(self) -> Likelihood:
+        return self._fine.thinned(_COARSE_BINS)
+
+
+def _starts(family: Family, objective: search.Objective) -> Array:
+    """The best point of the grid for each value of the first coordinate. Few parameters need only the best of those."""
+    size = len(family.grid)
+    grid = np.array(list(product(*family.grid))).reshape(len(family.grid[0]), -1, size)
+    heights = np.array([objective(points) for points in grid])
+    starts = grid[np.arange(len(grid)), heights.argmax(axis=1)]
+    order = np.argsort(-heights.max(axis=1), kind="stable")
+    return np.asarray(starts[order if size > 2 else order[:size]])

@@ -1,0 +1,93 @@
+"""What every family of distributions states about itself."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from xlaic.losses.special import Values
+
+Parameters = tuple[Values, ...]
+
+# How a table writes a parameter that has run to the edge of its range. The curve then equals its limit.
+LARGE, SMALL = 1e12, 1e-12
+INFINITE = 1e300  # for a mean; pricing takes such a curve's mean as infinite
+
+
+class Frame(NamedTuple):
+    """Where the records lie. A search runs in coordinates relative to this, so the unit makes no difference."""
+
+    centre: float  # the mean of ln x; for counts, ln of the claims per unit of exposure
+    spread: float = 1.0  # the standard deviation of ln x
+    start: float = 0.0  # the least deductible
+    excess: float = 1.0  # the mean amount above the deductible
+    smallest: float = 0.0  # some claim is known to be at most this
+    largest: float = math.inf  # some claim is known to be at least this
+    grouped: bool = False
+
+
+class Parameter(NamedTuple):
+    name: str
+    wanted: str = "above 0"
+    allows: Callable[[float], bool] = lambda value: value > 0
+
+
+def signed(name: str) -> Parameter:
+    return Parameter(name, "a number", math.isfinite)
+
+
+def share(name: str) -> Parameter:
+    return Parameter(name, "from 0 to 1", lambda value: 0 <= value <= 1)
+
+
+class Limit(NamedTuple):
+    """A curve that a family approaches at the edge of its parameters."""
+
+    words: str
+    curve: "Family"
+    embed: Callable[..., Parameters]  # from the frame and that curve's parameters, the family's own that match it
+
+
+class Family(ABC):
+    name: str
+    spellings: tuple[str, ...] = ()
+    parameters: tuple[Parameter, ...]
+    default = False
+    grid: tuple[Sequence[float], ...]  # for each coordinate of the search, the values from which it may start
+    limits: tuple[Limit, ...] = ()
+    contains: tuple["Family", ...] = ()  # special cases, which the family's maximum must reach
+
+    @property
+    def k(self) -> int:
+        return len(self.parameters)
+
+    @abstractmethod
+    def at(self, frame: Frame, u: Parameters) -> Parameters:
+        """The parameters at a point of the search. Coordinates are chosen so that a ridge to a limit is straight."""
+
+    def obstacle(self, frame: Frame) -> str:
+        """Why the family cannot describe such records, if it cannot."""
+        return ""
+
+    def is_degenerate(self, frame: Frame, p: Parameters) -> bool:
+        """Whether the curve owes its likelihood to a jump or spike at the smallest claim."""
+        return False
+
+    def written(self, p: Parameters) -> tuple[float, ...]:
+        """The parameters as a table's p1 to p3."""
+        return tuple(map(float, p[: self.k]))
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+def named(name: str, families: Sequence[Family]) -> int | None:
+    """The place of the family with this name or spelling. Case, spaces and punctuation do not matter."""
+    for place, family in enumerate(families):
+        if _letters(name) in map(_letters, (family.name, *family.spellings)):
+            return place
+    return None
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))

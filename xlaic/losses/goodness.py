@@ -1,0 +1,169 @@
+"""Tests of fit that allow for each claim's own deductible and limit.
+
+Under the right model, a claim's place in the distribution above its own deductible is uniform. Kolmogorov-Smirnov and
+Anderson-Darling measure the Kaplan-Meier estimate of those places against the uniform. They have no p-value here,
+because their tables do not hold for estimated parameters.
+
+The chi-square test does allow for them: it leaves out the part of the residuals that a change of the parameters could
+remove, and a degree of freedom with each (the statistic of Dzhaparidze and Nikulin).
+"""
+
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import numpy as np
+from scipy.special import chdtrc, xlogy  # type: ignore[import-untyped]
+
+from xlaic.losses import experience
+from xlaic.losses.curves import Curve
+from xlaic.losses.estimation import Fit
+from xlaic.losses.records import Bands, Claims, Counts, Points, Records
+from xlaic.losses.severity import Severity
+from xlaic.losses.special import Array
+
+_LEAST_IN_BAND, _MOST_BANDS = 5, 20
+_CELLS = 20_000  # in a larger sample, neighbours with the same terms are taken together
+
+
+class Goodness(NamedTuple):
+    """None where a statistic does not apply, or the records are too few for it."""
+
+    ks: float | None = None
+    ad: float | None = None
+    chi_square: float | None = None
+    degrees: float | None = None
+    p_value: float | None = None
+
+
+class _Sample(NamedTuple):
+    """Claims in rising order, as logarithms."""
+
+    amounts: Array
+    terms: Array  # the place of each claim's deductible in `deductibles`
+    deductibles: Points
+    censored: Array
+    weights: Array
+
+
+class Tester:
+    def __init__(self, records: Records) -> None:
+        self.records = records
+
+    def test(self, fit: Fit) -> Goodness:
+        with np.errstate(all="ignore"):
+            if isinstance(self.records, Counts):
+                return _test_counts(self.records, fit)
+            if isinstance(self.records, Bands):
+                return _test_bands(self.records, fit)
+            return self._test_claims(cast("Claims", self.records), fit)
+
+    def _test_claims(self, claims: Claims, fit: Fit) -> Goodness:
+        family, sample = cast("Severity", fit.curve), self._sample
+        curve = Curve(family, fit.estimate, claims.start)
+        entered = curve.log_survival(sample.deductibles.values)[sample.terms]
+        ks, ad = _distances(entered - curve.log_survival(sample.amounts), sample.censored, sample.weights)
+        # A band's expected claims are the model's hazard, summed over the claims that were open to it.
+        edges, actual, exits, entries = self._bands
+        nearby = Curve(family, fit.nearby, claims.start)
+        expected = np.diff(_hazard_below(nearby, exits, edges) - _hazard_below(nearby, entries, edges), prepend=0)
+        deviance = 2 * (xlogy(actual, actual / expected[0]) - actual + expected[0])
+        residuals = np.sign(actual - expected[0]) * np.sqrt(np.maximum(deviance, 0))
+        return _chi_square(residuals, fit.changes(expected) / np.sqrt(expected[0]))._replace(ks=ks, ad=ad)
+
+    @cached_property
+    def _sample(self) -> _Sample:
+        claims = cast("Claims", self.records)
+        order = np.argsort(claims.amount)
+        deductibles = Points.of(claims.deductible, claims.count)
+        terms, censored = np.searchsorted(deductibles.values, claims.deductible)[order], claims.censored[order]
+        cells = (np.arccos(np.linspace(1, -1, len(order))) * _CELLS / np.pi).astype(np.int64)  # finest in the tails
+        keys = (cells * len(deductibles.values) + terms) * 2 + censored
+        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        count = np.bincount(places, claims.count[order])
+        amounts = np.bincount(places, (claims.count * np.log(claims.amount))[order]) / count
+        return _Sample(amounts, terms[firsts], deductibles.logs(), censored[firsts], count)
+
+    @cached_property
+    def _bands(self) -> tuple[Array, Array, Points, Points]:
+        """Logs of the inner edges, the exact claims in each band, and where all claims leave and enter."""
+        claims = cast("Claims", self.records)
+        amounts, weights = claims.exact
+        running = np.cumsum(weights)
+        bands = int(max(1, min(running[-1] / _LEAST_IN_BAND, 2 * running[-1] ** 0.4, _MOST_BANDS)))
+        lasts = np.unique(np.searchsorted(running, running[-1] * np.arange(1, bands) / bands))
+        lasts = lasts[lasts < len(amounts) - 1]
+        edges = np.log((amounts[lasts] + amounts[lasts + 1]) / 2)  # midway, so that rounded amounts do no harm
+        actual = np.diff(running[lasts], prepend=0, append=running[-1])
+        exits = Points.of(np.log(claims.amount), claims.count).thinned(_CELLS // 10)
+        return edges, actual, exits, self._sample.deductibles
+
+
+def _distances(hazards: Array, censored: Array, count: Array) -> tuple[float, float]:
+    """Kolmogorov-Smirnov and Anderson-Darling, from each claim's cumulative hazard above its deductible."""
+    n = count.sum()
+    order = np.argsort(hazards)
+    hazards, censored, count = np.maximum(hazards[order], 0), censored[order], count[order]
+    beyond = np.cumprod(1 - np.where(censored, 0, count) / np.cumsum(count[::-1])[::-1])
+    places, after = -np.expm1(-hazards), 1 - beyond
+    ks = max(np.abs(after - places).max(), np.abs(np.append(0, after[:-1]) - places).max())
+    # A claim equal to its deductible would make Anderson-Darling infinite, so it counts as half a claim's step above.
+    logs = np.log(np.where(places > 0, places, min(0.5 / n, places[places > 0].min(initial=1))))
+    end = 1.0 if beyond[-1] == 0 else places[-1]
+    lower = (after**2 * np.diff(logs, append=np.log(end))).sum()
+    upper = hazards[0] + (beyond[:-1] ** 2 * np.diff(hazards)).sum()
+    return float(ks), float(n * (lower + upper - end))
+
+
+def _hazard_below(curve: Curve, points: Points, edges: Array) -> Array:
+    """For each edge, and then for no edge, the cumulative hazard at min(point, edge), summed over the points."""
+    hazards = -np.atleast_2d(curve.log_survival(np.concatenate([edges, points.values])))
+    at_edges, at_points = hazards[:, : len(edges)], hazards[:, len(edges) :]
+    sums = np.pad(np.cumsum(at_points * points.weights, axis=1), ((0, 0), (1, 0)))
+    weights = np.append(0, np.cumsum(points.weights))
+    below = np.searchsorted(points.values, edges)
+    return np.column_stack([sums[:, below] + at_edges * (weights[-1] - weights[below]), sums[:, -1]])
+
+
+def _test_bands(bands: Bands, fit: Fit) -> Goodness:
+    edges = np.setdiff1d([bands.start, *bands.low, *bands.high], [np.inf])
+    actual = np.bincount(np.searchsorted(edges, bands.low), bands.count, len(edges))
+    beyond = Curve(cast("Severity", fit.curve), fit.nearby, bands.start).survival(edges)
+    return _pearson(actual, -np.diff(beyond, append=0)[:, None], np.array([bands.n]), fit)
+
+
+def _test_counts(counts: Counts, fit: Fit) -> Goodness:
+    edges = experience.count_edges(counts)
+    return _pearson(experience.actual_counts(counts, edges), *experience.count_chances(counts, fit, edges), fit)
+
+
+def _pearson(actual: Array, chances: Array, weights: Array, fit: Fit) -> Goodness:
+    """`chances` has an entry for each of the fit's nearby parameters, each kind of record and each band."""
+    starts = _merged(weights @ chances[0])
+    actual, chances = np.add.reduceat(actual, starts)[:-1], np.add.reduceat(chances, starts, axis=2)[..., :-1]
+    if not len(actual):
+        return Goodness()
+    expected = weights @ chances
+    covariance = np.diag(expected[0]) - (chances[0].T * weights) @ chances[0]
+    variances, axes = np.linalg.eigh(covariance)
+    whiten = axes / np.sqrt(np.maximum(variances, 1e-12))
+    return _chi_square((actual - expected[0]) @ whiten, fit.changes(expected) @ whiten)
+
+
+def _merged(expected: Array) -> list[int]:
+    """Where the bands start once neighbours are joined until each expects enough records."""
+    starts, held = [0], 0.0
+    for band, number in enumerate(expected):
+        held += number
+        if held >= _LEAST_IN_BAND and expected[band + 1 :].sum() >= _LEAST_IN_BAND:
+            starts.append(band + 1)
+            held = 0.0
+    return starts
+
+
+def _chi_square(residuals: Array, changes: Array) -> Goodness:
+    degrees = len(residuals) - len(changes)
+    if degrees < 1 or not (np.isfinite(residuals).all() and np.isfinite(changes).all()):
+        return Goodness()
+    removable = changes.T @ np.linalg.lstsq(changes.T, residuals)[0]
+    statistic = float(((residuals - removable) ** 2).sum())
+    return Goodness(chi_square=statistic, degrees=float(degrees), p_value=float(chdtrc(degrees, statistic)))

@@ -123,6 +123,8 @@ def _checked(level: float) -> float:
 def _records(records: Any) -> Grid:
     if isinstance(records, str | bytes | os.PathLike):
         raise TypeError("Give the records themselves. To fit those in a file, run `xlaic fit`.")
+    if list(getattr(records, "columns", ())) == [0]:  # pandas numbers a column that has no name
+        return _records(records[0])
     if isinstance(records, Mapping) or hasattr(records, "columns"):
         return to_grid(records)
     items = list(records)

@@ -1,7 +1,6 @@
 """The cells of the records as arrays of numbers, and the findings about those that are wrong."""
 
 import math
-import re
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import NamedTuple, cast
@@ -22,7 +21,6 @@ from xlaic.table.vocabulary import Meaning
 MOST_FINDINGS = 20
 # The roles that may say "none" in words, and the column of a candidate table whose spellings of it they share.
 _NONE_AS_IN = {"deductible": "truncation", "limit": "censoring", "to": "censoring"}
-_THREE_DECIMALS = re.compile(r"\.[0-9]{3} *(?:\n|$)")
 
 
 class Origin(NamedTuple):
@@ -111,7 +109,8 @@ def _numbers(column: Column) -> tuple[Array, Array]:
         return numbers, np.zeros(len(numbers), dtype=bool)
     read = {cell: column.number(cell) for cell in column.distinct}
     empty = {cell for cell, number in read.items() if math.isnan(number) and _says_nothing(cell, column)}
-    return _array(map(read.__getitem__, column.cells)), np.fromiter(map(empty.__contains__, column.cells), bool)
+    numbers = np.fromiter(map(read.__getitem__, column.cells), float)
+    return numbers, np.fromiter(map(empty.__contains__, column.cells), bool)
 
 
 def _says_nothing(cell: Cell, column: Column) -> bool:
@@ -121,23 +120,15 @@ def _says_nothing(cell: Cell, column: Column) -> bool:
 
 
 def _plain_numbers(column: Column) -> Array | None:
-    """The whole column at once, if `float` reads every cell as the column itself would."""
-    kinds = set(map(type, column.cells))
+    """A column of text at once, if `float` reads every cell as the column itself would."""
     cells = cast("Sequence[str]", column.cells)
-    if kinds == {str}:
-        text = "\n".join(cells)
-        if "_" in text or (_THREE_DECIMALS.search(text) and column.number("1.234") != 1.234):
+    try:
+        text = "".join(cells)
+        if "_" in text or ("." in text and column.number("1.234") != 1.234):
             return None
         if "," in text and "." not in text and column.number("1,234") == 1.234:
             cells = [cell.replace(",", ".") for cell in cells]
-    elif kinds != {float}:
-        return None
-    try:
-        numbers = _array(map(float, cells))
-    except ValueError:
+        numbers = np.fromiter(map(float, cells), float, len(cells))
+    except (TypeError, ValueError):
         return None
     return numbers if np.isfinite(numbers).all() else None
-
-
-def _array(numbers: "map[float]") -> Array:
-    return np.fromiter(numbers, float)

@@ -1,7 +1,7 @@
 """Which rows and columns of a grid hold the records."""
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Literal, NamedTuple
 
 from xlaic.engine.kinds.hit import quoted
@@ -51,13 +51,27 @@ def find_layout(grid: Grid, kind: Kind, rules: RuleBook, overrides: Mapping[str,
     candidates = list(islice(filled, _HEADER_WITHIN))
     if not candidates:
         raise rules.refusal("records-missing", cause="the range or file is empty")
-    for index in candidates:
-        for form in FORMS[kind]:
-            matches = {role: _matches(grid[index], form, role, rules, overrides, left) for role in form.roles}
-            is_header = not any(is_numeral(grid[index][place]) for places in matches.values() for place in places)
-            if is_header and all(matches.get(role) for role in (*form.required, *overrides)):
-                return _settled(grid[index], index, form, matches, rules, overrides)
+    for index, following in zip_longest(candidates, candidates[1:]):
+        header = _as_header(grid[index], kind, rules, overrides, left)
+        if not header:
+            continue
+        is_lone = sum(not is_blank(cell) for cell in grid[index]) == 1
+        is_title = is_lone and following and _as_header(grid[following], kind, rules, overrides, left)
+        if not is_title:
+            return _settled(grid[index], index, *header, rules, overrides)
     return _lone_column(grid, candidates, FORMS[kind][-1], rules, overrides)
+
+
+def _as_header(
+    row: Sequence[Cell], kind: Kind, rules: RuleBook, overrides: Mapping[str, str], left: int
+) -> tuple[Form, dict[str, list[int]]] | None:
+    """The form whose headers the row has, and the columns that match each of its roles."""
+    for form in FORMS[kind]:
+        matches = {role: _matches(row, form, role, rules, overrides, left) for role in form.roles}
+        has_number = any(is_numeral(row[place]) for places in matches.values() for place in places)
+        if not has_number and all(matches.get(role) for role in (*form.required, *overrides)):
+            return form, matches
+    return None
 
 
 def _matches(

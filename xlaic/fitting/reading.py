@@ -9,7 +9,7 @@ import numpy as np
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
 from xlaic.fitting.entries import Entries, Origin
-from xlaic.fitting.layout import BANDS, COUNTS, Kind, find_layout
+from xlaic.fitting.layout import BANDS, CLAIMS, COUNTS, Kind, find_layout
 from xlaic.losses.estimation import Fitter
 from xlaic.losses.goodness import Tester
 from xlaic.losses.records import Bands, Claims, Counts
@@ -48,6 +48,10 @@ class Sample:
             raise rules.refusal("argument-wrong", name="threshold", value=show(threshold), wanted="0 or more")
         self._refuse_past(MOST_ROWS, len(grid) - 1, "rows")
         layout = find_layout(grid, kind, rules, columns, origin.left)
+        if net and layout.form is not CLAIMS:
+            raise rules.refusal("argument-wrong", name="net", value="TRUE", wanted="left out, except for single claims")
+        if threshold and layout.form is COUNTS:
+            raise rules.refusal("argument-wrong", name="threshold", value=show(threshold), wanted="left out for counts")
         self.headers = layout.headers
         entries = Entries(grid, layout, rules, origin)
         self.records: Claims | Bands | Counts

@@ -53,7 +53,7 @@ def _curve(judged: JudgedSet, row: int, threshold: float | None) -> Curve:
     start = _truncation(judged, row, threshold)
     # A parameter too many means that the row describes some other curve, such as a shifted one.
     for extra in range(len(family.written(family.read(written, start))), len(_PARAMETERS)):
-        if not is_blank(cells[extra]):
+        if not is_blank(cells[extra]) and written[extra] != 0:
             fields = {"column": _PARAMETERS[extra], "value": described(cells[extra]), "family": family.name}
             raise rules.refusal("parameter-wrong", model=label, wanted="nothing there", **fields)
     if family.starts_at_deductible and not start:

@@ -50,7 +50,7 @@ def kaplan_meier(records: Claims | Bands) -> Steps:
     entries, exits = Points.of(records.deductible, records.count), Points.of(records.amount, records.count)
     entered = _weight_below(entries, np.where(np.isin(amounts, ties), np.nextafter(amounts, np.inf), amounts))
     survival = np.cumprod(1 - ends / (entered - _weight_below(exits, amounts)))
-    largest = float(exits.values[-1])
+    largest = float(exits.values.max(initial=0))
     if not len(amounts) or survival[-1] > 0:
         return Steps(amounts, survival, largest)
     last = int(np.argmin(survival))

@@ -17,6 +17,7 @@ from scipy.special import chdtrc, xlogy  # type: ignore[import-untyped]
 from xlaic.losses import experience
 from xlaic.losses.curves import Curve
 from xlaic.losses.estimation import Fit
+from xlaic.losses.family import Family
 from xlaic.losses.records import Bands, Claims, Counts, Points, Records
 from xlaic.losses.severity import Severity
 from xlaic.losses.special import Array
@@ -48,14 +49,21 @@ class _Sample(NamedTuple):
 class Tester:
     def __init__(self, records: Records) -> None:
         self.records = records
+        self._known: dict[Family, Goodness] = {}
 
     def test(self, fit: Fit) -> Goodness:
-        with np.errstate(all="ignore"):
-            if isinstance(self.records, Counts):
-                return _test_counts(self.records, fit)
-            if isinstance(self.records, Bands):
-                return _test_bands(self.records, fit)
-            return self._test_claims(cast("Claims", self.records), fit)
+        """`fit` must be of these records."""
+        if fit.curve not in self._known:
+            with np.errstate(all="ignore"):
+                self._known[fit.curve] = self._test(fit)
+        return self._known[fit.curve]
+
+    def _test(self, fit: Fit) -> Goodness:
+        if isinstance(self.records, Counts):
+            return _test_counts(self.records, fit)
+        if isinstance(self.records, Bands):
+            return _test_bands(self.records, fit)
+        return self._test_claims(cast("Claims", self.records), fit)
 
     def _test_claims(self, claims: Claims, fit: Fit) -> Goodness:
         family, sample = cast("Severity", fit.curve), self._sample

@@ -32,8 +32,16 @@ class Peaks(NamedTuple):
 
 def climb(objective: Objective, starts: Array, least_gain: float) -> Peaks:
     runs, size = starts.shape
-    points, heights = starts.copy(), objective(starts)
-    axes, curvatures = np.tile(np.eye(size), (runs, 1, 1)), np.ones((runs, size))
+    return _climb(objective, starts.copy(), np.tile(np.eye(size), (runs, 1, 1)), np.ones((runs, size)), least_gain)
+
+
+def resume(objective: Objective, peaks: Peaks, runs: list[int], least_gain: float) -> Peaks:
+    """Climb on from some of the peaks of a like objective, with the curvature that is known there."""
+    return _climb(objective, peaks.points[runs], peaks.axes[runs], peaks.curvatures[runs], least_gain)
+
+
+def _climb(objective: Objective, points: Array, axes: Array, curvatures: Array, least_gain: float) -> Peaks:
+    heights = objective(points)
     active = np.flatnonzero(np.isfinite(heights))
     for _ in range(_MOST_STEPS):
         if not len(active):

@@ -19,6 +19,7 @@ _SHAPE_SCALE = (Parameter("shape"), Parameter("scale"))
 _TWO_SHAPES = (Parameter("shape1"), Parameter("shape2"), Parameter("scale"))
 _NEAR, _WIDE = (-2.0, -1.0, 0.0, 1.0), (-6.0, -3.0, -1.5, 0.0, 1.5, 3.0, 6.0)
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
+_LEAST_SPREAD = 1e-4  # of ln x; below it, shapes grow so large that densities lose their digits
 _NO_DEDUCTIBLE = "it starts at the least deductible, and that is 0"
 _PARETO_TAIL = "the curve is a single-parameter Pareto"
 
@@ -34,6 +35,8 @@ class Severity(Family):
     def log_survival(self, t: Values, p: Parameters) -> Values: ...
 
     def obstacle(self, frame: Frame) -> str:
+        if frame.spread < _LEAST_SPREAD:
+            return "the amounts hardly differ"
         return _NO_DEDUCTIBLE if self.needs_deductible and not frame.start else ""
 
     def misfit(self, written: Sequence[float]) -> int | None:
@@ -53,6 +56,11 @@ def _shape_and_scale(frame: Frame, u: Parameters) -> Parameters:
     """For a family in which ln x has a location, ln scale, and a spread, 1 / shape."""
     shape = bounded_exp(u[0]) / frame.spread
     return shape, bounded_exp(frame.centre + u[1] / shape)
+
+
+def _gamma_shape(frame: Frame, u: Values) -> Values:
+    """Held within about 1e-9 to 1e9, past which the incomplete gamma functions lose their digits."""
+    return bounded_exp(u - 2 * math.log(frame.spread), 21)
 
 
 def _vanishing_scale(frame: Frame, index: float, start: float) -> Parameters:
@@ -124,7 +132,7 @@ class Gamma(_GammaCurve):
     limits = (Limit("shape runs to 0: the curve exists only above the deductible", _GammaOfNoShape(), _as_it_is),)
 
     def at(self, frame: Frame, u: Parameters) -> Parameters:
-        shape = bounded_exp(u[0]) / frame.spread**2
+        shape = _gamma_shape(frame, u[0])
         return shape, bounded_exp(frame.centre + u[1] * frame.spread) / (1 + shape)
 
 
@@ -275,7 +283,10 @@ def _burr_like_weibull(frame: Frame, shape: float, log_scale: float) -> Paramete
 
 class Burr(_BurrCurve):
     name, spellings, default = "Burr", ("Burr XII", "burr12", "Singh-Maddala"), True
-    parameters, grid = _TWO_SHAPES, ((-1.0, 0.0, 0.7, 1.5, 2.3, 3.2), (*_WIDE, 0.7, 4.5, 9.0, 14.0, 22.0), _NEAR)
+    parameters, grid = (
+        _TWO_SHAPES,
+        ((-3.0, -2.0, -1.0, 0.0, 0.7, 1.5, 2.3, 3.2), (*_WIDE, 0.7, 4.5, 9.0, 14.0, 22.0), _NEAR),
+    )
     contains = (PARETO, LOGLOGISTIC)
     limits = (
         _SCALE_TO_ZERO._replace(embed=lambda frame, index, start: (index, 1.0, start * SMALL)),
@@ -293,7 +304,8 @@ class Burr(_BurrCurve):
 
     def is_degenerate(self, frame: Frame, p: Parameters) -> bool:
         _, shape2, scale = p
-        return bool(shape2 * frame.spread > self._STEEP and scale < frame.smallest)
+        rise = 0.0 if frame.grouped else 1 / shape2  # a rise that only the smallest claim or two show is still a jump
+        return bool(shape2 * frame.spread > self._STEEP and np.log(scale / frame.smallest) < rise)
 
 
 class _InverseGammaCurve(Severity):
@@ -311,7 +323,7 @@ class InverseGamma(_InverseGammaCurve):
     parameters, grid, limits = _SHAPE_SCALE, (_NEAR, _WIDE), (_SCALE_TO_ZERO,)
 
     def at(self, frame: Frame, u: Parameters) -> Parameters:
-        shape = bounded_exp(u[0]) / frame.spread**2
+        shape = _gamma_shape(frame, u[0])
         return shape, shape * bounded_exp(frame.centre + u[1] * frame.spread)
 
 

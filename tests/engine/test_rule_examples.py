@@ -22,7 +22,9 @@ from xlaic.table.candidates import read_table
 
 RULES = load_rules()
 FILES = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in (ROOT / "rules").glob("*.toml")}
-ENTRIES = [entry for name, data in FILES.items() if name != "formulas" for entry in data.get("rule", ())]
+ENTRIES = [
+    entry for name, data in FILES.items() if name not in ("formulas", "records") for entry in data.get("rule", ())
+]
 FINDER_ONLY = {entry["name"] for entry in FILES["detection"]["rule"]}
 # Without --range, these examples are no comparison at all, or are given labels.
 MENDED_BY_THE_FINDER = {"scores-missing", "models-missing", "label-column-missing"}

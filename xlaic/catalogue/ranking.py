@@ -79,15 +79,15 @@ def aictable(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell, lev
     return tuple(rows)
 
 
-def _line(status: str, findings: Sequence[Finding], position: int = 1) -> str:
+def status_line(status: str, findings: Sequence[Finding], position: int = 1) -> str:
     if position > len(findings):
         return status.upper() if position == 1 else ""
     count = f" ({position} of {len(findings)})" if len(findings) > 1 else ""
     return f"{status.upper()} {findings[position - 1]}{count}"
 
 
-def _refusal_line(error: Exception) -> str:
-    return _line("refused", error.findings) if isinstance(error, Refused) else f"REFUSED {error}"
+def refusal_line(error: Exception) -> str:
+    return status_line("refused", error.findings) if isinstance(error, Refused) else f"REFUSED {error}"
 
 
 @function(
@@ -97,7 +97,7 @@ def _refusal_line(error: Exception) -> str:
     Parameter("item", 'Which finding to show, counted from 1, or "status" for the status alone.', optional=True),
     Parameter("model", "A label to look up as well, to learn why its weight is refused.", optional=True),
     example="=AICCHECK(A1:I7)",
-    on_refusal=_refusal_line,
+    on_refusal=refusal_line,
 )
 def aiccheck(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell, item: Cell, model: Cell) -> Result:
     """The status of a comparison and its first finding, as text: the reason behind a #VALUE!."""
@@ -112,4 +112,4 @@ def aiccheck(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell, ite
     if key(item) == "status":
         return status
     position = 1 if is_blank(item) else number(rules, "item", item, 'a number from 1, or "status"', least=1)
-    return _line(status, findings, int(position))
+    return status_line(status, findings, int(position))

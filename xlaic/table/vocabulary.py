@@ -141,5 +141,9 @@ class Vocabulary:
         """`beside_mm` says that the same table or call writes MM as well."""
         return parse_unit(cell, self._sizes, self._currencies, self._fillers, beside_mm)
 
+    def size(self, word: str) -> float | None:
+        """What a word such as k or million multiplies an amount of money by."""
+        return self._sizes.get(word)
+
     def terms(self, cell: Cell) -> frozenset[Term]:
         return frozenset() if self.value("terms", cell) else parse_terms(key(cell))

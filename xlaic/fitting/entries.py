@@ -49,8 +49,8 @@ class Entries:
             numbers[role], blanks[role] = _numbers(column)
         self._rows = self._record_rows(np.all(list(blanks.values()), axis=0))
         self._faulty = np.zeros(len(self._rows), dtype=bool)
-        self._numbers = {role: values[self._rows] for role, values in numbers.items()}
-        for role, values in self._numbers.items():
+        self.numbers = {role: values[self._rows] for role, values in numbers.items()}
+        for role, values in self.numbers.items():
             self.fault("record-not-a-number", role, np.isnan(values) & ~blanks[role][self._rows])
 
     def __len__(self) -> int:
@@ -58,16 +58,16 @@ class Entries:
 
     def has(self, role: str) -> bool:
         """Whether the role has a column with something in it."""
-        return role in self._numbers and not np.isnan(self._numbers[role]).all()
+        return role in self.numbers and not np.isnan(self.numbers[role]).all()
 
     def required(self, role: str) -> Array:
-        self.fault("record-blank", role, np.isnan(self._numbers[role]))
-        return self._numbers[role]
+        self.fault("record-blank", role, np.isnan(self.numbers[role]))
+        return self.numbers[role]
 
     def optional(self, role: str, blank: float) -> Array:
         if not self.has(role):
             return np.full(len(self), blank)
-        return np.where(np.isnan(self._numbers[role]), blank, self._numbers[role])
+        return np.where(np.isnan(self.numbers[role]), blank, self.numbers[role])
 
     def fault(self, rule: str, role: str, wrong: Array, **fields: str) -> None:
         """Note a rule against a role's cell in the marked rows. A row is named once, for its first fault."""

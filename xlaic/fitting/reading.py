@@ -42,7 +42,7 @@ class Sample:
         columns: Mapping[str, str] = {},
         origin: Origin = Origin(),  # noqa: B008  (a tuple)
     ) -> None:
-        self.kind, self.rules = kind, rules
+        self.kind, self.rules, self.threshold, self.net = kind, rules, threshold, net
         self.notes: list[Finding] = []
         if not 0 <= threshold <= LARGEST:
             raise rules.refusal("argument-wrong", name="threshold", value=show(threshold), wanted="0 or more")
@@ -54,6 +54,7 @@ class Sample:
             raise rules.refusal("argument-wrong", name="threshold", value=show(threshold), wanted="left out for counts")
         self.headers = layout.headers
         entries = Entries(grid, layout, rules, origin)
+        self.entered = entries.numbers  # by role, as they were given: before any threshold, and with NaN for a blank
         self.records: Claims | Bands | Counts
         if layout.form is COUNTS:
             self.records = _counts(entries)

@@ -51,18 +51,46 @@ def test_common_records_in_any_order_and_a_picked_pair():
     filling = Filling("compare", 200).clear("record_inputs").set(record_label_1=None)
     for n, logliks in lists.items():
         ids = [f" {record} ".upper() if n == 3 else record for record in logliks]
-        facts = {"label": f"M{n}", "k": n, "unit": "USD", "refitted": "yes", "id": ids, "loglik": [*logliks.values()]}
+        facts = {"label": f"M{n}", "k": n, "unit": "USD", "refitted": "no", "id": ids, "loglik": [*logliks.values()]}
         filling.set(**{f"record_{key}_{n}": value for key, value in facts.items()})
     book = filling.set(pick_first="Gamma, power", pick_second="Gamma, power + age").calc()
     common = set.intersection(*map(set, lists.values()))
-    assert book.flags == {"ALL CHECKS PASS"}
+    assert book.passes
     assert book.weights("common_") == pytest.approx(
         akaike({f"M{n}": 2 * n - 2 * sum(map(lists[n].get, common)) for n in lists})
     )
     assert book["left_out_id_4"] == [record for record in lists[4] if record not in common]
-    assert "PROVISIONAL" not in book.text("Common records")
     gain = book["rescale_aic_after"][2] - book["rescale_aic_after"][1]
     assert f'"Gamma, power" to "Gamma, power + age" is {math.exp(gain / 2):.4g}' in book["headline"]
+
+
+def test_refitted_lists_are_not_provisional():
+    sample = shipped("compare")
+    logliks = dict(zip(sample["record_id_1"], sample["record_loglik_1"], strict=True))
+    common = sample["record_id_2"]
+    filling = Filling("compare").set(record_id_1=common, record_loglik_1=[logliks[record] for record in common])
+    book = filling.set(record_refitted_1="yes").calc()
+    assert book.flags == {"ALL CHECKS PASS"}
+    assert book["common_order_score"] == pytest.approx([264, 280])
+    assert "PROVISIONAL" not in book.text("Common records")
+
+
+def test_near_misses_on_fits_raise_no_alarm():
+    failed = {"fit_model": "Burr", "fit_loglik": "#N/A", "fit_k": "none", "fit_use": "no", "fit_reason": "no maximum"}
+    filling = Filling("compare").set(**{name: {5: value} for name, value in failed.items()})
+    filling.set(fit_censoring=["at 9,000"] * 5, fit_n_exact=dict.fromkeys((2, 3, 4), 149))
+    book = filling.set(fit_sum_of_logs={4: 1141.59}, fit_transform={2: "identity", 3: "log"}).calc()
+    assert book.passes, book["first_failure"]
+    assert book["rescale_shift"][2:] == pytest.approx([-149 * math.log(1000), -1141.588, -1141.59])
+
+
+def test_a_rescaled_qaic_moves_by_its_own_chat():
+    fits = [
+        {"model": "A", "stated_qaic": 400, "chat": 0.5, "unit": "USD"},
+        {"model": "B", "stated_qaic": 120, "chat": 0.5, "unit": "USD thousands", "rescale": "yes", "n_exact": 10},
+    ]
+    book = Filling("compare").table("fit", fits).set(criterion="QAIC").calc()
+    assert book.weights() == pytest.approx(akaike({"A": 400, "B": 120 + 2 * 10 * math.log(1000) / 0.5}))
 
 
 def test_either_half_can_be_left_empty():
@@ -94,7 +122,17 @@ def test_rounded_stated_scores_survive_rescaling():
         ({"fit_loglik": {1: None}}, "Gamma, power"),
         ({"fit_n_exact": {2: None}}, "cannot be rescaled"),
         ({"fit_unit": {2: "EUR thousands"}}, "cannot be rescaled"),
-        ({"fit_sum_of_logs": {3: None}}, "cannot be rescaled from ln"),
+        ({"fit_sum_of_logs": {3: None}}, "Fits!P10 (sum of ln y) is empty"),
+        ({"fit_loglik": {2: "-229.8358"}}, 'Fits!C9 (loglik) holds the text "-229.8358"'),
+        ({"fit_n_exact": {2: 151}}, "Fits!O9 (n_exact) holds 151. n_exact must not be above n"),
+        ({"fit_n_exact": dict.fromkeys((2, 3, 4), 15)}, "Fits!O9 (n_exact) holds 15. n_exact must equal n"),
+        ({"fit_n_exact": {3: 140}, "fit_censoring": ["at 9,000"] * 5}, "Fits!O10 (n_exact) holds 140. Row 9 has 150"),
+        ({"fit_sum_of_logs": {4: 1114.588}}, "Fits!P11 (sum of ln y) holds 1114.588. Row 10 has 1141.588"),
+        ({"fit_sum_ln": {0: 1114.588}}, "(sum_ln) holds 1114.588. Row 10 has 1141.588"),
+        ({"fit_measure": ["mass"] * 5}, "Fits!N9 (rescale)"),
+        ({"fit_stated_aic": {1: 2593.6}}, "Fits!F8 (AIC) holds 2593.6"),
+        ({"fit_stated_bic": {2: 467.7}}, "Fits!G9 (BIC) holds 467.7"),
+        ({"fit_loglik": [], "fit_stated_qaic": [30, 31, 32, 33, 34], "criterion": "QAIC"}, "(chat) is empty"),
         ({"fit_model": {20: "One more"}}, "--models"),
     ],
 )
@@ -107,7 +145,8 @@ def test_fault_on_fits_stops_the_ranking(fault, reason):
     [
         ({"record_id_2": {5: "M001"}}, "is repeated"),
         ({"record_loglik_2": {5: None}}, "has no number"),
-        ({"record_loglik_1": {2: "#N/A"}}, "An error value"),
+        ({"record_loglik_1": {2: "#N/A"}}, "Records!D13 (Log-likelihood) holds an error value"),
+        ({"record_refitted_1": "yes"}, 'Row 13 of Records, under "A", is not in every list'),
         ({"record_unit_2": "USD"}, "USD thousands"),
         ({"record_id_1": {60: "M999"}}, "--rows"),
     ],

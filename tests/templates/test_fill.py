@@ -44,7 +44,7 @@ def test_a_conflict_is_written_and_shown():
 
 @pytest.mark.parametrize("score", [NA_ERROR, math.inf, "n/a"])
 def test_a_bad_score_is_not_dropped(score):
-    filled(("model", "AIC"), ("A", 10), ("B", score), ("C", 12)).assert_stopped('"B"', "Ranking")
+    filled(("model", "AIC"), ("A", 10), ("B", score), ("C", 12)).assert_stopped("Fits!F8 (AIC)", "Ranking")
 
 
 def test_more_models_than_the_usual_capacity_in_several_sets():
@@ -87,6 +87,21 @@ def test_other_criteria_reconcile(criterion, score):
 def test_a_table_that_cannot_be_held_is_refused(rows, message):
     with pytest.raises(XlaicError, match=message):
         filled(*rows)
+
+
+@pytest.mark.parametrize(
+    ("rows", "reason"),
+    [
+        ([("model", "AICc", "BIC"), ("A", 10, 15), ("B", 12, 13)], "(Rank by) is empty"),
+        (
+            [("model", "loglik", "k", "n", "criterion"), ("A", -9, 2, 40, "AIC"), ("B", -8, 3, 40, "BIC")],
+            "criteria-mixed",
+        ),
+        ([("model", "loglik", "k", "criterion"), ("A", -9, 2, "DIC"), ("B", -8, 3, "DIC")], "criterion-unknown"),
+    ],
+)
+def test_no_criterion_is_picked_where_the_engine_would_refuse(rows, reason):
+    filled(*rows).assert_stopped(reason, "Ranking")
 
 
 def test_a_second_column_for_the_unit_does_not_replace_the_first():

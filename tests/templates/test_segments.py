@@ -80,6 +80,9 @@ def test_fault_stops_its_own_set_and_the_split(fault, reason):
     [
         ({"run_n": dict.fromkeys(range(6, 12), 1900)}, "but the pooled n is 6000"),
         ({"run_response": dict.fromkeys(range(6, 12), "large claims")}, "differs from the pooled set in: response"),
+        ({"run_method": dict.fromkeys(range(6), "REML")}, "differs from the pooled set in: method"),
+        ({"run_method": ["restricted ML"] * 24}, "reml-fixed-effects-differ"),
+        ({"set_fingerprint": {1: "n=1984 sum=480 sumsq=620"}}, "fingerprints on Sets do not add up"),
         ({"set_role": {3: "other"}}, "n add up to"),
         ({"set_role": {0: None}}, "mark one set as pooled"),
         ({"set_run": {1: "no such run"}}, "no run in use called"),
@@ -90,6 +93,33 @@ def test_fault_stops_its_own_set_and_the_split(fault, reason):
 )
 def test_fault_stops_the_split(fault, reason):
     Filling("segments").set(**fault).calc().assert_stopped(reason, "Pooled or split", "split_")
+
+
+def test_every_column_that_the_sets_must_share_is_compared():
+    columns = "response observation unit likelihood transform truncation censoring case_weights measure method".split()  # noqa: SIM905
+    usual = {"likelihood": "kernel", "measure": "mass", "method": "MLE"}
+    south = {f"run_{column}": dict.fromkeys(range(12, 18), usual.get(column, "other")) for column in columns}
+    reason = f'"South" differs from the pooled set in: {" ".join(columns)}'
+    Filling("segments").set(**south).calc().assert_stopped(reason, "Pooled or split", "split_")
+
+
+def halves(first, second, fingerprints=()):
+    """The pooled records are 1.5, 2, 3 and 4.25."""
+    logliks = {"all": -7.1, "a": first, "b": second}
+    runs = [{"set": name, "model": "m", "loglik": loglik, "k": 1, "n": 2} for name, loglik in logliks.items()]
+    runs[0]["n"] = 4
+    sets = [{"name": name, "role": "pooled" if name == "all" else "segment"} for name in logliks]
+    return Filling("segments").table("run", runs).table("set", sets).set(set_fingerprint=list(fingerprints)).calc()
+
+
+def test_segments_that_overlap_are_stopped_though_their_n_add_up():
+    pooled, first = "n=4 sum=10.75 sumsq=33.3125", "N = 2; sum = 3,5; sumsq = 6,25"
+    disjoint = halves(-2.2, -3.3, [pooled, first, "n=2 sum=7.25 sumsq=27.0625"])
+    assert disjoint["split_ranked"] == 1
+    assert "could overlap" not in disjoint.text("Checks")
+    halves(-2.2, -3.3, [pooled, first, "n=2 sum=5 sumsq=13"]).assert_stopped("do not add", "Pooled or split", "split_")
+    halves(-2.2, -2.2).assert_stopped("same n and loglik as another segment", "Pooled or split", "split_")
+    assert "The segments could overlap. Row 6 of Sets" in halves(-2.2, -3.3).text("Checks")
 
 
 def test_sets_alone_need_no_roles():

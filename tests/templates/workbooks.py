@@ -83,9 +83,9 @@ class Stored:
 class Filling:
     """With no more rows than the sample needs unless told, which keeps the tests quick."""
 
-    def __init__(self, name, rows=None):
+    def __init__(self, name, rows=None, models=None):
         rows = rows or {"compare": 60, "severity": 300, "frequency": 400, "segments": 24}[name]
-        self.workbook = BUILDERS[name](rows, TEMPLATES[name].models).workbook
+        self.workbook = BUILDERS[name](rows, models or TEMPLATES[name].models).workbook
 
     def cells(self, name):
         sheet, cells = next(self.workbook.defined_names[name].destinations)
@@ -114,10 +114,13 @@ class Filling:
         keys = {key for record in records for key in record}
         return self.set(**{f"{prefix}_{key}": [record.get(key) for record in records] for key in keys})
 
-    def calc(self):
+    def saved(self):
         file = io.BytesIO()
         self.workbook.save(file)
-        result = calculate(file.getvalue())
+        return file.getvalue()
+
+    def calc(self):
+        result = calculate(self.saved())
         assert result.computed == result.formulas, result.findings[0]
         return Stored(result.data)
 

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 from xlaic.engine.rules import load_rules
+from xlaic.engine.verdict import judge
 from xlaic.errors import XlaicError
 from xlaic.table.candidates import read_table
-from xlaic.table.cells import Cell, is_blank, key
+from xlaic.table.cells import Cell, Logical, is_blank, key, to_text
 from xlaic.table.column import Column
 from xlaic.table.vocabulary import NUMBER_ROLES, RESULT_ROLES, Vocabulary
 from xlaic.templates.build import compare, computed, fits
@@ -18,10 +19,10 @@ _KEYS = {column.header: column.key for column in fits.COLUMNS}
 
 def fill_compare(rows: Sequence[Sequence[Cell]]) -> bytes:
     """Return the computed workbook. Unknown columns are carried along, and stated deltas and weights are left out."""
-    vocabulary = load_rules().vocabulary
+    rules = load_rules()
     if len({len(row) for row in rows}) > 1:
         raise XlaicError("The table's rows differ in length.")
-    table = read_table(rows, vocabulary)
+    table = read_table(rows, rules.vocabulary)
     by_line: dict[int, dict[str, Cell]] = {}
     extras: dict[int, str] = {}
     parts = [table] if table.excluded is None else [table, table.excluded]
@@ -36,7 +37,10 @@ def fill_compare(rows: Sequence[Sequence[Cell]]) -> bytes:
     records = [by_line[line] for line in sorted(by_line)]
     if not 1 <= len(records) <= MOST_FITS:
         raise XlaicError(f"The compare template takes 1 to {MOST_FITS} models, and the table has {len(records):,}.")
-    settings: dict[str, Cell] = {"criterion": _settle_criterion(records, vocabulary)}
+    named = table.columns.get("criterion")
+    _file_scores(records, _place(named, extras, False) if named else "", rules.vocabulary)
+    # Where the engine settles on no criterion, Setup is left empty, and the flag asks for one.
+    settings: dict[str, Cell] = {"criterion": judge(table, rules)[0].criterion}
     if len(table.names) > 1:
         settings["set_shown"] = table.names[0]
     usual = TEMPLATES["compare"]
@@ -51,31 +55,28 @@ def _cells(column: Column) -> Iterator[Cell]:
             yield column.numbers[row]
         elif column.role in ("use", "transform"):
             yield column.vocabulary.value(column.role, cell) or cell
+        elif isinstance(cell, Logical):
+            yield to_text(cell)
         else:
             yield cell
 
 
 def _place(column: Column, extras: dict[int, str], is_twin: bool) -> str:
     """The key of the column of Fits that takes this column. One that Fits lacks is added to `extras`."""
-    if column.role in ("score", "criterion"):
-        return column.role
+    if column.role == "score":
+        return "score"
     if not is_twin and (place := _KEYS.get("rescale" if key(column.header) == "rescale" else column.role)):
         return place
     extras.setdefault(column.position, column.header)
     return fits.extra_key(list(extras).index(column.position) + 1)
 
 
-def _settle_criterion(records: Sequence[dict[str, Cell]], vocabulary: Vocabulary) -> str:
-    """Move each `score` under its criterion, and give the criterion that the table is ranked by."""
-    declared = []
+def _file_scores(records: Sequence[dict[str, Cell]], criterion_key: str, vocabulary: Vocabulary) -> None:
+    """Put each `score` in the column of the criterion that its row names."""
     for record in records:
-        criterion = vocabulary.criterion(record.get("criterion"))
-        if criterion:
-            declared.append(criterion.name)
-        if "score" in record:
-            if criterion:
-                record.setdefault(fits.STATED[criterion.name], record["score"])
-            elif record.get("use") != "no":
-                raise XlaicError("The table does not say what its scores are. Head their column AIC, BIC or the like.")
-    stated = [name for name, place in fits.STATED.items() if any(place in record for record in records)]
-    return [*declared, *stated, "AIC"][0]
+        if "score" not in record:
+            continue
+        if criterion := vocabulary.criterion(record.get(criterion_key)):
+            record.setdefault(fits.STATED[criterion.name], record["score"])
+        elif record.get("use") != "no":
+            raise XlaicError("The table does not say what its scores are. Head their column AIC, BIC or the like.")

@@ -5,13 +5,14 @@ from functools import partial
 from typing import NamedTuple
 
 from xlaic.statistics import CRITERIA
-from xlaic.templates.build import charts, fits, records, samples, signoff
+from xlaic.templates.build import charts, fit_requirements, fits, records, samples, signoff
 from xlaic.templates.build.about import write_about
 from xlaic.templates.build.checks import FlagCheck, write_checks
 from xlaic.templates.build.entries import Accepts, Value, listed_in, one_of
 from xlaic.templates.build.page import Page, TemplateBook
 from xlaic.templates.build.ranking import ADDIN_BIC, WEIGHT_NOTE, Ranking
 from xlaic.templates.build.records import Listed
+from xlaic.templates.build.requirements import READABLE_CHECK, once_readable, valid, write_entries
 from xlaic.templates.build.tables import SERIAL, SPACER, Record, widths
 
 FITS_PER_LIST, MOST_LISTS = 5, 20  # the capacity of Records grows with that of Fits
@@ -93,14 +94,22 @@ def build(rows: int, models: int, contents: Contents | None = None) -> TemplateB
     _results(book, ranking)
     fits.write_rescaling(book, models)
     fits.write_sources(page, models)
+    fit_requirements.write_references(page)
     records.write_matching(book, rows, common.size)
     records.write_totals(book, common)
     records.write_results(book, common, rows)
     something = FlagCheck("There is something to rank", "COUNTA(fit_inputs)+lists_count>0", '"Fits is empty."', lines=1)
     results = [*ranking.checks(), _BIC_CHECK, *records.checks(common), signoff.SELECTION_CHECK]
+    inputs = [READABLE_CHECK, *once_readable([*fits.input_checks(), something])]
     on_common = partial(common.reconcile, title="The same on the common records")
-    write_checks(book, [something, *fits.input_checks()], results, ranking.reconcile, on_common)
+    write_checks(book, inputs, once_readable(results), ranking.reconcile, on_common)
     _signoff(book, ranking, common, [column.key for column in columns])
+    picks = [*valid("pick_first", "This model"), *valid("pick_second", "against this")]
+    requirements = {
+        ("Setup and Fits", "fits_faults"): [*fit_requirements.requirements(), *picks, *signoff.REQUIREMENTS],
+        ("Records", "records_faults"): records.requirements(common.size),
+    }
+    write_entries(book, requirements)
     purpose = "Rank fitted models by AIC and BIC, once their scores are shown to be comparable."
     write_about(book, purpose, STEPS, METHOD, contents.sample)
     return book
@@ -108,17 +117,11 @@ def build(rows: int, models: int, contents: Contents | None = None) -> TemplateB
 
 def _ranking(size: int) -> Ranking:
     loglik, k, n, chat = (f"INDEX(candidate_{key},[#])" for key in ("loglik", "k", "n", "chat"))
-    worked = {
-        "AIC": f"2*{k}-2*{loglik}",
-        "AICc": f"2*{k}*{n}/({n}-{k}-1)-2*{loglik}",
-        "BIC": f"{k}*LN({n})-2*{loglik}",
-        "QAIC": f"2*({k}+1)-2*{loglik}/{chat}",
-        "QAICc": f"2*({k}+1)*{n}/({n}-{k}-2)-2*{loglik}/{chat}",
-    }
     plain = "NA()"
     for name, key in reversed(fits.STATED.items()):
         stated = f"INDEX(candidate_{key},[#])"
-        plain = f'IF(criterion="{name}",IF({stated}="",{worked[name]},1*{stated}),{plain})'
+        worked = fits.plain_score(name, loglik, k, n, chat)
+        plain = f'IF(criterion="{name}",IF({stated}="",{worked},1*{stated}),{plain})'
     stated = "INDEX(candidate_stated_bic,[row])"
     counts = "*".join(f"COUNT(candidate_{key})" for key in ("loglik", "k", "n"))
     return Ranking(

@@ -3,8 +3,19 @@
 from collections.abc import Sequence
 
 from xlaic.statistics import CRITERIA
-from xlaic.templates.build.checks import FlagCheck, capacity_check, messages_check, use_check
-from xlaic.templates.build.entries import COUNT, NOT_NEGATIVE, NUMBER, POSITIVE, YES_NO, Verbatim, one_of
+from xlaic.templates.build.basis import says_none
+from xlaic.templates.build.checks import FlagCheck, capacity_check, messages_check
+from xlaic.templates.build.entries import (
+    COUNT,
+    NOT_NEGATIVE,
+    NUMBER,
+    POSITIVE,
+    SIZE,
+    TOTAL,
+    YES_NO,
+    Verbatim,
+    one_of,
+)
 from xlaic.templates.build.page import LEFT, Page, TemplateBook
 from xlaic.templates.build.ranking import NO_ADD_IN, STOPPED
 from xlaic.templates.build.styles import LOGLIK, SCORE, WHOLE, Style
@@ -26,15 +37,15 @@ def _text(key: str, width: float = 13, *usual: str) -> SheetColumn:
 
 
 def _score(key: str) -> SheetColumn:
-    return SheetColumn(f"stated_{key.lower()}", key, None, SCORE, 11, NUMBER)
+    return SheetColumn(f"stated_{key.lower()}", key, None, SCORE, 11, TOTAL)
 
 
 GROUPS = {
     "The fit: loglik and k, or its scores": (
         _text("model", 28),
-        SheetColumn("loglik", "loglik", None, LOGLIK, 13, NUMBER),
+        SheetColumn("loglik", "loglik", None, LOGLIK, 13, TOTAL),
         SheetColumn("k", "k", width=6, accepts=NOT_NEGATIVE, align="right"),
-        SheetColumn("n", "n", None, WHOLE, 9, POSITIVE),
+        SheetColumn("n", "n", None, WHOLE, 9, SIZE),
         _score("AIC"),
         _score("BIC"),
     ),
@@ -50,7 +61,7 @@ GROUPS = {
         SheetColumn("rescale", "rescale", width=9, accepts=YES_NO),
         SheetColumn("n_exact", "n_exact", None, WHOLE, 10, COUNT),
         # Not sum_ln, which describes the data as fitted, and so for a fit on logs is the sum of ln ln y.
-        SheetColumn("sum_of_logs", "for logs: sum of ln y", None, LOGLIK, 13, NUMBER),
+        SheetColumn("sum_of_logs", "for logs: sum of ln y", None, LOGLIK, 13, TOTAL),
     ),
     "Exclusions and waivers": (
         SheetColumn("use", "use", width=7, accepts=YES_NO),
@@ -81,6 +92,17 @@ COLUMNS = tuple(column for group in GROUPS.values() for column in group)
 STATED = {name: f"stated_{name.lower()}" for name in CRITERIA}
 
 
+def plain_score(criterion: str, loglik: str, k: str, n: str, chat: str) -> str:
+    """A criterion as a plain formula, without the add-in."""
+    return {
+        "AIC": f"2*{k}-2*{loglik}",
+        "AICc": f"2*{k}*{n}/({n}-{k}-1)-2*{loglik}",
+        "BIC": f"{k}*LN({n})-2*{loglik}",
+        "QAIC": f"2*({k}+1)-2*{loglik}/{chat}",
+        "QAICc": f"2*({k}+1)*{n}/({n}-{k}-2)-2*{loglik}/{chat}",
+    }[criterion]
+
+
 def extra_key(number: int) -> str:
     return f"extra_{number}"
 
@@ -107,7 +129,8 @@ def write_fits(book: TemplateBook, size: int, fits: Sequence[Record], extras: Se
 def write_rescaling(book: TemplateBook, size: int) -> None:
     row = "INDEX(source_row,[#])"
     transform, unit, rescale, use = (f"TRIM(INDEX(fit_{key},{row}))" for key in ("transform", "unit", "rescale", "use"))
-    source = f'IF(OR({transform}="",{transform}="none"),IF({unit}="","no unit",{unit}),{transform})'
+    untransformed = says_none(f"INDEX(fit_transform,{row})", "transform")
+    source = f'IF({untransformed}>0,IF({unit}="","no unit",{unit}),{transform})'
     # A blank must not pass for 0, and LibreOffice reads a 0 there as omitted.
     logs = f"INDEX(fit_sum_of_logs,{row})"
     shift = f'AICRESCALE(0,[exact],[source],unit_wanted&"","loglik",IF(N({logs})=0,{logs}&"",{logs}))'
@@ -147,8 +170,8 @@ def write_sources(page: Page, size: int) -> None:
     in_set = 'IF(TRIM(set_shown)="",1,IF(TRIM(INDEX(fit_set,[filled]))=TRIM(set_shown),1,0))'
     source = "INDEX(rescale_source,[#])"
     why = (
-        f'""""&INDEX(rescale_model,[#])&""" cannot be rescaled from "&{source}&". Fits needs n_exact and, for '
-        'logs, the sum of ln y. Setup needs a unit that this one converts to."'
+        f'"Row "&(ROW(fit_header)+[no])&" of Fits, """&INDEX(rescale_model,[#])&""", cannot be rescaled from "&{source}'
+        '&" to "&unit_wanted&". Check its unit and transform, and the unit on Setup."'
     )
     done = f'OR({source}="",ISNUMBER(INDEX(rescale_shift,[#])))'
     problem = f'=IF({done},"",IF(ISNUMBER(AICSCORE(0,1)),{why},{NO_ADD_IN}))'
@@ -161,7 +184,7 @@ def write_sources(page: Page, size: int) -> None:
     SheetTable(page, columns, size, "source")
     # Adding to a rounded score hides its rounding, and xlaic would then find that it disagrees with loglik.
     passed = "=IF(AND(COUNT(rescale_shift)>0,COUNT(rescale_after)>0,COUNT(fit_k)>0),0,1)"
-    hint = "After a rescaling, scores are worked out afresh from loglik and k if those are given."
+    hint = "After a rescaling, scores come from loglik and k if those are given, and Entries checks the stated ones."
     page.field("Stated scores used (1 if so)", passed, "stated_used", hint=hint)
 
 
@@ -174,7 +197,7 @@ def candidate_columns(extras: Sequence[str]) -> list[SheetColumn]:
 
     def stated(criterion: str) -> str:
         score = given(STATED[criterion])
-        chat = f"/MAX(N(INDEX(fit_chat,{row})),1)" if CRITERIA[criterion].quasi else ""
+        chat = f"/INDEX(fit_chat,{row})" if CRITERIA[criterion].quasi else ""
         own = f"INDEX(fit_{STATED[criterion]},{row})"
         return (
             f'=IF({row}*stated_used=0,"",IF(NOT(ISNUMBER({own})),{score},'
@@ -201,13 +224,7 @@ def candidate_columns(extras: Sequence[str]) -> list[SheetColumn]:
 
 def input_checks() -> list[FlagCheck]:
     return [
+        messages_check("Every entry on Setup and Fits can be used", "fits_faults"),
         capacity_check("fit", "models", "--models", f'{texts_in("fit_model")}<=COUNTIF(source_filled,">0")'),
-        use_check("fit_use"),
-        FlagCheck(
-            "The set named on Setup has models, and every model has a set",
-            f'AND(SUM(source_row)>0,{texts_in("fit_set")}>=COUNTIF(source_filled,">0"))',
-            '"Give every model on Fits a set, and name one of those sets on Setup; or clear that cell of Setup."',
-            'TRIM(set_shown)<>""',
-        ),
         messages_check("Every rescaling can be made", "source_problem"),
     ]

@@ -11,12 +11,19 @@ from xlaic.templates.build.checks import FlagCheck, capacity_check
 from xlaic.templates.build.entries import NOT_NEGATIVE, NUMBER, YES_NO, Value
 from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.ranking import STOPPED, Ranking
+from xlaic.templates.build.requirements import Requirement, filled, given, valid
 from xlaic.templates.build.styles import LOGLIK, SCORE, WHOLE, Style
 from xlaic.templates.build.tables import SERIAL, SPACER, Across, SheetColumn, SheetTable, blank_if, first_text, widths
 
 MOST_LISTED = 1000
 # Setup declares these once for all the lists. Each list has its own n and unit.
 BASIS = [name for name in columns_having("required") if name not in ("n", "unit")]
+_FACTS = (
+    ("label", "Model", None),
+    ("k", "k", NOT_NEGATIVE),
+    ("unit", "Unit", None),
+    ("refitted", "Fitted on just the common records?", YES_NO),
+)
 PROVISIONAL = (
     '"PROVISIONAL: not every model was refitted on the common records, so its log-likelihood there may be too low. "'
 )
@@ -38,12 +45,7 @@ def write_lists(book: TemplateBook, rows: int, size: int, models: Sequence[Liste
     purpose = "For models fitted on different records: each one's log-likelihood for every record, in any order."
     page = Page(book, "Records", purpose, "input", (24, *[13] * 2 * size))
     numbers, top = range(1, size + 1), page.row
-    for key, label, accepts in (
-        ("label", "Model", None),
-        ("k", "k", NOT_NEGATIVE),
-        ("unit", "Unit", None),
-        ("refitted", "Fitted on just the common records?", YES_NO),
-    ):
+    for key, label, accepts in _FACTS:
         page.put(page.row, LEFT, label, Style("label", wrap=True))
         for number in numbers:
             column = LEFT + 2 * number - 1
@@ -139,10 +141,14 @@ def write_totals(book: TemplateBook, ranking: Ranking) -> None:
     entry = (
         '"Row "&([fault]+ROW(record_header))&" of Records, under """&[label]&""", "&INDEX(match_state_[#],[fault])&"."'
     )
+    first_out = 'MATCH("left out",match_state_[#],0)+ROW(record_header)'
+    not_refitted = (
+        f'"Row "&({first_out})&" of Records, under """&[label]&""", is not in every list, but that model is said to be '
+        'fitted on just the common records. Mend the ID, paste the refitted list, or answer no."'
+    )
     problem = (
-        f'=IF([used]=0,"",IF(ISERROR([total]+[common]),"An error value is on Records, under """&[label]&""".",'
-        f'IF([fault]>0,{entry},IF([n]+[out]<>[pasted],"Rows were inserted on Records, and would be left out.",'
-        'IF([n]=0,"No ID on Records is in every list.","")))))'
+        f'=IF([used]=0,"",IF([fault]>0,{entry},IF([n]+[out]<>[pasted],"Rows were inserted on Records, and would be '
+        f'left out.",IF([n]=0,"No ID on Records is in every list.",IF([out]*(1-[refit])>0,{not_refitted},"")))))'
     )
     work.line("problem", "What is wrong", problem, name="list_problem", lines=6)
     wide = (1, page.prose_span - 1)
@@ -150,7 +156,10 @@ def write_totals(book: TemplateBook, ranking: Ranking) -> None:
     page.field("The first of them", "=IF(lists_count=0,1,MATCH(1,list_used,0))", "lists_first", spans=wide)
     inside = "COUNTA(record_lists_and_beside)=COUNTA(record_lists)"
     overflow = capacity_check("record", "records", "--rows, or --models for more lists", inside)
-    problem = f'=IFERROR(IF({overflow.test},IFERROR({first_text("list_problem")},""),{overflow.detail}),"")'
+    of_lists = f'IF({overflow.test},IFERROR({first_text("list_problem")},""),{overflow.detail})'
+    problem = (
+        f"=IF(inputs_readable=0,{first_text('unreadable_faults')},IFERROR({first_text('records_faults')},{of_lists}))"
+    )
     page.field("First fault", problem, "lists_problem", spans=wide, lines=2)
     page.field("The lists pass (1 if so)", '=IF(lists_problem="",1,0)', "lists_ok", spans=wide)
     ranking.write_candidates(page, columns)
@@ -213,10 +222,25 @@ def _left_out(book: TemplateBook, size: int, rows: int) -> None:
     SheetTable(page, columns, listed, "left_out", look="result", header_lines=2).keep_header()
 
 
+def requirements(size: int) -> list[Requirement]:
+    listed = [each for key in BASIS for each in valid(f"records_{key}", key.capitalize())]
+    for n in range(1, size + 1):
+        in_use = f"INDEX(list_used,1,{n})"
+        for key, label, accepts in (*_FACTS, ("id", "ID", None), ("loglik", "Log-likelihood", NUMBER)):
+            listed += valid(f"record_{key}_{n}", label, accepts)
+        listed += [filled(f"record_label_{n}", "Model", in_use), given(f"record_k_{n}", "k", in_use)]
+        too_many = f"record_k_{n}>COUNT(record_loglik_{n})"
+        has_records = f"ISNUMBER(record_k_{n})*COUNT(record_loglik_{n})"
+        listed.append(
+            Requirement(f"record_k_{n}", "k", too_many, "k must not be above the records pasted.", has_records)
+        )
+    return listed
+
+
 def checks(ranking: Ranking) -> list[FlagCheck]:
     refitted = "Every model was refitted on the common records"
     return [
-        FlagCheck("The lists on Records fit the room, and match", "lists_ok=1", "lists_problem"),
+        FlagCheck("The lists on Records fit the room, and match", "lists_ok=1", "lists_problem", lines=3),
         *ranking.checks("the common records' models"),
         FlagCheck(refitted, "SUM(list_to_refit)=0", PROVISIONAL, "common_ranked=1", "OPEN"),
     ]

@@ -2,12 +2,23 @@
 
 from functools import partial
 
-from xlaic.templates.build import samples, signoff, split
+from xlaic.table.fingerprint import fingerprint
+from xlaic.templates.build import partition, samples, signoff, split
 from xlaic.templates.build.about import write_about
-from xlaic.templates.build.checks import FlagCheck, capacity_check, messages_check, use_check, write_checks
-from xlaic.templates.build.entries import NOT_NEGATIVE, NUMBER, POSITIVE, YES_NO, listed_in, one_of
+from xlaic.templates.build.basis import columns_having
+from xlaic.templates.build.checks import FlagCheck, capacity_check, messages_check, write_checks
+from xlaic.templates.build.entries import NOT_NEGATIVE, SIZE, TOTAL, YES_NO, listed_in, one_of
 from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.ranking import NO_ADD_IN, WEIGHT_NOTE, stopped_colour
+from xlaic.templates.build.requirements import (
+    READABLE_CHECK,
+    Requirement,
+    filled,
+    once_readable,
+    valid,
+    valid_rows,
+    write_entries,
+)
 from xlaic.templates.build.styles import LOGLIK, PRECISE, SCIENTIFIC, SCORE, SHARE, WHOLE, Style, unless_zero
 from xlaic.templates.build.tables import (
     SERIAL,
@@ -24,8 +35,32 @@ from xlaic.templates.build.tables import (
 )
 
 SHOWN = 8  # runs of each set on Rankings
+ROLES = one_of("pooled", "segment", "other")
+_USUAL_COLUMNS = [
+    SheetColumn("set", "set", width=14, accepts=listed_in("set_name")),
+    SheetColumn("model", "model", width=24),
+    SheetColumn("loglik", "loglik", None, LOGLIK, 13, TOTAL),
+    SheetColumn("k", "k", width=6, accepts=NOT_NEGATIVE, align="right"),
+    SheetColumn("n", "n", None, WHOLE, 10, SIZE),
+    SheetColumn("data", "data", width=26),
+    SheetColumn("response", "response"),
+    SheetColumn("observation", "observation", width=13),
+    SheetColumn("unit", "unit", width=9),
+    SheetColumn("likelihood", "likelihood", width=11, accepts=one_of("full", "kernel", strict=False)),
+    SheetColumn("method", "method", width=9, accepts=one_of("ML", "REML", "quasi", strict=False)),
+    SheetColumn("converged", "converged", width=11, accepts=one_of("yes", "no", strict=False)),
+    SheetColumn("use", "use", width=7, accepts=YES_NO),
+    SheetColumn("reason", "reason", width=32),
+]
+# The rest of the basis follows. A fingerprint describes a whole set, so it stands on Sets.
+_PLACED = {"fingerprint", *(column.key for column in _USUAL_COLUMNS)}
+LOG_COLUMNS = [
+    *_USUAL_COLUMNS,
+    *(SheetColumn(key, key, width=13) for key in columns_having("basis") if key not in _PLACED),
+]
 STEPS = (
-    "On Sets, name each set of runs. Mark the whole portfolio as pooled and each of its parts as a segment.",
+    "On Sets, name each set of runs. Mark the whole portfolio as pooled and each of its parts as a segment. "
+    "Give their fingerprints, which show whether the segments make up the whole.",
     "On Log, clear the sample and paste every run with its set, in any order. Keep failed runs, with use set to no.",
     "Read Rankings for the leaders of each set; Log shows the weight of every run.",
     "Read Pooled or split. It takes each set's leader unless Sets names another run. Then complete Sign-off.",
@@ -39,7 +74,8 @@ METHOD = (
     (
         "Pooled against split",
         "One run from each of several disjoint segments makes a single model of the whole, whose log-likelihood and "
-        "k are the sums. So AIC adds over segments, provided that their n add up to the pooled n.",
+        "k are the sums. So AIC adds over segments, provided that they make up the pooled records, "
+        "on one basis. REML fits cannot be weighed in this way, since the split has other fixed effects.",
     ),
     (
         "BIC does not add",
@@ -57,26 +93,27 @@ _DATA = (
 def build(rows: int, models: int) -> TemplateBook:
     book = TemplateBook("Segments")
     _sets(book, models)
-    logged = _log(book, rows)
+    _log(book, rows)
     _rankings(book, models)
     split.write_results(book, models)
     _by_set(book, models)
     split.write_workings(book, models)
-    results = [*_set_checks(), *split.checks(), signoff.SELECTION_CHECK]
+    results = [*_set_checks(), *split.checks(), partition.CHECK, signoff.SELECTION_CHECK]
+    inputs = [READABLE_CHECK, *once_readable(_input_checks())]
     on_split = partial(split.RANKING.reconcile, title="The same for pooled and split")
-    write_checks(book, _input_checks(), results, partial(_reconcile, size=models), on_split)
+    write_checks(book, inputs, once_readable(results), partial(_reconcile, size=models), on_split)
     signoff.write_signoff(
         book,
         data=_DATA,
         candidates=partial(_candidates, size=models),
-        not_declared=signoff.undeclared("run", logged),
-        not_tested="That the segments are disjoint and together make the pooled data: only their n are added. That "
-        "what Log declares is true of the runs; goodness of fit; the quality of the data.",
+        not_declared=signoff.undeclared("run", [column.key for column in LOG_COLUMNS], fingerprint="set_fingerprint"),
+        not_tested="That what Sets and Log declare is true of the runs; goodness of fit; the quality of the data.",
         limitations="Taking the leader of every segment is a search over many combinations, which flatters the split. "
         "A pooled model with interactions may match it with fewer parameters.",
         choices="split_order_model",
         selected_rank=signoff.rank_of_selected(split.RANKING),
     )
+    write_entries(book, {("Sets and Log", "log_faults"): [*_requirements(), *signoff.REQUIREMENTS]})
     purpose = "Rank a log of GLM runs set by set, and weigh one pooled model against a model for each segment."
     sample = "Poisson GLMs, fitted by maximum likelihood to 6,000 synthetic policies in three regions."
     write_about(book, purpose, STEPS, METHOD, f"{sample} Replace all of it.")
@@ -85,44 +122,34 @@ def build(rows: int, models: int) -> TemplateBook:
 
 def _sets(book: TemplateBook, size: int) -> None:
     columns = [
-        SheetColumn("name", "Set", width=34),
-        SheetColumn("role", "Role", width=20, accepts=one_of("pooled", "segment", "other")),
-        SheetColumn("run", "Run to carry forward, if not the leader", width=66),
+        SheetColumn("name", "Set", width=26),
+        SheetColumn("role", "Role", width=12, accepts=ROLES),
+        SheetColumn("run", "Run to carry forward, if not the leader", width=36),
+        SheetColumn("fingerprint", "Fingerprint of the set's responses, from AICFINGERPRINT", width=60),
     ]
     purpose = "Every set on Log. One may be pooled, with two or more segments that together make it up."
     page = Page(book, "Sets", purpose, "input", widths(columns))
-    sets = [{"name": "All regions", "role": "pooled"}, *({"name": name, "role": "segment"} for name in samples.REGIONS)]
+    policies = samples.portfolio()
+    sets = [{"name": "All regions", "role": "pooled", "fingerprint": fingerprint([each["count"] for each in policies])}]
+    for region in samples.REGIONS:
+        counts = [each["count"] for each in policies if each["region"] == region]
+        sets.append({"name": region, "role": "segment", "fingerprint": fingerprint(counts)})
     SheetTable(page, columns, size, "set", sets).as_main_input()
 
 
-def _log(book: TemplateBook, rows: int) -> list[str]:
-    """Write the Log sheet, and return the keys of its input columns."""
-    inputs = [
-        SheetColumn("set", "set", width=14, accepts=listed_in("set_name")),
-        SheetColumn("model", "model", width=24),
-        SheetColumn("loglik", "loglik", None, LOGLIK, 13, NUMBER),
-        SheetColumn("k", "k", width=6, accepts=NOT_NEGATIVE, align="right"),
-        SheetColumn("n", "n", None, WHOLE, 10, POSITIVE),
-        SheetColumn("data", "data", width=26),
-        SheetColumn("response", "response"),
-        SheetColumn("observation", "observation", width=13),
-        SheetColumn("unit", "unit", width=9),
-        SheetColumn("likelihood", "likelihood", width=11, accepts=one_of("full", "kernel", strict=False)),
-        SheetColumn("method", "method", width=9, accepts=one_of("ML", "REML", "quasi", strict=False)),
-        SheetColumn("converged", "converged", width=11, accepts=YES_NO),
-        SheetColumn("use", "use", width=7, accepts=YES_NO),
-        SheetColumn("reason", "reason", width=32),
-    ]
+def _log(book: TemplateBook, rows: int) -> None:
     listed = position("TRIM([set])", "by_name", "by_no")
     ranked = '=IF([score]="","",IF(INDEX(by_ranked,[place])=0,"stopped",{}))'.format
-    place = f'=IF(COUNTA([set]:[reason])=0,0,IF(TRIM([use])="no",-1,IF(TRIM([set])="",-2,IF({listed}=0,-2,{listed}))))'
+    last = LOG_COLUMNS[-1].key
+    place = f'=IF(COUNTA([set]:[{last}])=0,0,IF(TRIM([use])="no",-1,IF(TRIM([set])="",-2,IF({listed}=0,-2,{listed}))))'
+    score = '=IF([place]>0,IF(COUNT([loglik]:[k])=2,2*[k]-2*[loglik],""),"")'
     workings = [
         SheetColumn("delta", "Behind its leader", ranked("[score]-INDEX(by_least,[place])"), SCORE, 10),
         SheetColumn("weight", "Share of its set", ranked("EXP(-[delta]/2)/INDEX(by_support,[place])"), SHARE, 10),
-        SheetColumn("score", "2k − 2 loglik", '=IF([place]>0,IF(COUNT([loglik]:[k])=2,2*[k]-2*[loglik],""),"")', SCORE),
+        SheetColumn("score", "2k − 2 loglik", score, SCORE),
         SheetColumn("place", "Row on Sets", place, '[=-1]"excluded";[=-2]"not on Sets";#'),
     ]
-    columns = [*inputs, SPACER, *workings]
+    columns = [*LOG_COLUMNS, SPACER, *workings]
     purpose = "One run a row, in any order. Use the full log-likelihood, and count any dispersion in k."
     page = Page(book, "Log", purpose, "input", widths(columns))
     basis = {"response": "claim count", "observation": "policy", "unit": "claims", "likelihood": "full"}
@@ -133,8 +160,7 @@ def _log(book: TemplateBook, rows: int) -> list[str]:
     table = SheetTable(page, columns, rows, "run", runs)
     table.as_main_input()
     table.bars("weight")
-    page.define("runs", table.cells("set", "reason", header=True))
-    return [column.key for column in inputs]
+    page.define("runs", table.cells("set", last, header=True))
 
 
 def _by_set(book: TemplateBook, size: int) -> None:
@@ -242,18 +268,28 @@ def _candidates(page: Page, size: int) -> None:
     SheetTable(page, columns, size, look="result").rule_filled_rows("name")
 
 
+def _requirements() -> list[Requirement]:
+    in_use = '(TRIM(run_use)<>"no")'
+    return [
+        *valid("set_name", "Set"),
+        *valid("set_role", "Role", ROLES),
+        *valid("set_run", "Run to carry forward"),
+        *valid("set_fingerprint", "Fingerprint"),
+        *valid_rows("run", LOG_COLUMNS),
+        filled("set_name", "Set", 'TRIM(set_role)<>""', "Name every set that has a role."),
+        filled("run_model", "model", 'TRIM(run_set)<>""', "Give every run a label."),
+        Requirement("run_k", "k", "run_k>run_n", "k must not be above n.", f"{in_use}*ISNUMBER(run_n)*ISNUMBER(run_k)"),
+    ]
+
+
 def _input_checks() -> list[FlagCheck]:
     stray = '"Row "&(MATCH(-2,run_place,0)+ROW(run_header))&" of Log has no set, or one that is not on Sets."'
-    roles = 'COUNTIF(by_role,"pooled")+COUNTIF(by_role,"segment")+COUNTIF(by_role,"other")'
+    repeated = '"Row "&(MATCH(MAX(chosen_repeated),chosen_repeated,0)+ROW(set_header))&" of Sets has a repeated name."'
     return [
+        messages_check("Every entry on Sets and Log can be used", "log_faults"),
         capacity_check("run", "runs", "--rows", "COUNTA(run_place)=ROWS(run_set)"),
         capacity_check("set", "sets", "--models", f'{texts_in("set_name")}<=COUNTIF(by_row,">0")'),
-        FlagCheck(
-            "Each set is listed once, with a known role",
-            f"AND(SUM(chosen_repeated)=0,{roles}={texts_in('by_role')})",
-            '"On Sets, a name is repeated, or a role is not pooled, segment or other."',
-        ),
-        use_check("run_use"),
+        FlagCheck("Each set is listed once", "SUM(chosen_repeated)=0", repeated),
         FlagCheck("Every run in use is in a listed set", "COUNTIF(run_place,-2)=0", stray),
         FlagCheck("There are runs to rank", "SUM(by_runs)>0", '"Log has no run in use."', lines=1),
     ]
@@ -274,7 +310,7 @@ def _set_checks() -> list[FlagCheck]:
         FlagCheck(
             "xlaic's weights in each set agree with plain formulas",
             "AND(MAX(lead_gap)<=weight_tolerance,COUNT(run_score)>=SUMPRODUCT(by_runs,by_ranked))",
-            '"The weights differ from those worked out below. Check for numbers stored as text on Log."',
+            '"The weights differ from those worked out below. A formula may have been overwritten."',
             "SUM(by_ranked)>0",
         ),
     ]

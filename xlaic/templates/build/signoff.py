@@ -7,12 +7,14 @@ from xlaic.templates.build.checks import FlagCheck
 from xlaic.templates.build.entries import A_DATE, listed_in, text_up_to
 from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.ranking import WEIGHT_NOTE, Ranking, stopped_colour
+from xlaic.templates.build.requirements import valid
 from xlaic.templates.build.styles import DATE, SCORE, SHARE, Style
 from xlaic.templates.build.tables import SheetColumn, SheetTable, shortened
 
 WIDTHS = (22, 14, 10, 13, 11, 52)
 WIDE = (1, len(WIDTHS) - 1)
 LINE_OF_TEXT = 105
+REQUIREMENTS = (*valid("selected_model", "Model selected"), *valid("selected_why", "Why"))
 SELECTION_CHECK = FlagCheck(
     "A selected model is one that was ranked, and a departure from the leader has a reason",
     'AND(selected_rank>0,OR(selected_rank=1,TRIM(selected_why)<>""))',
@@ -22,10 +24,11 @@ SELECTION_CHECK = FlagCheck(
 )
 
 
-def undeclared(prefix: str, declared: Sequence[str]) -> str:
-    """A formula that lists the basis columns which a table lacks or leaves blank."""
+def undeclared(prefix: str, declared: Sequence[str], **elsewhere: str) -> str:
+    """A formula that lists the basis columns which a table lacks or leaves blank. `elsewhere` names any outside it."""
+    cells = {key: f"{prefix}_{key}" for key in declared} | elsewhere
     names = [
-        f'IF(SUMPRODUCT(--({prefix}_{key}<>""))=0,", {key}","")' if key in declared else f'", {key}"'
+        f'IF(SUMPRODUCT(--({cells[key]}<>""))=0,", {key}","")' if key in cells else f'", {key}"'
         for key in columns_having("basis")
     ]
     listed = "&".join(names).replace('"&"', "")

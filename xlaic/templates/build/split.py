@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from xlaic.templates.build import charts
+from xlaic.templates.build import charts, partition
 from xlaic.templates.build.basis import columns_having
 from xlaic.templates.build.checks import FlagCheck
 from xlaic.templates.build.page import Page, TemplateBook
@@ -20,7 +20,9 @@ from xlaic.templates.build.tables import (
 )
 
 RANKING = Ranking(2, "split_", ready='split_problem=""', problem="split_problem", wanted="split_sets>0")
-SHARED_BASIS = [name for name in columns_having("required") if name not in ("n", "data")]
+# Segments have their own records and terms, and each set's verdict covers its convergence and software.
+_OWN_TO_A_SET = ("n", "data", "fingerprint", "fixed_effects", "converged", "software")
+SHARED_BASIS = [name for name in columns_having("basis") if name not in _OWN_TO_A_SET]
 EXCLUSIONS_SHOWN = 5
 _LOG_ROW = "(ROW(run_place)-ROW(run_header))"
 
@@ -37,12 +39,15 @@ def write_workings(book: TemplateBook, size: int) -> None:
         SheetColumn("n", "n", f"={total('n')}", WHOLE),
         SheetColumn("data", "data", pick_text("run_data", "pooled_row"), width=24),
         *(SheetColumn(key, key, pick_text(f"run_{key}", "pooled_row"), width=14) for key in SHARED_BASIS),
+        # With these declared, xlaic refuses REML scores, which compare only under the same fixed effects.
+        SheetColumn("fixed_effects", "fixed_effects", '=IF([#]=1,"pooled","by segment")', width=14),
         SheetColumn("use", "use", '="yes"'),
         SheetColumn("reason", "reason", '=""'),
     ]
     purpose = "The run carried forward from each set, and the two candidates that they make."
     page = Page(book, "Candidates", purpose, "working", widths([*columns, SPACER, SERIAL]))
     _chosen(page, size)
+    partition.write_workings(page, size)
     RANKING.write_candidates(page, columns)
     page.heading("Excluded runs, for Sign-off")
     text = '=IF([row]=0,"",INDEX(run_set,[row])&", "&INDEX(run_model,[row])&": "&INDEX(run_reason,[row])&".")'
@@ -60,7 +65,7 @@ def _chosen(page: Page, size: int) -> None:
     problem = (
         '=IF([part]=0,"",IF(INDEX(by_ranked,[#])=0,'
         'IF(INDEX(by_runs,[#])=0,"Set """&[name]&""" has no runs.",INDEX(by_refusal,[#])),'
-        'IF([row]=0,"Set """&[name]&""" has no run in use called """&[label]&""".",IF(COUNT([loglik],[k],[n])<3,'
+        'IF([row]=0,"On Sets, """&[name]&""" has no run in use called """&[label]&""".",IF(COUNT([loglik],[k],[n])<3,'
         '"The run from """&[name]&""" needs loglik, k and n as numbers.",'
         'IF([differs]="","","Set """&[name]&""" differs from the pooled set in:"&[differs]&".")))))'
     )
@@ -83,15 +88,10 @@ def _chosen(page: Page, size: int) -> None:
     page.field("Sets that take part", "=SUM(chosen_part)", "split_sets", spans=wide)
     pooled_row = f'=IF({pooled}=1,SUMIF(by_role,"pooled",chosen_row),0)'
     page.field("The pooled run on Log", pooled_row, "pooled_row", spans=wide)
-    whole, parts = (f'SUMIF(by_role,"{role}",chosen_n)' for role in ("pooled", "segment"))
-    sizes = (
-        f'IF({parts}={whole},"","The segments\' n add up to "&{parts}&", but the pooled n is "&{whole}'
-        '&". Every record must be in just one segment.")'
-    )
     problem = (
         f"=IF(inputs_ok=0,input_problem,IF(OR({pooled}<>1,{segments}<2),"
         '"On Sets, mark one set as pooled and two or more as segments.",'
-        f'IF(COUNTIF(chosen_problem,"?*")>0,{first_text("chosen_problem")},{sizes})))'
+        f'IF(COUNTIF(chosen_problem,"?*")>0,{first_text("chosen_problem")},partition_problem)))'
     )
     page.field("What is wrong", problem, "split_problem", spans=wide, lines=4)
 
@@ -132,6 +132,6 @@ def write_results(book: TemplateBook, size: int) -> None:
 
 
 def checks() -> list[FlagCheck]:
-    title = "The segments' n add up to the pooled n, on the same basis"
+    title = "The segments add up to the pooled set, on the same basis"
     parts = FlagCheck(title, 'split_problem=""', "split_problem", "split_sets*inputs_ok>0", lines=5)
     return [parts, *RANKING.checks("pooled and split")]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from xlaic.batch.template_flag import flag_findings
 from xlaic.catalogue import FUNCTIONS
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
@@ -65,6 +66,7 @@ def review(data: bytes, rules: RuleBook, found: Mapping[str, Sequence[Area]] | N
         *not_computed((task for task in needed if not task.trusted), rules),
         *refusals(tasks, rules, of_tables=False),
         *short,
+        *flag_findings(calculation, rules),
     ]
     values = {grid.name: cells for grid in calculation.grids.values() if (cells := _corrections(grid))}
     tables = _tables([call for task in tasks for call in task.calls])

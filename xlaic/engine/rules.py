@@ -15,7 +15,7 @@ from xlaic.errors import RulesError
 from xlaic.table.vocabulary import Vocabulary
 
 # Findings come in this order, so that the first is the one to mend first.
-_SHIPPED = "columns headers values table basis scores audit averaging calls detection formulas"
+_SHIPPED = "columns headers values table basis scores audit averaging calls detection formulas templates"
 # A column that a firm adds and compares is of the basis, like the shipped `data`.
 _OWN_BASIS_TRAITS = ["basis", "repeatable", "declarable"]
 

@@ -13,7 +13,8 @@ from xlaic.engine.kinds import KINDS, Kind
 from xlaic.errors import RulesError
 from xlaic.table.vocabulary import Vocabulary
 
-_SHIPPED = "columns headers values table basis fits scores audit slips averaging calls detection formulas"
+# Findings of one severity are listed in this order, so that the first is the one to mend first.
+_SHIPPED = "columns headers values table basis fits scores audit slips averaging calls detection formulas templates"
 # A column that a firm adds and compares is of the basis, like the shipped `data`.
 _OWN_BASIS_TRAITS = ["basis", "repeatable", "declarable"]
 

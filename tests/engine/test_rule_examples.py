@@ -1,4 +1,4 @@
-"""Each shipped rule against its own examples. Those about a workbook's formulas run in tests/batch/test_review.py."""
+"""Each shipped rule against its own examples. Those that need a workbook run beside the code that meets them."""
 
 import ast
 import copy
@@ -22,9 +22,8 @@ from xlaic.table.candidates import read_table
 
 RULES = load_rules()
 FILES = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in (ROOT / "rules").glob("*.toml")}
-ENTRIES = [
-    entry for name, data in FILES.items() if name not in ("formulas", "records") for entry in data.get("rule", ())
-]
+TRIED_ELSEWHERE = ("formulas", "templates", "records")
+ENTRIES = [entry for name, data in FILES.items() if name not in TRIED_ELSEWHERE for entry in data.get("rule", ())]
 FINDER_ONLY = {entry["name"] for entry in FILES["detection"]["rule"]}
 # Without --range, these examples are no comparison at all, or are given labels.
 MENDED_BY_THE_FINDER = {"scores-missing", "models-missing", "label-column-missing"}

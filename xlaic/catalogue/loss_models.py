@@ -10,7 +10,7 @@ from xlaic.catalogue.definition import FUNCTIONS, Argument, Block, Parameter, Re
 from xlaic.catalogue.ranking import refusal_line, status_line
 from xlaic.engine.findings import Refused
 from xlaic.engine.rules import RuleBook
-from xlaic.table.cells import VALUE_ERROR, Cell, CellError, is_blank, key, to_text
+from xlaic.table.cells import VALUE_ERROR, Cell, CellError, fold, is_blank, key, to_text
 
 if TYPE_CHECKING:
     from xlaic.fitting.layout import Kind
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from xlaic.fitting.results import Results
     from xlaic.losses.curves import Loss
 
+_WIDEST = 500
 _FAMILIES = Parameter(
     "families", 'Names in a range or with commas between them, or "all". If omitted: the usual ones.', "range", True
 )
@@ -147,6 +148,29 @@ def aiccurvecheck(rules: RuleBook, table: Block, *choice: Cell) -> Result:
     """OK, or the reason why AICLAYER, AICSURVIVAL and AICQUANTILE refuse a table."""
     _loss(rules, table, *choice)
     return "OK"
+
+
+@function(
+    Parameter("records", "The records under their header row. The first column may hold references.", "range"),
+    Parameter("models", "Rows of label, family, p1, p2, p3, loglik, n, k, use and reason, with no header.", "range"),
+    Parameter("settings", 'Rows of a name and its values, such as "attachments" and an amount for each.', "range"),
+    Parameter("lines", 'A column with the names of the lines wanted, such as "each loglik" and "cost 1".', "range"),
+    Parameter("width", "How many cells each line is to have, from 1 to 500."),
+    example="=AICFITREPORT(A1:D501, F2:O9, Q1:V4, X1:X40, 10)",
+    returns_array=True,
+)
+def aicfitreport(rules: RuleBook, records: Block, models: Block, settings: Block, lines: Block, width: Cell) -> Result:
+    """The results behind the severity and frequency workbooks, in a block of fixed size with one named line a row."""
+    from xlaic.fitting.report import report
+    from xlaic.fitting.results import table_cell
+
+    wanted = f"from 1 to {_WIDEST}"
+    size = int(number(rules, "width", width, wanted, least=1))
+    if size > _WIDEST:
+        raise bad_argument(rules, "width", width, wanted)
+    found = {fold(name): cells for name, cells in report(records, models, settings, size, rules).items()}
+    rows = (found.get(key(line[0]), ())[:size] for line in lines)
+    return tuple((*map(table_cell, row), *[""] * (size - len(row))) for row in rows)
 
 
 # A host whose Python has no SciPy passes these on to one that has.

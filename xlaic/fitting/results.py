@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -11,6 +12,8 @@ from xlaic.engine.findings import Finding
 from xlaic.engine.phrases import quoted
 from xlaic.engine.queries import JudgedTable
 from xlaic.engine.rules import RuleBook
+from xlaic.fitting import typed
+from xlaic.fitting.candidates import Candidate
 from xlaic.fitting.layers import Layer, read_layer
 from xlaic.fitting.layout import Kind
 from xlaic.fitting.reading import Sample
@@ -20,7 +23,7 @@ from xlaic.losses.estimation import Fit, Unfitted
 from xlaic.losses.experience import Steps, kaplan_meier
 from xlaic.losses.family import Family, named
 from xlaic.losses.frequency import FREQUENCIES, Frequency
-from xlaic.losses.goodness import Goodness
+from xlaic.losses.goodness import Goodness, Tester
 from xlaic.losses.records import Bands, Claims, Counts
 from xlaic.losses.severity import SEVERITIES, Severity
 from xlaic.table.candidates import read_table
@@ -30,12 +33,12 @@ from xlaic.table.numerals import show
 FAMILIES: dict[Kind, Sequence[Family]] = {"severity": SEVERITIES, "frequency": FREQUENCIES}
 REJECTION_LEVEL = 0.01
 MOST_LAYERS = 50
-_TEST_HEADERS = ("KS", "AD", "chi-square", "chi-square df", "p-value")  # in the order of `Goodness`
+TEST_HEADERS = ("KS", "AD", "chi-square", "chi-square df", "p-value")  # in the order of `Goodness`
 
 
 class Options(NamedTuple):
     families: Sequence[str] = ()  # names, or lists of them with commas; "all"; none for the default set
-    layers: Sequence[str] = ()
+    layers: Sequence[str | Layer] = ()
     price_above: float | None = None  # prices are per loss above this; by default, the least deductible
     claims_per_year: float | None = None  # the expected number above that threshold
     unit: str | None = None
@@ -47,16 +50,16 @@ class Estimate(NamedTuple):
     standard_error: float
 
 
-class Model(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str
+    k: int
     fit: Fit
     goodness: Goodness
     mean: float  # of a loss above the threshold; for counts, the claims per unit of exposure
     curve: Curve | None = None  # None for counts
     costs: Sequence[Estimate] = ()  # one for each layer
-
-    @property
-    def name(self) -> str:
-        return self.fit.family.name
+    scored: typed.Scored | None = None  # None unless its parameters were typed
 
     @property
     def parameters(self) -> tuple[float, ...]:
@@ -81,30 +84,30 @@ class Price(NamedTuple):
 
 
 class Results:
-    """Raises `Refused` for a wrong option, or if no family can be fitted. `progress` is told of each family begun."""
+    """Raises `Refused` for a wrong option, or if no family can be fitted. `progress` is told of each family begun.
+
+    `candidates` take the place of the options' families.
+    """
 
     def __init__(
         self,
         sample: Sample,
         options: Options = Options(),  # noqa: B008  (a tuple)
         progress: Callable[[str], object] = lambda family: None,
+        candidates: Sequence[Candidate] = (),
     ) -> None:
         self.sample, self.options = sample, options
         rules, records = sample.rules, sample.records
         self.families = chosen_families(options.families, sample.kind, rules)
+        self.candidates = candidates or [Candidate(family.name, family) for family in self.families]
         self.layers = _layers(options.layers, rules)
         _check_options(options, sample)
         start = 0.0 if isinstance(records, Counts) else records.start
         self.threshold = start if options.price_above is None else options.price_above
         self.models: list[Model] = []  # in the order of the table, and of the verdict's weights
         self.unfitted: list[Unfitted] = []
-        for family in self.families:
-            progress(family.name)
-            fit = sample.fitter.fit(family)
-            if isinstance(fit, Unfitted):
-                self.unfitted.append(fit)
-            else:
-                self.models.append(self._model(fit))
+        self.not_fitted: dict[str, str] = {}  # the reasons, by label
+        self._rows = [self._consider(candidate, progress) for candidate in self.candidates]
         if not self.models:
             first = self.unfitted[0]
             raise rules.refusal("nothing-fitted", model=quoted(first.family.name), reason=first.reason)
@@ -147,16 +150,42 @@ class Results:
     def _losses(self) -> Claims | Bands:
         return cast("Claims | Bands", self.sample.records)
 
-    def _model(self, fit: Fit) -> Model:
-        goodness = self.sample.tester.test(fit)
+    def _consider(self, candidate: Candidate, progress: Callable[[str], object]) -> dict[str, Cell]:
+        """Fit or score a candidate, and return what its row of the table says of it."""
+        family = candidate.family
+        row: dict[str, Cell] = {"model": candidate.label, "use": "no", "reason": candidate.reason}
+        if family is None or not candidate.is_used:
+            return row
+        progress(family.name)
+        row |= {"family": family.name, "k": float(family.k) if candidate.k is None else candidate.k}
+        scored = typed.score(candidate, family, self.sample) if candidate.parameters else None
+        fit = scored.fit if scored else self.sample.fitter.fit(family)
+        if isinstance(fit, Unfitted):
+            self.unfitted.append(fit)
+            self.not_fitted[candidate.label] = fit.reason
+            return row | {"reason": fit.reason}
+        typed.check_reported(candidate, fit.loglik, scored.slack if scored else 0.0, self.sample)
+        self.models.append(self._model(candidate.label, int(cast("float", row["k"])), fit, scored))
+        return row | self._figures(self.models[-1])
+
+    def _model(self, label: str, k: int, fit: Fit, scored: typed.Scored | None) -> Model:
+        # The sample's own tester remembers one test for each family: that of its maximum.
+        goodness = (Tester(self.sample.records) if scored else self.sample.tester).test(fit)
         if isinstance(fit.curve, Frequency):
-            return Model(fit, goodness, float(fit.curve.mean(fit.estimate)))
-        family = cast("Severity", fit.curve)
-        curve, nearby = Curve(family, fit.estimate, self.threshold), Curve(family, fit.nearby, self.threshold)
-        check_threshold(curve, fit.family.name, self._losses.start, self.sample.rules)
-        costs = [nearby.costs(layer.attachment, layer.limit) for layer in self.layers]
-        estimates = [Estimate(float(cost[0]), fit.standard_error(cost)) for cost in costs]
-        return Model(fit, goodness, curve.mean(), curve, estimates)
+            return Model(label, k, fit, goodness, float(fit.curve.mean(fit.estimate)), scored=scored)
+        curve = Curve(cast("Severity", fit.curve), fit.estimate, self.threshold)
+        check_threshold(curve, label, self._losses.start, self.sample.rules)
+        costs = [self._estimate(scored.peak if scored else fit, layer) for layer in self.layers]
+        if scored:  # only a maximum has a standard error, and a typed curve borrows it
+            pairs = zip(self.layers, costs, strict=True)
+            costs = [cost._replace(value=curve.cost(layer.attachment, layer.limit)) for layer, cost in pairs]
+        return Model(label, k, fit, goodness, curve.mean(), curve, costs, scored)
+
+    def _estimate(self, fit: Fit | None, layer: Layer) -> Estimate:
+        if fit is None:
+            return Estimate(math.nan, math.inf)
+        costs = Curve(cast("Severity", fit.curve), fit.nearby, self.threshold).costs(layer.attachment, layer.limit)
+        return Estimate(float(costs[0]), fit.standard_error(costs))
 
     def _averaged(self, estimates: Sequence[Estimate]) -> Estimate:
         values, errors = zip(*estimates, strict=True)
@@ -177,6 +206,10 @@ class Results:
 
     def _warnings(self, bic_scores: Sequence[float]) -> Iterator[Finding]:
         rules, leader = self.sample.rules, self.leader
+        for model in self.ranking:
+            if model.scored and model.scored.peak and model.scored.is_below_peak:
+                gap = show(model.scored.peak.loglik - model.fit.loglik, 3)
+                yield rules.report("typed-below-maximum", model=quoted(model.name), gap=gap)
         if leader.rejected:
             p_value = cast("float", leader.goodness.p_value)
             chance = f"= {p_value:.2g}" if p_value >= 1e-4 else "< 0.0001"
@@ -188,27 +221,21 @@ class Results:
             yield rules.report("bic-disagrees", model=quoted(leader.name), other=quoted(choice), criterion=criterion)
 
     def _table(self) -> tuple[tuple[Cell, ...], ...]:
-        """A header, and a row for each family in the order asked for. A cell with nothing to say is empty text."""
-        fitted = {model.name: self._figures(model) for model in self.models}
-        others = {each.family.name: {"use": "no", "reason": each.reason} for each in self.unfitted}
+        """A header, and a row for each candidate in the order asked for. A cell with nothing to say is empty text."""
         unit = self.options.unit or ("claims" if self.sample.kind == "frequency" else "as in the records")
         shared = {"n": self.sample.records.n, "unit": unit, **self.sample.basis}
         if self.sample.kind == "severity":
             shared["priced above"] = self.threshold
         layers = [header for layer in self.layers for header in (layer.text, error_header(layer))]
         headers = ["model", "family", "loglik", "k", "n", "p1", "p2", "p3", "boundary", "use", "reason"]
-        headers = list(dict.fromkeys([*headers, *_TEST_HEADERS, "mean", *layers, *shared]))
-        rows: list[tuple[Cell, ...]] = [tuple(headers)]
-        for family in self.families:
-            row: dict[str, Cell] = {"model": family.name, "family": family.name, "k": float(family.k), **shared}
-            row.update(fitted.get(family.name) or others[family.name])
-            rows.append(tuple(_cell(row.get(header)) for header in headers))
-        return tuple(rows)
+        headers = list(dict.fromkeys([*headers, *TEST_HEADERS, "mean", *layers, *shared]))
+        rows = (tuple(table_cell((shared | row).get(header)) for header in headers) for row in self._rows)
+        return tuple(headers), *rows
 
     def _figures(self, model: Model) -> dict[str, Cell]:
         row: dict[str, Cell] = {"loglik": model.fit.loglik, "boundary": model.fit.boundary, "use": "yes"}
         row.update(zip(("p1", "p2", "p3"), model.parameters, strict=False))
-        row.update(zip(_TEST_HEADERS, model.goodness, strict=True), mean=model.mean)
+        row.update(zip(TEST_HEADERS, model.goodness, strict=True), mean=model.mean)
         for layer, cost in zip(self.layers, model.costs, strict=True):
             row |= {layer.text: cost.value, error_header(layer): cost.standard_error}
         return row
@@ -233,23 +260,26 @@ def chosen_families(texts: Sequence[str], kind: Kind, rules: RuleBook) -> list[F
     return list(dict.fromkeys(chosen)) or defaults
 
 
-def _layers(texts: Sequence[str], rules: RuleBook) -> list[Layer]:
+def _layers(texts: Sequence[str | Layer], rules: RuleBook) -> list[Layer]:
     if len(texts) > MOST_LAYERS:
         raise rules.refusal("argument-wrong", name="layers", value=len(texts), wanted=f"at most {MOST_LAYERS} layers")
-    return list({fold(text): read_layer(text, rules) for text in texts}.values())
+    layers = [read_layer(each, rules) if isinstance(each, str) else each for each in texts]
+    return list({fold(layer.text): layer for layer in layers}.values())
 
 
 def _check_options(options: Options, sample: Sample) -> None:
     refusal = sample.rules.refusal
     if sample.kind == "frequency" and options.layers:
-        raise refusal("argument-wrong", name="layers", value=quoted(options.layers[0]), wanted="left out for counts")
+        first = _layers(options.layers, sample.rules)[0]
+        raise refusal("argument-wrong", name="layers", value=quoted(first.text), wanted="left out for counts")
     if options.price_above is not None and not 0 <= options.price_above < math.inf:
         raise refusal("argument-wrong", name="price_above", value=show(options.price_above), wanted="0 or more")
     if options.claims_per_year is not None and not 0 < options.claims_per_year < math.inf:
         raise refusal("argument-wrong", name="claims_per_year", value=show(options.claims_per_year), wanted="above 0")
 
 
-def _cell(value: Cell) -> Cell:
+def table_cell(value: Cell) -> Cell:
+    """Infinity and a blank as the texts that stand for them in a spreadsheet."""
     if value == math.inf:
         return "infinite"
     return "" if value is None else value

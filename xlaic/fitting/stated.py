@@ -1,18 +1,19 @@
 """The curves that a candidate table states in its columns family and p1 to p3, whether fitted here or typed."""
 
 import math
+from collections.abc import Sequence
 
+from xlaic.engine.findings import Refused
 from xlaic.engine.phrases import described, name, quoted
 from xlaic.engine.queries import JudgedSet
 from xlaic.engine.rules import RuleBook
+from xlaic.fitting.candidates import PARAMETERS
 from xlaic.losses.curves import Curve, Loss, Mixture
-from xlaic.losses.family import named
-from xlaic.losses.severity import SEVERITIES
+from xlaic.losses.family import Family, Parameters, named
+from xlaic.losses.severity import SEVERITIES, Severity
 from xlaic.table.cells import Cell, is_blank, to_text
 from xlaic.table.column import Column
 from xlaic.table.numerals import show
-
-_PARAMETERS = ("p1", "p2", "p3")
 
 
 def stated_loss(judged: JudgedSet, model: Cell, threshold: float | None) -> Loss:
@@ -34,6 +35,31 @@ def check_threshold(curve: Curve, label: str, deductible: float, rules: RuleBook
     raise rules.refusal("threshold-outside-curve", model=quoted(label), threshold=show(curve.threshold), cause=cause)
 
 
+def read_parameters(
+    family: Family, written: Sequence[float], cells: Sequence[Cell], start: float, label: str, rules: RuleBook
+) -> Parameters:
+    """What p1 to p3 stand for, above the least deductible `start`. `written` has NaN for a cell with no number."""
+
+    def refusal(place: int, wanted: str) -> Refused:
+        fields = {"column": PARAMETERS[place], "value": described(cells[place]), "family": family.name}
+        return rules.refusal("parameter-wrong", model=label, wanted=wanted, **fields)
+
+    if isinstance(family, Severity):
+        wrong = family.misfit(written)
+    else:
+        wrong = next((place for place, each in enumerate(family.parameters) if not each.allows(written[place])), None)
+    if wrong is not None:
+        raise refusal(wrong, f"{family.parameters[wrong].name}, {family.parameters[wrong].wanted}")
+    parameters = family.read(written, start) if isinstance(family, Severity) else tuple(written[: family.k])
+    # A parameter too many means that the row describes some other curve, such as a shifted one.
+    for extra in range(len(family.written(parameters)), len(PARAMETERS)):
+        if not is_blank(cells[extra]) and written[extra] != 0:
+            raise refusal(extra, "nothing there")
+    if isinstance(family, Severity) and family.starts_at_deductible and not start:
+        raise rules.refusal("curve-start-missing", model=label, cause=f"a {family.name} starts there")
+    return parameters
+
+
 def _curve(judged: JudgedSet, row: int, threshold: float | None) -> Curve:
     rules, table = judged.rules, judged.table
     label = name(table, row)
@@ -43,22 +69,12 @@ def _curve(judged: JudgedSet, row: int, threshold: float | None) -> Curve:
         names = ", ".join(family.name for family in SEVERITIES)
         raise rules.refusal("family-unknown", value=described(spelling), kind="severity", names=names)
     family = SEVERITIES[place]
-    columns = [_column(judged, header) for header in _PARAMETERS]
+    columns = [_column(judged, header) for header in PARAMETERS]
     cells = [column.cells[row] if column else None for column in columns]
     written = [column.number(column.cells[row]) if column else math.nan for column in columns]
-    if (wrong := family.misfit(written)) is not None:
-        parameter = family.parameters[wrong]
-        fields = {"column": _PARAMETERS[wrong], "value": described(cells[wrong]), "family": family.name}
-        raise rules.refusal("parameter-wrong", model=label, wanted=f"{parameter.name}, {parameter.wanted}", **fields)
     start = _truncation(judged, row, threshold)
-    # A parameter too many means that the row describes some other curve, such as a shifted one.
-    for extra in range(len(family.written(family.read(written, start))), len(_PARAMETERS)):
-        if not is_blank(cells[extra]) and written[extra] != 0:
-            fields = {"column": _PARAMETERS[extra], "value": described(cells[extra]), "family": family.name}
-            raise rules.refusal("parameter-wrong", model=label, wanted="nothing there", **fields)
-    if family.starts_at_deductible and not start:
-        raise rules.refusal("curve-start-missing", model=label, cause=f"a {family.name} starts there")
-    curve = Curve(family, family.read(written, start), start if threshold is None else threshold)
+    parameters = read_parameters(family, written, cells, start, label, rules)
+    curve = Curve(family, parameters, start if threshold is None else threshold)
     check_threshold(curve, table.label(row), start, rules)
     return curve
 

@@ -37,11 +37,15 @@ def write_about(book: TemplateBook, purpose: str, steps: Sequence[str], method: 
     if sample:
         page.field("The sample", sample)
     page.heading("Sheets")
-    for other in others:
+    hidden = [other.name for other in others if other.sheet.sheet_state == "hidden"]
+    for other in (other for other in others if other.name not in hidden):
         page.put(page.row, LEFT, other.name, Style("link"))
         page.sheet.cell(page.row, LEFT).hyperlink = Hyperlink(ref="", location=other.reference("A1"))
         page.put(page.row, LEFT + 1, other.purpose, Style(wrap=True))
         page.advance(page.lines(other.purpose, LEFT + 1, 1))
+    if hidden:
+        text = f"{', '.join(hidden)}. They are hidden only so that they do not print; right-click a tab to show them."
+        page.field("Workings", text)
     page.heading("Colours")
     for example, look, meaning in (
         ("Input", "input", "Yours to change. Sheets of inputs have a yellow tab."),

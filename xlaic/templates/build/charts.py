@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from openpyxl.chart import BarChart, LineChart
+from openpyxl.chart import BarChart, ScatterChart
 from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumRef, StrRef
+from openpyxl.chart.label import DataLabel, DataLabelList
+from openpyxl.chart.legend import LegendEntry
 from openpyxl.chart.marker import Marker
-from openpyxl.chart.series import Series, SeriesLabel
+from openpyxl.chart.series import Series, SeriesLabel, XYSeries
 from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.chart.text import RichText, Text
 from openpyxl.chart.title import Title
@@ -19,6 +21,7 @@ from xlaic.templates.build.page import LEFT, Page
 
 COLOURS = (styles.NAVY, styles.TEAL, styles.AMBER, styles.PLUM)
 POINT = 12700
+_MARGINS = ((-0.16, 1.07), (-0.08, 1.03))  # the ends of the two axes of a plot, which leave room for its labels
 
 
 class Line(NamedTuple):
@@ -26,6 +29,14 @@ class Line(NamedTuple):
 
     name: str
     values: str
+
+
+class Path(NamedTuple):
+    """References to a series' name and to the two coordinates of its points."""
+
+    name: str
+    across: str
+    up: str
 
 
 def bars(title: str, labels: str, lines: Sequence[Line], number_format: str, *, upright: bool = False) -> Any:
@@ -40,33 +51,73 @@ def bars(title: str, labels: str, lines: Sequence[Line], number_format: str, *, 
     return chart
 
 
-def tails(title: str, amounts: str, lines: Sequence[Line]) -> Any:
-    """Dots for the first series and curves for the others, on a log scale."""
-    chart: Any = LineChart()
-    _dress(chart, title, amounts, lines, "0.0%")
-    for series, colour in zip(chart.series, COLOURS, strict=False):
-        series.smooth, series.marker = False, Marker("none")
-        series.graphicalProperties = GraphicalProperties(ln=LineProperties(solidFill=colour, w=int(1.5 * POINT)))
-    dots = chart.series[0]
-    dots.graphicalProperties = GraphicalProperties(ln=LineProperties(noFill=True))
+def log_plot(
+    titles: tuple[str, str, str], dots: Path, curves: Sequence[Path], upright: Sequence[Path], level: Sequence[Path]
+) -> Any:
+    """A plot of positions from 0 to 1, with the titles of the chart and its two axes.
+
+    Each grid line is a series whose name is its label, so that the scale follows the cells.
+    """
+    chart: Any = ScatterChart(scatterStyle="lineMarker")
+    for paths, side in ((upright, "b"), (level, "l")):
+        for path in paths:
+            _add_path(chart, path, styles.RULE, 0.5).dLbls = _label_of_first_point(side)
+    chart.legend.legendEntry = [LegendEntry(number, delete=True) for number in range(len(chart.series))]
+    marks = _add_path(chart, dots, COLOURS[0], 0)
+    marks.graphicalProperties = GraphicalProperties(ln=LineProperties(noFill=True))
     paint = GraphicalProperties(solidFill=COLOURS[0], ln=LineProperties(solidFill=COLOURS[0]))
-    dots.marker = Marker("circle", 5, paint)
-    scale = chart.y_axis.scaling
-    scale.logBase, scale.min, scale.max = 10, 0.001, 1
-    chart.x_axis.tickLblPos, chart.x_axis.tickLblSkip, chart.x_axis.majorTickMark = "low", 2, "none"
-    chart.x_axis.crosses = "min"
+    marks.marker = Marker("circle", 4, paint)
+    for number, path in enumerate(curves, 1):
+        _add_path(chart, path, COLOURS[number], 2 if number == 1 else 1.25)
+    _frame(chart, titles[0])
+    for axis, title, (low, high) in zip((chart.x_axis, chart.y_axis), titles[1:], _MARGINS, strict=True):
+        axis.scaling.min, axis.scaling.max, axis.crosses = low, high, "min"
+        axis.majorGridlines, axis.majorTickMark, axis.tickLblPos = None, "none", "none"
+        axis.spPr = GraphicalProperties(ln=LineProperties(noFill=True))
+        axis.title = _title(title, _letters(9, styles.GREY)) if title else None
     return chart
 
 
 def place(page: Page, rows: int, *charts: tuple[Any, int]) -> None:
     """Charts side by side, each over the given number of columns."""
-    column = LEFT - 1
+    column = LEFT
     for chart, span in charts:
-        start, end = AnchorMarker(column, 0, page.row - 1, 0), AnchorMarker(column + span, 0, page.row - 1 + rows, 0)
-        chart.anchor = TwoCellAnchor(_from=start, to=end)
-        page.sheet.add_chart(chart)
+        anchor(page, chart, page.row, rows, column, span)
         column += span
     page.row += rows
+
+
+def anchor(page: Page, chart: Any, top: int, rows: int, left: int, columns: int) -> None:
+    start, end = AnchorMarker(left - 1, 0, top - 1, 0), AnchorMarker(left - 1 + columns, 0, top - 1 + rows, 0)
+    chart.anchor = TwoCellAnchor(_from=start, to=end)
+    page.sheet.add_chart(chart)
+
+
+def _add_path(chart: Any, path: Path, colour: str, points: float) -> Any:
+    number = len(chart.series)
+    series = XYSeries(
+        idx=number,
+        order=number,
+        tx=SeriesLabel(StrRef(path.name)),
+        xVal=AxDataSource(numRef=NumRef(path.across)),
+        yVal=NumDataSource(NumRef(path.up)),
+        smooth=False,
+        marker=Marker("none"),
+        spPr=GraphicalProperties(ln=LineProperties(solidFill=colour, w=int(points * POINT))),
+    )
+    chart.series.append(series)
+    return series
+
+
+def _label_of_first_point(side: Any) -> DataLabelList:
+    parts = ("showLegendKey", "showVal", "showCatName", "showSerName", "showPercent", "showBubbleSize")
+    nothing: dict[str, Any] = dict.fromkeys(parts, False)
+    name = DataLabel(0, dLblPos=side, txPr=_small_print(), **(nothing | {"showSerName": True}))
+    return DataLabelList([name], **nothing)
+
+
+def _title(text: str, letters: CharacterProperties) -> Title:
+    return Title(Text(rich=RichText(p=[Paragraph(r=[RegularTextRun(letters, text)])])), overlay=False)
 
 
 def _letters(size: int, colour: str, bold: bool = False) -> CharacterProperties:
@@ -89,13 +140,16 @@ def _dress(chart: Any, title: str, labels: str, lines: Sequence[Line], number_fo
                 val=NumDataSource(NumRef(line.values)),
             )
         )
-    run = RegularTextRun(_letters(10, styles.NAVY, bold=True), title)
-    chart.title = Title(Text(rich=RichText(p=[Paragraph(r=[run])])), overlay=False)
+    _frame(chart, title)
+    chart.y_axis.number_format = number_format
+    chart.y_axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill=styles.PALE))
+
+
+def _frame(chart: Any, title: str) -> None:
+    chart.title = _title(title, _letters(10, styles.NAVY, bold=True))
     chart.legend.position, chart.legend.overlay, chart.legend.txPr = "b", False, _small_print()
     chart.roundedCorners = False
     chart.graphical_properties = GraphicalProperties(ln=LineProperties(noFill=True))
     for axis in (chart.x_axis, chart.y_axis):
         axis.delete, axis.txPr = False, _small_print()
         axis.spPr = GraphicalProperties(ln=LineProperties(solidFill=styles.RULE))
-    chart.y_axis.number_format = number_format
-    chart.y_axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill=styles.PALE))

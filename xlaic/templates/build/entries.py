@@ -61,7 +61,9 @@ POSITIVE = _numbers("decimal", "greaterThan", 0, "Enter a number above 0.", "({x
 NOT_NEGATIVE = _numbers("decimal", "greaterThanOrEqual", 0, "Enter a number that is 0 or more.", "({x}>=0)")
 COUNT = _numbers("whole", "greaterThanOrEqual", 0, "Enter a whole number that is 0 or more.", "({x}=INT(ABS({x})))")
 SIZE = _numbers("whole", "greaterThan", 0, "Enter a whole number above 0.", "({x}>0)*({x}=INT({x}))")
-LEVEL = Accepts("decimal", "between", "0.0001", "0.9999", "Enter a level from 0.01% to 99.99%.")
+LEVEL = Accepts(
+    "decimal", "between", "0.0001", "0.9999", "Enter a level from 0.01% to 99.99%.", _number_fault("({x}>0)*({x}<1)")
+)
 A_DATE = Accepts("date", "greaterThan", "1", None, "Enter a date.")
 
 

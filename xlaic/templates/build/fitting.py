@@ -13,60 +13,12 @@ from scipy import optimize, stats  # type: ignore[import-untyped]
 from xlaic.templates.build import samples
 from xlaic.templates.build.samples import Row
 
-SEVERITY: dict[str, Callable[..., Any]] = {
-    "Exponential": lambda scale: stats.expon(scale=scale),
-    "Gamma": lambda shape, scale: stats.gamma(shape, scale=scale),
-    "Lognormal": lambda meanlog, sdlog: stats.lognorm(sdlog, scale=np.exp(meanlog)),
-    "Weibull": lambda shape, scale: stats.weibull_min(shape, scale=scale),
-    "Pareto": lambda shape, scale: stats.lomax(shape, scale=scale),
-    "Burr": lambda shape1, shape2, scale: stats.burr12(shape2, shape1, scale=scale),
-}
-FREQUENCY: dict[str, Callable[..., Any]] = {
-    "Poisson": lambda y, e, rate: stats.poisson.logpmf(y, rate * e),
-    "Negative binomial": lambda y, e, rate, size: stats.nbinom.logpmf(y, size, size / (size + rate * e)),
-    "Zero-inflated Poisson": lambda y, e, rate, zero: np.log(
-        zero * (y == 0) + (1 - zero) * stats.poisson.pmf(y, rate * e)
-    ),
-}
-
 
 def maximise(loglik: Callable[..., float], start: Sequence[float]) -> tuple[list[float], float]:
     """The positive parameters at the maximum, rounded as software prints them, and the maximum."""
     options = {"xatol": 1e-8, "fatol": 1e-10, "maxfev": 5000}
     found = optimize.minimize(lambda p: -loglik(*np.exp(p)), np.log(start), method="Nelder-Mead", options=options)
     return [float(f"{value:.6g}") for value in np.exp(found.x)], -float(found.fun)
-
-
-def _model(family: str, loglik: Callable[..., float], start: Sequence[float], n: int) -> Row:
-    parameters, maximum = maximise(loglik, start)
-    pasted = {f"p{number}": value for number, value in enumerate(parameters, 1)}
-    return {"label": family, "family": family, **pasted, "loglik": round(maximum, 4), "n": n}
-
-
-def severity(claims: Sequence[Row]) -> list[Row]:
-    loss, floor = (np.array([claim[key] for claim in claims], float) for key in ("amount", "deductible"))
-    censored = np.array([claim["amount"] == claim["limit"] for claim in claims])
-    mean = loss.mean()
-    starts: list[list[float]] = [[mean], [1, mean], [np.log(mean), 1], [1, mean], [2, mean], [2, 1, mean]]
-
-    def fit(family: str, start: Sequence[float]) -> Row:
-        def loglik(*parameters: float) -> float:
-            law = SEVERITY[family](*parameters)
-            return float(law.logpdf(loss[~censored]).sum() + law.logsf(loss[censored]).sum() - law.logsf(floor).sum())
-
-        return _model(family, loglik, start, len(claims))
-
-    return list(map(fit, SEVERITY, starts))
-
-
-def frequency(policies: Sequence[Row]) -> list[Row]:
-    count, exposure = (np.array([policy[key] for policy in policies], float) for key in ("count", "exposure"))
-    starts: list[list[float]] = [[1], [1, 1], [1, 0.2]]
-
-    def fit(family: str, start: Sequence[float]) -> Row:
-        return _model(family, lambda *p: FREQUENCY[family](count, exposure, *p).sum(), start, len(policies))
-
-    return list(map(fit, FREQUENCY, starts))
 
 
 def _glm(rows: Sequence[Row], formula: str, family: str) -> Any:
@@ -148,8 +100,6 @@ def segments() -> list[Row]:
 
 def fit_all() -> dict[str, list[Row]]:
     return {
-        "severity": severity(samples.claims()),
-        "frequency": frequency(samples.policies()),
         "compare": compare(),
         "records": records(),
         "segments": segments(),

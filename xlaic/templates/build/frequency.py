@@ -1,241 +1,72 @@
 """The frequency template: from counts and exposure to a ranking, and actual against expected."""
 
-from xlaic.templates.build import charts, parameters, samples, signoff
-from xlaic.templates.build.about import write_about
-from xlaic.templates.build.checks import FlagCheck, capacity_check, write_checks
-from xlaic.templates.build.entries import COUNT, POSITIVE
-from xlaic.templates.build.page import Page, TemplateBook, area
-from xlaic.templates.build.parameters import Family
-from xlaic.templates.build.ranking import CHARTED, RESULT_WIDTHS, WEIGHT_NOTE, Ranking
-from xlaic.templates.build.styles import LOGLIK, WHOLE, unless_zero
-from xlaic.templates.build.tables import SPACER, Across, SheetColumn, SheetTable, widths
+from typing import Any
 
-BANDS = 8
+from xlaic.templates.build import charts, loss_inputs, loss_results, samples
+from xlaic.templates.build.about import write_about
+from xlaic.templates.build.checks import FlagCheck
+from xlaic.templates.build.entries import COUNT
+from xlaic.templates.build.loss_inputs import Contents, Setting
+from xlaic.templates.build.loss_results import LABEL_SPAN
+from xlaic.templates.build.loss_workings import (
+    Report,
+    column_entries,
+    loss_ranking,
+    write_candidates,
+    write_loss_checks,
+)
+from xlaic.templates.build.page import LEFT, Page, TemplateBook
+from xlaic.templates.build.requirements import Requirement, valid
+from xlaic.templates.build.styles import TEXT, WHOLE, Style
+from xlaic.templates.build.tables import SheetColumn, SheetTable, figure
+
+BANDS, CHARTED = 8, 3
 EXPECTED = "#,##0.0"
-FAMILIES = (
-    Family("Poisson", ("rate",), "Mean μ = rate × exposure", "R: dpois(y, μ).  SciPy: poisson(μ)"),
-    Family(
-        "Negative binomial",
-        ("rate", "size"),
-        "Mean μ, variance μ + μ² / size",
-        "R: size is glm.nb's theta.  statsmodels: size = 1 / alpha.  From a log link, rate = exp(intercept)",
-    ),
-    Family(
-        "Zero-inflated Poisson",
-        ("rate", "zero share"),
-        "0 with chance zero share, else Poisson(μ)",
-        "Rate is that of the Poisson part.  From a logit, zero share = 1 / (1 + exp(−intercept))",
-    ),
+DEFAULTS = {"criterion": "AIC"}
+HEADERS = {"id": "Reference", "claims": "Claims", "exposure": "Exposure", "alike": "Count"}
+_COUNTS_NOTE = (
+    "One record a row, such as a policy. Leave the whole of Exposure blank if every record has 1. Count says how many "
+    "records a row stands for, if not one. The headers decide what the columns are, so you can paste yours over them."
 )
-_MEAN = "[p1]*count_exposure"
-_SOME_MEAN = "[p1]*IF(count_times>0,count_exposure,1)"  # spreadsheets disagree on a distribution of mean 0
-_POISSON = f"count_claims*LN({_MEAN})-{_MEAN}-GAMMALN(count_claims+1)"
-LOG_MASS = (
-    _POISSON,
-    "GAMMALN(count_claims+[p2])-GAMMALN([p2])-GAMMALN(count_claims+1)"
-    f"-[p2]*LN(1+{_MEAN}/[p2])-count_claims*LN(1+[p2]/({_MEAN}))",
-    f"IF(count_claims=0,LN([p2]+(1-[p2])*EXP(-{_MEAN})),LN(1-[p2])+{_POISSON})",
+_FAMILIES_NOTE = (
+    "A record's mean is μ = rate × exposure, before any extra zeros. The negative binomial's variance is μ + μ² / size."
 )
-# The chance of {x} claims or fewer.
-CUMULATIVE = (
-    f"POISSON.DIST({{x}},{_SOME_MEAN},TRUE)",
-    f"BETA.DIST([p2]/([p2]+{_SOME_MEAN}),[p2],{{x}}+1,TRUE)",
-    f"[p2]+(1-[p2])*POISSON.DIST({{x}},{_SOME_MEAN},TRUE)",
+_DATA = (
+    loss_inputs.DATA_NAME,
+    Setting("data_observation", "One record is a", "Such as policy, policy-year or accident year."),
+    Setting("data_unit", "What is counted", "If not claims."),
+    loss_inputs.CRITERION,
 )
-BASIS = {
-    "data": "TRIM(data_name)",
-    "response": '"claim count"',
-    "observation": "TRIM(data_observation)",
-    "likelihood": '"full"',
-    "transform": '"none"',
-    "truncation": '"none"',
-    "censoring": '"none"',
-    "measure": '"mass"',
-}
+_UNIT = 'IF(TRIM(data_unit)="","claims",TRIM(data_unit))'
+_OBSERVATION = 'IF(TRIM(data_observation)="","record",TRIM(data_observation))'
 STEPS = (
+    "On Counts, clear the sample and paste each record's claims and exposure. xlaic fits the families at once.",
     "On Setup, name the data and say what one record is.",
-    "On Counts, clear the sample and paste each record's exposure and number of claims.",
-    "Fit the families by maximum likelihood in your own software, with ln exposure as the offset. On Models, paste "
-    "the parameters and the full log-likelihood that it reported.",
-    "Read Results, then complete Sign-off. For large counts, widen the bands on Setup.",
+    "Read Results. On Models you can add a family, or a fit of your own.",
+    "Complete Sign-off, and print it.",
 )
 METHOD = (
     (
-        "Log-likelihood",
-        "The sum over records of the log of the chance of its count, with ln(count!) kept. Software that drops this "
-        "constant will not agree: take its full log-likelihood. New counts under old parameters stop the ranking.",
+        "Fit",
+        "Maximum likelihood, with ln(count!) kept. A record's mean is the rate times its exposure; the size and the "
+        "zero share are the same for every record. Where a parameter runs to the edge of its range, the model keeps "
+        "its full k.",
     ),
     (
-        "Exposure",
-        "A record's Poisson mean is the rate times its exposure. The negative binomial's size and the zero share are "
-        "the same for every record, whatever its exposure.",
+        "Test of fit",
+        "The chi-square test has its own bands, allows for the estimated parameters, and rejects at 1%.",
     ),
     (
         "Actual against expected",
         "The number of records whose count falls in each band, beside the sum of each record's chance of that band.",
     ),
 )
-
-
-def build(rows: int, models: int) -> TemplateBook:
-    book = TemplateBook("Frequency")
-    ranking = Ranking(models)
-    _setup(book)
-    _counts(book, rows)
-    parameters.write_models(book, FAMILIES, models, samples.stored("frequency"))
-    _likelihood(book, models)
-    columns = parameters.candidate_columns(**BASIS)
-    page = parameters.write_candidates(book, ranking, columns)
-    _results(book, ranking, _workings(page))
-    write_checks(
-        book, _input_checks(), [*ranking.checks(), _EXPECTED_CHECK, signoff.SELECTION_CHECK], ranking.reconcile
-    )
-    signoff.write_signoff(
-        book,
-        data='=data_name&". "&data_n&" records, each a "&data_observation&", with "&data_claims'
-        '&" "&data_unit&" on an exposure of "&ROUND(data_exposure,2)&"."',
-        candidates=signoff.one_set(ranking),
-        not_declared=signoff.undeclared("candidate", [column.key for column in columns]),
-        not_tested="That the parameters are at the maximum; goodness of fit, beyond the table of actual against "
-        "expected; that the records are independent, complete, free of duplicates and fully developed.",
-        limitations="One rate covers all records, so differences that rating factors would explain show here as "
-        "extra variance. No allowance is made for trend or for error in the parameters.",
-        choices="order_model",
-        selected_rank=signoff.rank_of_selected(ranking),
-    )
-    purpose = "Rank count distributions fitted to claims and exposure, and set actual against expected."
-    sample = "400 synthetic policies of varying risk, with maximum-likelihood parameters. Replace all of it."
-    write_about(book, purpose, STEPS, METHOD, sample)
-    return book
-
-
-def _setup(book: TemplateBook) -> None:
-    page = Page(book, "Setup", "What the records are, and how to band their counts.", "input", (24, 16, 16, 66))
-    page.heading("Data")
-    for label, name, value, hint in (
-        ("Name of the data", "data_name", "Synthetic fleet policies", "Such as the book and the years."),
-        ("One record is a", "data_observation", "policy", "Such as policy, policy-year or accident year."),
-        ("What is counted", "data_unit", "claims", "The unit of the counts."),
-    ):
-        page.field(label, value, name, look="input", hint=hint, spans=(1, 2))
-    parameters.tolerance_input(page)
-    page.heading("Bands for actual against expected")
-    page.text("Give the highest count in each band, in rising order. The last band takes the rest.", "note")
-    columns = [
-        SheetColumn("name", "Band", '="Band [#]"', look="label"),
-        SheetColumn("top", "Up to", None, WHOLE, accepts=COUNT),
-    ]
-    SheetTable(page, columns, BANDS - 1, "band", [{"top": top} for top in range(BANDS - 1)]).as_main_input()
-
-
-def _counts(book: TemplateBook, rows: int) -> None:
-    state = (
-        '=IF(AND([id]="",[exposure]="",[claims]="",[alike]=""),"",'
-        'IF(COUNT([exposure]:[alike])<2+([alike]<>""),"a figure is missing or is text",'
-        'IF([exposure]<=0,"the exposure is not above 0",'
-        'IF(OR([claims]<>INT(ABS([claims])),N([alike])<>INT(ABS(N([alike])))),"a count is negative or a fraction",'
-        '"in use"))))'
-    )
-    columns = [
-        SheetColumn("id", "Record", width=18),
-        SheetColumn("exposure", "Exposure", None, "#,##0.000", 17, POSITIVE),
-        SheetColumn("claims", "Claims", None, WHOLE, 17, COUNT),
-        SheetColumn("alike", "Records alike", None, WHOLE, 17, COUNT),
-        SPACER,
-        SheetColumn("state", "State", state, width=34),
-        SheetColumn("times", "Counts as", '=IF([state]<>"in use",0,IF([alike]="",1,[alike]))', unless_zero(WHOLE), 17),
-    ]
-    purpose = "One record a row. For grouped data, Records alike says how many records have this exposure and count."
-    page = Page(book, "Counts", purpose, "input", widths(columns))
-    policies = [{**policy, "claims": policy["count"]} for policy in samples.policies()]
-    table = SheetTable(page, columns, rows, "count", policies)
-    table.as_main_input()
-    table.mark_faults("state", ("in use",))
-
-
-def _over_records(term: str) -> str:
-    return f"SUM(IF(count_times>0,count_times*({term}),0))"
-
-
-def _likelihood(book: TemplateBook, size: int) -> None:
-    valid = "AND(N([p1])>0,CHOOSE([family],1,N([p2])>0,AND(N([p2])>=0,N([p2])<1)))"
-    work = parameters.open_likelihood(book, FAMILIES, size, valid)
-    work.page.heading("Sum over the records of ln P(count)")
-    for number, (family, term) in enumerate(zip(FAMILIES, LOG_MASS, strict=True), 1):
-        work.line(f"sum{number}", family.name, f'{{=IF([live]={number},{_over_records(term)},"")}}', LOGLIK)
-    parameters.close_likelihood(work, "SUM([sum1]:[sum3])", "records")
-    _expected(work)
-
-
-def _expected(work: Across) -> None:
-    when = '=IF([live]*inputs_ok=0,"",{})'.format
-    work.page.heading("Expected records up to the top of each band")
-    for band in range(1, BANDS):
-        chance = ",".join(_over_records(term.format(x=f"INDEX(band_top,{band})")) for term in CUMULATIVE)
-        work.line(f"upto{band}", f"Band {band}", f"{{{when(f'CHOOSE([live],{chance})')}}}", EXPECTED)
-    work.line(f"upto{BANDS}", f"Band {BANDS}", when("data_n"), EXPECTED)
-    work.page.heading("Expected records in each band")
-    for band in range(1, BANDS + 1):
-        within = f"MAX(0,[upto{band}]-[upto{band - 1}])" if band > 1 else "[upto1]"
-        work.line(f"in{band}", f"Band {band}", when(within), EXPECTED, name=f"expected_{band}")
-    work.page.define("expected_bands", area(work.rows["in1"], work.left, work.page.row - 1, work.page.right))
-    claims = when("[p1]*data_exposure*IF([live]=3,1-[p2],1)")
-    work.line("claims", "Expected claims", claims, EXPECTED, name="expected_claims", look="total")
-
-
-def _workings(page: Page) -> SheetTable:
-    """Write the workings under the candidate table, and return the table of bands."""
-    page.heading("Counts")
-    page.field("Records", "=SUM(count_times)", "data_n", format=WHOLE)
-    page.field("Claims", "=SUMPRODUCT(count_times,count_claims)", "data_claims", format=WHOLE)
-    page.field("Exposure", "=SUMPRODUCT(count_times,count_exposure)", "data_exposure", format="#,##0.00")
-    parameters.data_fields(page, "count", ("in use",))
-    page.heading("Bands, with the leading models' expected records for the chart")
-    name = '=IF(ranked=0,"not ranked",INDEX(order_model,{}))'.format
-    leader = "=IF(ranked=0,0,INDEX(expected_bands,[#],INDEX(order_row,{})))".format
-    label = '=IF([to]="",[from]&"+",IF([to]=[from],[to]&"",[from]&" to "&[to]))'
-    columns = [
-        SheetColumn("label", "Claims", label),
-        SheetColumn("from", "From", "=IF([#]=1,0,N([to-])+1)", WHOLE),
-        SheetColumn("to", "To", '=IF([#]>ROWS(band_top),"",N(INDEX(band_top,[#])))', WHOLE),
-        SheetColumn("upto", "Up to it", '=IF([to]="",data_n,SUMIF(count_claims,"<="&[to],count_times))', WHOLE),
-        SheetColumn("actual", "Actual", "=[upto]-N([upto-])", WHOLE),
-        *(SheetColumn(f"top_{n}", name(rank), leader(rank), EXPECTED) for n, rank in enumerate(CHARTED, 1)),
-    ]
-    return SheetTable(page, columns, BANDS, "bands", header_lines=2)
-
-
-def _results(book: TemplateBook, ranking: Ranking, bands: SheetTable) -> None:
-    purpose = "The ranking, and the records that each model expects in each band beside those observed."
-    page = Page(book, "Results", purpose, "result", RESULT_WIDTHS, one_page=True)
-    page.heading("Ranking")
-    ranking.headline(page)
-    table = ranking.show(page)
-    lines = [bands.series(key) for key in ("actual", "top_1", "top_2", "top_3")]
-    counts = charts.bars("Records by number of claims", bands.reference("label"), lines, WHOLE, upright=True)
-    charts.place(page, 16, (ranking.chart(table), 5), (counts, 6))
-    page.heading("Actual against expected: records by number of claims")
-    numbers = range(1, BANDS + 1)
-    columns = [
-        SheetColumn("model", "Expected by", "=INDEX(order_model,[#])", span=2),
-        *(
-            SheetColumn(f"in{n}", f"=INDEX(bands_label,{n})", parameters.in_rank_order(f"expected_{n}"), EXPECTED)
-            for n in numbers
-        ),
-        SheetColumn("claims", "All claims", parameters.in_rank_order("expected_claims"), EXPECTED),
-    ]
-    table = SheetTable(page, columns, ranking.size, look="result")
-    table.rule_filled_rows("model")
-    actual = {**{f"in{n}": f"INDEX(bands_actual,{n})" for n in numbers}, "claims": "data_claims"}
-    table.footer("Actual", "total", {key: f'=IF(ranked=0,"",{count})' for key, count in actual.items()}, WHOLE)
-    leader = {key: area(table.top, table.places[key]) for key in actual}
-    ratios = {key: f'=IF(N({leader[key]})<0.05,"",{count}/{leader[key]})' for key, count in actual.items()}
-    table.footer("Actual ÷ the leader's expected", "formula", ratios, "#,##0%")
-    page.gap()
-    page.text(WEIGHT_NOTE, "note")
-
-
-_EXPECTED_CHECK = FlagCheck(
+_LIMITATIONS = (
+    "The records are taken to be independent, complete and fully developed; none of that is tested. One rate covers "
+    "them all, so trend and differences that rating factors would explain show as extra variance. A weight is a share "
+    "of support among these models, and not the probability that one is true."
+)
+_ADDS_UP = FlagCheck(
     "Actual and expected records each add up to all the records",
     "AND(SUM(bands_actual)=data_n,ABS(SUM(expected_bands)/ranked_count/data_n-1)<0.000001)",
     '"The bands do not add up. A formula may have been overwritten."',
@@ -243,15 +74,123 @@ _EXPECTED_CHECK = FlagCheck(
 )
 
 
-def _input_checks() -> list[FlagCheck]:
-    setup = (
-        f"AND(N(tolerance)>0,COUNT(band_top)={BANDS - 1},ROWS(band_top)={BANDS - 1},COUNTA(band_beyond)=0,"
-        "SUMPRODUCT(ISNUMBER(bands_to)*(bands_to<bands_from))=0,SUMPRODUCT(--(band_top<>INT(band_top)))=0)"
+def sample() -> Contents:
+    return Contents(
+        {**DEFAULTS, "data_name": "Synthetic fleet policies", "data_observation": "policy"},
+        [(policy["id"], policy["count"], policy["exposure"]) for policy in samples.policies()],
+        sample="400 synthetic policies of varying risk. Replace them, and the entries on Setup.",
     )
-    advice = f'"On Setup, give a tolerance above 0 and just {BANDS - 1} band tops: whole numbers in rising order."'
-    return [
-        FlagCheck("Setup is complete and in range", setup, advice),
-        capacity_check("count", "records", "--rows", "COUNTA(count_state)=ROWS(count_claims)"),
-        parameters.bad_row_check("count", "Every record can be used", "Counts"),
-        *parameters.model_checks("records"),
+
+
+def build(rows: int, models: int, contents: Contents | None = None) -> TemplateBook:
+    from xlaic.losses.frequency import FREQUENCIES
+
+    contents = contents or sample()
+    book, ranking = TemplateBook("Frequency"), loss_ranking(models)
+    setup = _setup(book, contents)
+    loss_inputs.write_records(book, "Counts", "count", HEADERS, _COUNTS_NOTE, rows, contents)
+    loss_inputs.write_models(book, FREQUENCIES, models, _FAMILIES_NOTE, contents)
+    _report(book, models)
+    page = write_candidates(book, ranking, response='"claim count"', observation=_OBSERVATION, unit=_UNIT)
+    bands = _bands(page)
+
+    purpose = "The records that each model expects beside those observed, and the ranking."
+    results = Page(book, "Results", purpose, "result", loss_results.WIDTHS, one_page=True)
+    loss_results.write_headline(results, ranking)
+    charts.place(results, 18, (_chart(bands), len(loss_results.WIDTHS)))
+    _actual_against_expected(results, [f"INDEX(order_row,{rank})" for rank in range(1, models + 1)])
+    loss_results.write_ranking(results, ranking, distances=False)
+
+    loss_results.write_loss_signoff(
+        book,
+        ranking,
+        data=f'IF(TRIM(data_name)="","",TRIM(data_name)&". ")&{figure("data_n")}&" records"'
+        '&IF(TRIM(data_observation)="","",", each a "&TRIM(data_observation)&",")'
+        f'&" with "&{figure("data_claims")}&" "&{_UNIT}&" on an exposure of "&{figure("data_exposure", 2)}'
+        '&". Fingerprint: "&data_fingerprint',
+        chart=_chart(bands),
+        tests=[("Claims per unit of exposure", "fit_mean", "0.0000")],
+        figures=lambda signoff: _actual_against_expected(signoff, ["chosen_row"]),
+        limitations=_LIMITATIONS,
+    )
+    room = FlagCheck(
+        f"There are no more than {BANDS} bands",
+        f"AND(COUNTA(band_beyond)=0,ROWS(band_top)<{BANDS})",
+        f'"Give no more than {BANDS - 1} tops of bands on Setup."',
+    )
+    write_loss_checks(page, ranking, "count", "records", setup, room, [_ADDS_UP])
+    purpose = "Fit count distributions to claims and exposure, rank them, and set actual against expected."
+    write_about(book, purpose, STEPS, METHOD, contents.sample)
+    return book
+
+
+def _setup(book: TemplateBook, contents: Contents) -> list[Requirement]:
+    page = Page(book, "Setup", "What the records are, and how to band their counts.", "input", loss_inputs.SETUP_WIDTHS)
+    required = loss_inputs.write_settings(page, "Data", _DATA, contents)
+    page.heading("Bands for actual against expected")
+    page.text(
+        "Leave these blank for xlaic to choose. Or give the highest count in each band, in rising order; the last band "
+        "takes the rest.",
+        "note",
+    )
+    columns = [
+        SheetColumn("name", "Band", '="Band [#]"', look="label"),
+        SheetColumn("top", "Up to", None, WHOLE, accepts=COUNT),
     ]
+    SheetTable(page, columns, BANDS - 1, "band").as_main_input()
+    return [*required, *valid("band_top", "Up to", COUNT)]
+
+
+def _report(book: TemplateBook, size: int) -> None:
+    settings = {"kind": ["frequency"], "band tops": column_entries("band_top", BANDS - 1)}
+    report = Report(book, "Counts", size, max(size, BANDS), settings)
+    report.line("claims", "data_claims", 1)
+    report.line("exposure", "data_exposure", 1)
+    report.line("each mean", "fit_mean")
+    report.line("band labels", "band_labels", BANDS)
+    report.line("actual", "band_records", BANDS)
+    report.block("expected_bands", {f"expected {band}": f"expected_{band}" for band in range(1, BANDS + 1)})
+    report.line("expected claims", "expected_claims")
+    report.call()
+
+
+def _bands(page: Page) -> SheetTable:
+    page.heading("Bands, with the records expected by the model of Sign-off and the others that lead")
+    others = [f"IF(INDEX(order_row,{rank})=chosen_row,INDEX(order_row,1),INDEX(order_row,{rank}))" for rank in (2, 3)]
+    columns = [
+        SheetColumn("label", "Claims", '=IF(ranked=0,"",INDEX(band_labels,1,[#]))'),
+        SheetColumn("actual", "Actual", '=IF(ranked=0,"",INDEX(band_records,1,[#]))', WHOLE),
+    ]
+    for number, row in enumerate(["chosen_row", *others], 1):
+        is_shown = f"ranked_count>={number}"
+        name, expected = f"INDEX(fit_label,1,{row})", f"INDEX(expected_bands,[#],{row})"
+        columns.append(SheetColumn(f"top_{number}", f'=IF({is_shown},{name}," ")', f'=IF({is_shown},{expected},"")'))
+    return SheetTable(page, columns, BANDS, "bands", header_lines=2)
+
+
+def _chart(bands: SheetTable) -> Any:
+    lines = [bands.series(key) for key in ("actual", *(f"top_{number}" for number in range(1, CHARTED + 1)))]
+    return charts.bars("Records by number of claims", bands.reference("label"), lines, WHOLE, upright=True)
+
+
+def _actual_against_expected(page: Page, rows: list[str]) -> None:
+    """Write the actual records, and then those expected by each of these rows of Models, the first with its ratio."""
+    page.heading("Actual against expected: records by number of claims")
+    numbers = range(1, BANDS + 1)
+    actual = [*(f"INDEX(bands_actual,{band})" for band in numbers), "data_claims"]
+
+    def write(label: str | None, cells: list[str], style: Style, shown: str = "ranked=1") -> None:
+        page.put(page.row, LEFT, label, Style(style.look), LABEL_SPAN)
+        for column, cell in enumerate(cells, LEFT + LABEL_SPAN):
+            page.put(page.row, column, f'=IF({shown},{cell},"")', style)
+        page.advance()
+
+    def expected(row: str) -> list[str]:
+        return [*(f"INDEX(expected_bands,{band},{row})" for band in numbers), f"INDEX(expected_claims,1,{row})"]
+
+    write(None, [*(f"INDEX(bands_label,{band})" for band in numbers), '"All claims"'], Style("header", TEXT, "right"))
+    write("Actual", actual, Style("total", WHOLE))
+    ratios = [f'IF(N({under})<0.05,"",{over}/{under})' for over, under in zip(actual, expected(rows[0]), strict=True)]
+    write("Actual ÷ the next row", ratios, Style(format="#,##0%"))
+    for row in rows:
+        write(f'=IF({row}=0,"",INDEX(fit_label,1,{row}))', expected(row), Style("result", EXPECTED), f"{row}>0")

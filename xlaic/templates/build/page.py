@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 import textwrap
 from collections.abc import Sequence
 from copy import copy
@@ -12,7 +11,7 @@ from typing import Any, Literal
 from openpyxl import Workbook
 from openpyxl.cell.cell import Cell as SheetCell
 from openpyxl.formatting.rule import Rule
-from openpyxl.styles import Font
+from openpyxl.styles import Border, Font, Side
 from openpyxl.styles.differential import DifferentialStyle
 from openpyxl.utils import get_column_letter as letter
 from openpyxl.workbook.defined_name import DefinedName
@@ -30,7 +29,6 @@ LEFT = 2  # column A is a margin
 LINE = 13.5  # points
 PROSE_WIDTH = 135  # on a wide sheet, text stops here so that it fits the screen
 PRINTED_WIDTH = 300  # the most that is shrunk onto one page
-_NEWER_FUNCTIONS = re.compile(r"\b(?=(?:GAMMA|BETA|POISSON|NORM\.S)\.(?:DIST|INV)\()")
 
 
 def area(row: int, column: int, last_row: int | None = None, last_column: int | None = None) -> str:
@@ -87,10 +85,13 @@ class Page:
         widths: Sequence[float],
         *,
         one_page: bool = False,
+        hidden: bool = False,  # which alone keeps a sheet out of a printed workbook
     ) -> None:
         self.book, self.name, self.purpose, self.kind, self.widths = book, name, purpose, kind, list(widths)
         self.sheet: Worksheet = book.workbook.create_sheet(name)
         book.pages.append(self)
+        if hidden:
+            self.sheet.sheet_state = "hidden"
         self.right = LEFT + len(widths) - 1
         self.prose_span = max(n for n in range(1, len(widths) + 1) if sum(widths[:n]) <= PROSE_WIDTH)
         for column, width in enumerate([2, *widths], 1):
@@ -127,8 +128,7 @@ class Page:
         assert isinstance(cell, SheetCell)
         self.book.dress(cell, style)
         if style.look != "input" and type(content) is str and content.startswith(("=", "{=")):
-            formula = _NEWER_FUNCTIONS.sub("_xlfn.", content)
-            cell.value = formula if formula[0] == "=" else ArrayFormula(cell.coordinate, formula[1:-1])
+            cell.value = content if content[0] == "=" else ArrayFormula(cell.coordinate, content[1:-1])
         else:
             enter(cell, content)
         if span > 1:
@@ -148,6 +148,17 @@ class Page:
     def colour(self, cells: str, condition: str, colours: tuple[str, str]) -> None:
         look = DifferentialStyle(font=Font(color=colours[0]), fill=styles.solid(colours[1]))
         self.sheet.conditional_formatting.add(cells.replace("$", ""), Rule("expression", dxf=look, formula=[condition]))
+
+    def rule_under(self, cells: str, condition: str) -> None:
+        """Draw a line under the cells while the condition holds, so that spare rows are plain paper."""
+        line = DifferentialStyle(border=Border(bottom=Side("thin", color=styles.RULE)))
+        self.sheet.conditional_formatting.add(cells.replace("$", ""), Rule("expression", dxf=line, formula=[condition]))
+
+    def divide(self, top: int, bottom: int, column: int) -> None:
+        """Draw a white gap down the left of a column, between two tables that stand side by side."""
+        for row in range(top, bottom + 1):
+            cell = self.sheet.cell(row, column)
+            cell.border = Border(left=Side("thick", color="FFFFFF"), bottom=cell.border.bottom)
 
     def width(self, column: int, span: int) -> float:
         return sum(self.widths[column - LEFT : column - LEFT + span])

@@ -26,8 +26,6 @@ WEIGHT_NOTE = (
 )
 PLAIN_AIC = "2*INDEX(@candidate_k,[#])-2*INDEX(@candidate_loglik,[#])"
 ADDIN_BIC = 'AICSCORE(INDEX(@candidate_loglik,[row]),INDEX(@candidate_k,[row]),"BIC",INDEX(@candidate_n,[row]))'
-# The ranks that a chart of fit shows: the leader, the runner-up and, for contrast, the last.
-CHARTED = ("1", "MIN(2,ranked_count)", "ranked_count")
 
 
 def _gives_numbers(status: str) -> str:
@@ -124,14 +122,14 @@ class Ranking:
         """The row of a model in use in the candidate table, or 0."""
         return self.named(position(label, "@candidate_model", '(@candidate_use<>"no")*@candidate_no'))
 
-    def headline(self, page: Page, before: str = '""', words: str = "") -> None:
+    def headline(self, page: Page, before: str = '""', words: str = "", height: float = 46) -> None:
         """Write an evidence ratio in words, by default the leading one, or else why there is no ranking."""
         ratio = words or f"EVTEXT(INDEX(@order_model,1),INDEX(@order_model,2),@candidates,{self.criterion})"
         words = f'{before}&IF(@ranked_count<2,"Only one model is in use.",{ratio})'
         words = f'IF(@ranked=0,"STOPPED. "&{shortened("@refusal", 360)},{words})'
         stopped_colour(page, page.row)
         page.define(self.named("@headline"), area(page.row, LEFT))
-        page.text(self.if_wanted(words, "Not in use."), "lead", height=46)
+        page.text(self.if_wanted(words, "Not in use."), "lead", height=height)
         page.gap()
 
     def show(self, page: Page) -> SheetTable:

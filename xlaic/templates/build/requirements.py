@@ -62,10 +62,12 @@ def valid_rows(prefix: str, columns: Sequence[SheetColumn]) -> list[Requirement]
     return [each for c in tested for each in valid(f"{prefix}_{c.key}", c.header, c.accepts, in_use)]
 
 
-def write_entries(book: TemplateBook, groups: Mapping[tuple[str, str], Sequence[Requirement]]) -> None:
+def write_entries(
+    book: TemplateBook, groups: Mapping[tuple[str, str], Sequence[Requirement]], *, hidden: bool = False
+) -> None:
     """Write the sheet. Each group has a heading, and a name for its messages, which are "" when all is well."""
     purpose = "What each input must hold, and the first cell that does not. Mend the topmost first."
-    page = Page(book, "Entries", purpose, "working", list(_HEADERS.values()))
+    page = Page(book, "Entries", purpose, "working", list(_HEADERS.values()), hidden=hidden)
     first = [each for group in groups.values() for each in group if each.first]
     columns = [each.name for each in first if ":" in _place(book, each.name)[1]]
     unreadable = [each._replace(fault=f"{each.fault}+{_is_logical(each.name, columns)}") for each in first]

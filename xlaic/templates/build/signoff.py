@@ -50,11 +50,8 @@ def write_signoff(
     purpose = "One page to print: what was compared, what was not checked, what was chosen and by whom."
     page = Page(book, "Sign-off", purpose, "result", WIDTHS, one_page=True)
 
-    def written(label: str, name: str, lines: int, text: str | None = None) -> None:
-        page.field(label, text, name, look="input", accepts=text_up_to(LINE_OF_TEXT * lines), spans=WIDE, lines=lines)
-
     page.heading("Purpose and data")
-    written("Purpose", "purpose", 3)
+    written(page, "Purpose", "purpose", 3)
     page.field("Data", data, "data_summary", spans=WIDE, lines=3)
     page.heading("Candidates and exclusions")
     page.text(WEIGHT_NOTE, "note")
@@ -64,31 +61,42 @@ def write_signoff(
     page.field("Not tested", not_tested, spans=WIDE)
     page.heading("Limitations")
     page.field("Of the method", limitations, spans=WIDE)
-    written("Of this work", "limitations", 3)
+    written(page, "Of this work", "limitations", 3)
+    write_selection(page, choices, selected_rank)
+    write_signatures(page)
+
+
+def written(page: Page, label: str, name: str, lines: int, spans: tuple[int, int] = WIDE) -> None:
+    page.field(label, None, name, look="input", accepts=text_up_to(LINE_OF_TEXT * lines), spans=spans, lines=lines)
+
+
+def write_selection(page: Page, choices: str, rank: str, spans: tuple[int, int] = WIDE, lines: int = 4) -> None:
+    """`choices` names a list of models, `rank` is a formula, and the reason gets so many lines."""
+    column = LEFT + spans[0]
     page.heading("Selection")
-    page.field("Model selected", None, "selected_model", look="input", accepts=listed_in(choices), spans=WIDE)
-    page.put(page.row, LEFT, "Its rank", Style("label"))
-    page.put(page.row, LEFT + 1, f'=IF(TRIM(selected_model)="",0,{selected_rank})', Style(format="0;;", align="left"))
-    page.define("selected_rank", area(page.row, LEFT + 1))
+    page.field("Model selected", None, "selected_model", look="input", accepts=listed_in(choices), spans=spans)
+    page.put(page.row, LEFT, "Its rank", Style("label"), spans[0])
+    page.put(page.row, column, f'=IF(TRIM(selected_model)="",0,{rank})', Style(format="0;;", align="left"))
+    page.define("selected_rank", area(page.row, column))
     remark = (
         '=IF(TRIM(selected_model)="","None is selected yet. It may differ from the leader, with a reason.",'
         'IF(selected_rank=0,"It is not among the models ranked.",'
         'IF(selected_rank=1,"It leads the ranking.","It differs from the leader of the ranking.")))'
     )
-    page.put(page.row, LEFT + 2, remark, Style(), len(WIDTHS) - 2)
+    page.put(page.row, column + 1, remark, Style(), spans[1] - 1)
     page.advance()
-    written("Why", "selected_why", 4)
-    _signatures(page)
+    written(page, "Why", "selected_why", lines, spans)
 
 
-def _signatures(page: Page) -> None:
+def write_signatures(page: Page, spans: Sequence[int] = (1, 3, 1, 1)) -> None:
     page.heading("Signatures")
     columns = [
         SheetColumn("role", "Role", look="label"),
-        SheetColumn("name", "Name", span=3),
+        SheetColumn("name", "Name"),
         SheetColumn("date", "Date", format=DATE, accepts=A_DATE, align="left"),
         SheetColumn("signature", "Signature"),
     ]
+    columns = [column._replace(span=span) for column, span in zip(columns, spans, strict=True)]
     table = SheetTable(page, columns, 2, "signed", [{"role": "Preparer"}, {"role": "Reviewer"}])
     for row in (table.top, table.bottom):
         page.sheet.row_dimensions[row].height = 28

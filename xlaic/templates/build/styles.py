@@ -16,6 +16,9 @@ SCORE = "#,##0.00"
 LOGLIK = "#,##0.000"
 SHARE = '[<0.0005]"<0.1%";[>0.9995]">99.9%";0.0%'
 AMOUNT = "[<100]0.00;[<10000000000]#,##0;0.00E+00"
+PARAMETER = "General"
+STATISTIC = "0.0000"
+CHANCE = '[<0.0001]"<0.0001";0.0000'
 PRECISE = "0.000000"
 SCIENTIFIC = "0.000E+00"
 DATE = "yyyy-mm-dd"
@@ -56,6 +59,8 @@ LOOKS = {
     "link": Look(_font(10, TEAL, bold=True, underline=True), border=Border(bottom=_HAIR)),
     "header": Look(_font(10, "FFFFFF", bold=True), solid(NAVY)),
     "input": Look(_font(10, INPUT_INK), solid(INPUT_FILL), Border(_EDGE, _EDGE, _EDGE, _EDGE)),
+    "pasted": Look(_font(10, INPUT_INK)),
+    "key": Look(_font(bold=True)),
     "formula": Look(_font(), border=Border(bottom=_HAIR)),
     "result": Look(_font()),
     "total": Look(_font(10, NAVY, bold=True), solid(PALE), Border(top=_HAIR, bottom=_HAIR)),

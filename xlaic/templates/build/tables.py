@@ -8,16 +8,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from openpyxl.formatting.rule import DataBarRule, Rule
-from openpyxl.styles import Border, Side
-from openpyxl.styles.differential import DifferentialStyle
+from openpyxl.formatting.rule import DataBarRule
 from openpyxl.utils import get_column_letter as letter
 
 from xlaic.table.addresses import SHEET_ROWS
 from xlaic.templates.build.charts import Line
 from xlaic.templates.build.entries import Accepts, Value
 from xlaic.templates.build.page import LEFT, Page, area
-from xlaic.templates.build.styles import BAD, RULE, TEXT, WHOLE, Style
+from xlaic.templates.build.styles import BAD, TEXT, WHOLE, Style
 
 Record = Mapping[str, Value]
 _PLACE = re.compile(r"\[(\w+)(-?)\]")
@@ -98,11 +96,12 @@ class SheetTable:
         left: int = LEFT,
         look: str = "formula",
         lines: int = 1,
-        header_lines: int = 1,
+        header_lines: int = 1,  # 0 for no header
     ) -> None:
         assert len(records) <= size
         self.page, self.columns, self.size, self.prefix = page, columns, size, prefix
-        self.top, self.bottom, self.lines = page.row + 1, page.row + size, lines
+        self.top = page.row + 1 if header_lines else page.row
+        self.bottom, self.lines = self.top + size - 1, lines
         self.places: dict[str, int] = {}
         for column in columns:
             self.places[column.key] = left
@@ -110,15 +109,22 @@ class SheetTable:
         shown = [column for column in columns if column is not SPACER]
         for column in shown:
             self._write(column, records, look)
-        page.advance(max(header_lines, *(page.lines(c.header, self.places[c.key], c.span) for c in shown)))
+        if header_lines:
+            self._write_header(shown, header_lines)
         for _ in range(size):
             page.advance(lines)
+
+    def _write_header(self, columns: Sequence[SheetColumn], lines: int) -> None:
+        page = self.page
+        for column in columns:
+            side = Style(format=column.format, align=column.align).side
+            page.put(page.row, self.places[column.key], column.header, Style("header", TEXT, side, True), column.span)
+        page.advance(max(lines, *(page.lines(c.header, self.places[c.key], c.span) for c in columns)))
 
     def _write(self, column: SheetColumn, records: Sequence[Record], look: str) -> None:
         page, place = self.page, self.places[column.key]
         usual_look = look if column.formula else "input"
         style = Style(column.look or usual_look, column.format, column.align, self.lines > 1)
-        page.put(self.top - 1, place, column.header, Style("header", TEXT, style.side, wrap=True), column.span)
         formula = _PLACE.sub(lambda m: f"${letter(self.places[m[1]])}<row{m[2]}>", column.formula or "")
         for number, row in enumerate(range(self.top, self.bottom + 1), 1):
             content: Value
@@ -162,13 +168,15 @@ class SheetTable:
         others = ",".join(f'{first}<>"{state}"' for state in ("", *sound))
         self.page.colour(self.cells(key), f"AND({others})", BAD)
 
-    def as_main_input(self) -> None:
-        """Name the header, the inputs and all the rows below them. Use it on the last table of an input sheet."""
+    def as_main_input(self, below: int = SHEET_ROWS) -> None:
+        """Name the header, the inputs and so many rows below them, which must stay empty. By default that is all."""
         keys = [column.key for column in self.columns if not column.formula and column is not SPACER]
         first, last = self.places[keys[0]], self.places[keys[-1]]
         self.page.define(f"{self.prefix}_header", area(self.top - 1, first))
         self.page.define(f"{self.prefix}_inputs", self.cells(keys[0], keys[-1]))
-        self.page.define(f"{self.prefix}_beyond", area(self.bottom + 1, first, SHEET_ROWS, last))
+        self.page.define(
+            f"{self.prefix}_beyond", area(self.bottom + 1, first, min(self.bottom + below, SHEET_ROWS), last)
+        )
         self.keep_header()
 
     def keep_header(self) -> None:
@@ -178,10 +186,8 @@ class SheetTable:
 
     def rule_filled_rows(self, key: str) -> None:
         """Draw a line under each row in use, so that spare rows are plain paper."""
-        cells = self.cells(self.columns[0].key, self.columns[-1].key).replace("$", "")
-        line = DifferentialStyle(border=Border(bottom=Side("thin", color=RULE)))
-        rule = Rule("expression", dxf=line, formula=[f'${letter(self.places[key])}{self.top}<>""'])
-        self.page.sheet.conditional_formatting.add(cells, rule)
+        cells = self.cells(self.columns[0].key, self.columns[-1].key)
+        self.page.rule_under(cells, f'${letter(self.places[key])}{self.top}<>""')
 
     def bars(self, key: str) -> None:
         rule = DataBarRule("num", 0, "num", 1, color="8CCBCB", minLength=0, maxLength=100)  # type: ignore[no-untyped-call]

@@ -1,0 +1,288 @@
+"""Everything that the severity and frequency workbooks show, as named lines of cells. docs/templates.md lists them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import pairwise, zip_longest
+from typing import cast
+
+import numpy as np
+
+from xlaic.engine.findings import Finding, Refused
+from xlaic.engine.phrases import described
+from xlaic.engine.rules import RuleBook
+from xlaic.fitting.candidates import Candidate, read_candidates
+from xlaic.fitting.entries import Origin
+from xlaic.fitting.layers import Layer
+from xlaic.fitting.layout import Kind, find_layout
+from xlaic.fitting.plots import Line, plot_lines
+from xlaic.fitting.reading import Sample
+from xlaic.fitting.results import FAMILIES, TEST_HEADERS, Model, Options, Results
+from xlaic.losses import experience
+from xlaic.losses.curves import Loss
+from xlaic.losses.records import Bands, Claims, Counts
+from xlaic.table.addresses import address
+from xlaic.table.cells import Cell, Grid, fold, is_blank, key, to_text
+from xlaic.table.numerals import to_number
+
+BANDS, CHARTED = 8, 3
+_SETTINGS = (
+    *("kind", "sheet", "corner", "rank by", "selected", "band tops"),
+    *("net", "fit from", "price above", "claims a year", "attachments", "limits", "levels"),
+)
+
+
+class Settings:
+    """Rows of a name and its values. Every one may be left out."""
+
+    def __init__(self, rows: Grid, rules: RuleBook) -> None:
+        self.rules = rules
+        self._rows = {key(row[0]): row[1:] for row in rows if not is_blank(row[0])}
+        for name in self._rows.keys() - set(_SETTINGS):
+            raise self.wrong("A setting's name", name, f"one of {', '.join(_SETTINGS)}")
+
+    def wrong(self, name: str, cell: Cell, wanted: str) -> Refused:
+        return self.rules.refusal("argument-wrong", name=name, value=described(cell), wanted=wanted)
+
+    def text(self, name: str) -> str:
+        return "".join(map(to_text, self._rows.get(name, ())[:1]))
+
+    def numbers(self, name: str) -> list[float | None]:
+        """With None for a blank. None of the settings can be negative."""
+        cells = self._rows.get(name, ())
+        numbers = list(map(to_number, cells))
+        for cell, number in zip(cells, numbers, strict=True):
+            if not is_blank(cell) and (number is None or number < 0):
+                raise self.wrong(name, cell, "0 or more")
+        return numbers
+
+    def number(self, name: str) -> float | None:
+        return next(iter(self.numbers(name)), None)
+
+
+def report(records: Grid, models: Grid, settings: Grid, points: int, rules: RuleBook) -> dict[str, Sequence[Cell]]:
+    """If the inputs are refused, there are only the lines status, problem and findings."""
+    try:
+        return dict(_lines(records, models, Settings(settings, rules), points))
+    except Refused as refusal:
+        first, *others = refusal.findings
+        problem = f"{first.place}: {first.message}" if first.sheet else first.message
+        places = [finding.cell for finding in others if finding.sheet and finding.cell]
+        if places:
+            problem += f" See also {', '.join(places[:5])}{' and more' if places[5:] else ''}."
+        return {"status": ["refused"], "problem": [problem], "findings": [first.rule]}
+
+
+def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iterator[Line]:
+    rules = settings.rules
+    if fold(settings.text("kind")) not in ("", *FAMILIES):
+        raise settings.wrong("kind", settings.text("kind"), '"severity" or "frequency"')
+    kind = cast("Kind", fold(settings.text("kind")) or "severity")
+    net = rules.vocabulary.value("use", settings.text("net") or "no")
+    if net is None:
+        raise settings.wrong("net", settings.text("net"), "yes or no")
+    row, column, *_ = *settings.numbers("corner"), None, None
+    origin = Origin(int(row or 1) - 1, int(column or 1) - 1, settings.text("sheet") or None)
+    sample = _sample(records, kind, rules, settings.number("fit from") or 0.0, net == "yes", origin)
+    candidates = read_candidates(models, FAMILIES[kind], kind, rules)
+    if not any(candidate.is_used for candidate in candidates.values()):
+        raise rules.refusal("argument-wrong", name="The list of models", value="empty", wanted="one family or more")
+    layers = _layers(settings)
+    options = Options(
+        layers=list(layers.values()),
+        price_above=settings.number("price above"),
+        claims_per_year=settings.number("claims a year"),
+        criterion=settings.text("rank by") or None,
+    )
+    results = Results(sample, options, candidates=list(candidates.values()))
+    listed = _Listed(results, candidates)
+    yield "status", [str(results.verdict.status)]
+    yield from _finding_lines(results.findings)
+    yield from _record_lines(sample)
+    yield from listed.lines()
+    if isinstance(sample.records, Counts):
+        yield from _band_lines(sample.records, listed, settings)
+        return
+    yield from _price_lines(results, list(layers), listed)
+    yield from _tail_lines(results, listed, settings)
+    selected = [model for model in results.models if fold(model.name) == fold(settings.text("selected"))]
+    charted = [*selected, *(model for model in results.ranking if model not in selected)][:CHARTED]
+    yield "charted", [model.name for model in charted]
+    yield from plot_lines(results, charted, points)
+
+
+@lru_cache(maxsize=4)
+def _sample(records: Grid, kind: Kind, rules: RuleBook, threshold: float, net: bool, origin: Origin) -> Sample:
+    """Remembered by content, and with it the fits. Every column in use but the first must be one that is read."""
+    header, body = records[0], records[1:]
+    in_use = [place for place in range(len(header)) if any(not is_blank(row[place]) for row in body)]
+    if not in_use:
+        raise rules.refusal("records-missing", cause="nothing is entered under the header")
+    # The header of an empty column is a leftover, which must not clash with one that was pasted beside it.
+    grid = [[cell if place in in_use else None for place, cell in enumerate(header)], *body]
+    read = find_layout(grid, kind, rules, {}, origin.left).places
+    for place in sorted(set(in_use) - {0, *read.values()}):
+        cell = address(origin.top, origin.left + place)
+        raise Refused([rules.report("column-not-read", origin.sheet, cell, header=described(header[place]))])
+    return Sample(grid, kind, rules, threshold=threshold, net=net, origin=origin)
+
+
+def _layers(settings: Settings) -> dict[int, Layer]:
+    """By their numbers, which count the blank ones too."""
+    layers = {}
+    terms = zip_longest(settings.numbers("attachments"), settings.numbers("limits"))
+    for number, (attachment, limit) in enumerate(terms, 1):
+        if limit == 0 or (attachment is None and limit is not None):
+            raise settings.wrong(f"The limit of layer {number}", limit, "above 0, and beside an attachment")
+        if attachment is not None:
+            layers[number] = Layer(f"layer {number}", limit or math.inf, attachment)
+    return layers
+
+
+class _Listed:
+    """Lines with a cell for each row of the list of models."""
+
+    def __init__(self, results: Results, candidates: Mapping[int, Candidate]) -> None:
+        self.results = results
+        self.candidates = [candidates.get(place) for place in range(max(candidates) + 1)]
+        by_label = {model.name: model for model in results.models}
+        self.models = [by_label.get(each.label) if each and each.is_used else None for each in self.candidates]
+
+    def each(self, figure: Callable[[Model], Cell]) -> list[Cell]:
+        return [None if model is None else figure(model) for model in self.models]
+
+    def lines(self) -> Iterator[Line]:
+        lines: dict[str, list[Cell]] = defaultdict(list)
+        for candidate, model in zip(self.candidates, self.models, strict=True):
+            cells = self._cells(candidate, model) if candidate else {}
+            for name in _MODEL_LINES:
+                lines[f"each {name}"].append(cells.get(name))
+        yield from lines.items()
+
+    def _cells(self, candidate: Candidate, model: Model | None) -> dict[str, Cell]:
+        cells: dict[str, Cell] = {"label": candidate.label, "reason": candidate.reason}
+        if candidate.family:
+            names = [parameter.name for parameter in candidate.family.parameters]
+            cells |= {"family": candidate.family.name, "parameters": ", ".join(names)}
+        if not candidate.is_used:
+            return cells | {"use": "no", "state": "excluded", "remark": f"Excluded: {candidate.reason}"}
+        if model is None:
+            reason = self.results.not_fitted[candidate.label]
+            return cells | {"use": "no", "reason": reason, "state": "not fitted", "remark": f"Not fitted: {reason}."}
+        cells |= {"use": "yes", "loglik": model.fit.loglik, "k": float(model.k), "mean": model.mean}
+        for number, (value, name) in enumerate(zip(model.parameters, [*names, "ln scale"], strict=False), 1):
+            cells |= {f"p{number}": value, f"name {number}": name}
+        cells.update(zip(TEST_HEADERS, model.goodness, strict=True))
+        return cells | {"state": _state(model), "remark": " ".join(_remarks(model))}
+
+
+_MODEL_LINES = (
+    *("label", "family", "parameters", "use", "reason", "state", "remark", "loglik", "k", "mean", *TEST_HEADERS),
+    *("p1", "p2", "p3", "name 1", "name 2", "name 3"),
+)
+
+
+def _state(model: Model) -> str:
+    if model.scored is None:
+        return "fitted"
+    return "not at its maximum" if model.scored.is_below_peak else "agrees"
+
+
+def _remarks(model: Model) -> Iterator[str]:
+    if model.rejected:
+        yield "The data reject it."
+    if model.scored:
+        yield "Typed, and not at its maximum." if model.scored.is_below_peak else "Typed."
+    if model.fit.boundary:
+        yield f"At a boundary, where {model.fit.boundary}."
+
+
+def _finding_lines(findings: Sequence[Finding]) -> Iterator[Line]:
+    """The names of the rules that fired, and a line under each name with its first message."""
+    messages = {finding.rule: finding.message for finding in reversed(findings)}
+    yield "findings", [", ".join(reversed(messages))]
+    yield from ((rule, [message]) for rule, message in messages.items())
+
+
+def _record_lines(sample: Sample) -> Iterator[Line]:
+    records = sample.records
+    yield "records", [records.n]
+    yield "fingerprint", [sample.basis["fingerprint"]]
+    if isinstance(records, Counts):
+        yield "claims", [float(records.claims @ records.count)]
+        yield "exposure", [float(records.exposure @ records.count)]
+    elif isinstance(records, Bands):
+        yield "bands", [float(len(records.count))]
+    else:
+        yield "truncated", [float(records.count[records.deductible > 0].sum())]
+        yield "censored", [float(records.count[records.censored].sum())]
+
+
+def _price_lines(results: Results, numbers: Sequence[int], listed: _Listed) -> Iterator[Line]:
+    records = cast("Claims | Bands", results.sample.records)
+    above = records.above(results.threshold)
+    is_seen = above.n and results.threshold >= records.start
+    seen = results.empirical.cost(0.0, math.inf) if is_seen else None
+    claims = results.options.claims_per_year
+    yield "threshold", [results.threshold]
+    yield "layers", list(map(float, numbers))
+    yield "price mean", [results.mean, None, _experience(seen), above.n, claims and claims * results.mean]
+    for place, (number, price) in enumerate(zip(numbers, results.prices, strict=True)):
+        yield f"price {number}", [*price[1:3], _experience(price.experience), *price[4:]]
+        costs = [model.costs[place] if model else None for model in listed.models]
+        yield f"cost {number}", [cost.value if cost else None for cost in costs]
+        yield f"se {number}", [cost.standard_error if cost else None for cost in costs]
+
+
+def _experience(cost: float | None) -> Cell:
+    return "not seen" if cost is None else cost
+
+
+def _tail_lines(results: Results, listed: _Listed, settings: Settings) -> Iterator[Line]:
+    levels = {number: level for number, level in enumerate(settings.numbers("levels"), 1) if level is not None}
+    for level in levels.values():
+        if not 0 < level < 1:
+            raise settings.wrong("A VaR level", level, "above 0 and below 1")
+    tails = [_tail(model.curve, levels) if model and model.curve else {} for model in listed.models]
+    for name, value in _tail(results.mixture, levels).items():
+        yield name, [tail.get(name) for tail in tails]
+        yield f"mixture {name}", [value]
+
+
+def _tail(loss: Loss, levels: Mapping[int, float]) -> dict[str, float]:
+    figures = {}
+    for (number, level), var in zip(levels.items(), loss.quantile(np.array([*levels.values()])).tolist(), strict=True):
+        figures[f"VaR {number}"] = var
+        figures[f"TVaR {number}"] = var + loss.cost(var) / (1 - level) if math.isfinite(var) else var
+    return figures
+
+
+def _band_lines(counts: Counts, listed: _Listed, settings: Settings) -> Iterator[Line]:
+    tops = [top for top in settings.numbers("band tops") if top is not None] or _even_tops(counts)
+    for lower, top in pairwise([-1.0, *tops]):
+        if top <= lower or top % 1:
+            raise settings.wrong("The top of a band", top, "a whole number, in rising order")
+    edges = np.array([0, *(top + 1 for top in tops)])
+    labels = [
+        f"{low:,.0f}" if low == top else f"{low:,.0f} to {top:,.0f}" for low, top in zip(edges, tops, strict=False)
+    ]
+    yield "band labels", [*labels, f"{edges[-1]:,.0f}+"]
+    yield "actual", experience.actual_counts(counts, edges).tolist()
+    expected = [
+        experience.expected_counts(counts, model.fit, edges).tolist() if model else () for model in listed.models
+    ]
+    for number, band in enumerate(zip_longest(*expected), 1):
+        yield f"expected {number}", band
+    exposure = float(counts.exposure @ counts.count)
+    yield "expected claims", listed.each(lambda model: model.mean * exposure)
+
+
+def _even_tops(counts: Counts) -> list[float]:
+    """Bands with about as many records in each, as far as whole numbers allow. Small counts get a band each."""
+    order = np.argsort(counts.claims)
+    shares = np.cumsum(counts.count[order]) / counts.n
+    tops = [-1.0]
+    for band in range(1, BANDS):
+        tops.append(max(tops[-1] + 1, float(counts.claims[order][np.searchsorted(shares, band / BANDS)])))
+    return tops[1:]

@@ -1,0 +1,195 @@
+"""The workings of the severity and frequency templates: the call of AICFITREPORT, the candidates, the checks."""
+
+from collections.abc import Mapping, Sequence
+
+from xlaic.templates.build import fits, signoff
+from xlaic.templates.build.checks import FlagCheck, capacity_check, messages_check, write_checks
+from xlaic.templates.build.loss_inputs import CRITERIA, MODEL_REQUIREMENTS
+from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
+from xlaic.templates.build.ranking import NO_ADD_IN, STOPPED, Ranking
+from xlaic.templates.build.requirements import READABLE_CHECK, Requirement, once_readable, write_entries
+from xlaic.templates.build.styles import LOGLIK, WHOLE, Style
+from xlaic.templates.build.tables import SERIAL, SPACER, SheetColumn, SheetTable, widths
+
+_MODEL_LINES = {
+    **{key: key for key in ("label", "family", "use", "reason", "state", "remark", "loglik", "k", "p1", "p2", "p3")},
+    **{f"name {number}": f"name_{number}" for number in (1, 2, 3)},
+    **{"KS": "ks", "AD": "ad", "chi-square": "chi_square", "chi-square df": "df", "p-value": "p_value"},
+}
+# Each warning of a fit, as a check.
+_WARNINGS = {
+    "typed-below-maximum": "Each typed model is at its maximum",
+    "leader-rejected": "The data do not reject the leader",
+    "bic-disagrees": "BIC chooses the same model",
+}
+WARNED = [rule.replace("-", "_") for rule in _WARNINGS]
+
+
+def loss_ranking(size: int) -> Ranking:
+    figures = [f"INDEX(candidate_{key},[#])" for key in ("loglik", "k", "n")]
+    plain = "NA()"
+    for name in CRITERIA:
+        plain = f'IF(TRIM(criterion)="{name}",{fits.plain_score(name, figures[0], figures[1], figures[2], "")},{plain})'
+    return Ranking(size, criterion="TRIM(criterion)", plain_score=plain)
+
+
+def as_entered(cell: str) -> str:
+    return f'=IF(ISBLANK({cell}),"",{cell})'
+
+
+def column_entries(name: str, size: int) -> list[str]:
+    """A formula for each cell of an input column. INDEX, unlike a reference, survives deleted rows."""
+    return [f'=IF({row}>ROWS({name}),"",{as_entered(f"INDEX({name},{row})")[1:]})' for row in range(1, size + 1)]
+
+
+class Report:
+    """The Fits sheet: the settings, and under them the lines that xlaic returns, each with `width` cells."""
+
+    def __init__(
+        self, book: TemplateBook, sheet: str, size: int, width: int, settings: Mapping[str, Sequence[str]]
+    ) -> None:
+        purpose = "The settings that xlaic reads, and all that it returns. The models are in the order of Models."
+        self.page = page = Page(book, "Fits", purpose, "working", (26, *[13] * width), hidden=True)
+        self.size, self.width = size, width
+        self.rows: dict[str, int] = {}
+        page.heading("Settings")
+        top, corner = page.row, "INDEX(records,1,1)"
+        shared = {
+            "sheet": [sheet],
+            "corner": [f"=ROW({corner})", f"=COLUMN({corner})"],
+            "rank by": [as_entered("criterion")],
+        }
+        for name, formulas in (shared | dict(settings)).items():
+            self.write(name, formulas)
+        page.define("report_settings", area(top, LEFT, page.row - 1, LEFT + max(2, *map(len, settings.values()))))
+        page.heading("The lines of AICFITREPORT")
+        self._top = page.row
+        for line, name in (("status", "report_status"), ("problem", "report_problem"), ("findings", "report_findings")):
+            self.line(line, name, 1)
+        for rule, name in zip(_WARNINGS, WARNED, strict=True):
+            self.line(rule, name, 1)
+        self.line("records", "data_n", 1)
+        self.line("fingerprint", "data_fingerprint", 1)
+        for line, key in _MODEL_LINES.items():
+            self.line(f"each {line}", f"fit_{key}")
+
+    def write(self, label: str, formulas: Sequence[str | float], name: str = "") -> None:
+        """Write a row of formulas, above or below the lines."""
+        self.line(label, name, len(formulas))
+        for column, formula in enumerate(formulas, LEFT + 1):
+            self.page.put(self.rows[label], column, formula, Style())
+
+    def line(self, line: str, name: str = "", length: int = 0) -> None:
+        """Ask for a line, and name its first cells: by default, one for each model."""
+        self.rows[line] = self.page.row
+        self.page.put(self.page.row, LEFT, line, Style("label"))
+        if name:
+            self.page.define(name, self._cells(line, 1, length or self.size))
+        self.page.advance()
+
+    def block(self, name: str, lines: Mapping[str, str], length: int = 0) -> None:
+        """Ask for several lines, each with its own name or none, and name them together."""
+        top = self.page.row
+        for line, own_name in lines.items():
+            self.line(line, own_name, length)
+        self.page.define(name, area(top, LEFT + 1, self.page.row - 1, LEFT + (length or self.size)))
+
+    def name_cell(self, name: str, line: str, place: int) -> None:
+        self.page.define(name, self._cells(line, place, place))
+
+    def reference(self, line: str, first: int = 1, last: int = 0) -> str:
+        return self.page.reference(self._cells(line, first, last or self.width))
+
+    def _cells(self, line: str, first: int, last: int) -> str:
+        return area(self.rows[line], LEFT + first, None, LEFT + last if last > first else None)
+
+    def call(self) -> None:
+        """Write the one array formula that fills all the lines asked for."""
+        page = self.page
+        page.define("report_lines", area(self._top, LEFT, page.row - 1))
+        call = f"AICFITREPORT(records,model_inputs,report_settings,report_lines,{self.width})"
+        page.put(self._top, LEFT + 1, f'{{=IF(entries_ok=1,{call},"")}}', Style("result"))
+        block = area(self._top, LEFT + 1, page.row - 1, LEFT + self.width)
+        page.sheet.cell(self._top, LEFT + 1).value.ref = block.replace("$", "")  # type: ignore[union-attr]
+
+
+def write_candidates(book: TemplateBook, ranking: Ranking, **basis: str) -> Page:
+    """Write the sheet. `basis` holds a formula for each column that is the same for every model."""
+    fitted = '=IF(inputs_ok=0,"",INDEX(fit_{},1,[#]))'.format
+    in_use = '=IF([use]="yes",{},"")'.format
+    basis = {"data": 'IF(TRIM(data_name)="","the records",TRIM(data_name))', "likelihood": '"full"', **basis}
+    columns = [
+        SheetColumn("model", "model", fitted("label"), width=26),
+        SheetColumn("loglik", "loglik", f'=IF(inputs_ok=0,IF([#]=1,{STOPPED},""),INDEX(fit_loglik,1,[#]))', LOGLIK, 14),
+        SheetColumn("k", "k", fitted("k"), align="right"),
+        SheetColumn("n", "n", in_use("data_n"), WHOLE),
+        SheetColumn("use", "use", fitted("use")),
+        SheetColumn("reason", "reason", fitted("reason"), width=16),
+        *(SheetColumn(key, key, in_use(formula), width=18) for key, formula in basis.items()),
+    ]
+    purpose = "The candidate table that xlaic judges, and what it returns."
+    page = Page(book, "Candidates", purpose, "working", widths([*columns, SPACER, SERIAL]), hidden=True)
+    ranking.write_candidates(page, columns)
+    page.heading("The models as they are listed: those ranked, and then the rest")
+    rest = "IFERROR(SMALL(listed_unranked,[no]-ranked_count),0)"
+    columns = [
+        SERIAL._replace(align="left"),
+        SheetColumn("unranked", "Left out", '=IF(INDEX(candidate_use,[no])="no",[no],"")', WHOLE),
+        SheetColumn("row", "Row", f"=IF(ranked=0,0,IF([no]>ranked_count,{rest},INDEX(order_row,[no])))", WHOLE),
+    ]
+    SheetTable(page, columns, ranking.size, "listed")
+    page.heading("The model that Sign-off describes")
+    chosen = ranking.row_of("TRIM(selected_model)")
+    page.field("Its row", f"=IF(ranked=0,0,IF(selected_rank>0,{chosen},INDEX(order_row,1)))", "chosen_row")
+    ranking.reconcile(page)
+    return page
+
+
+def write_loss_checks(
+    page: Page,
+    ranking: Ranking,
+    prefix: str,
+    items: str,
+    setup: Sequence[Requirement],
+    room: FlagCheck,
+    results: Sequence[FlagCheck],
+) -> None:
+    """Write Entries and Checks. `page` takes a working, and `room` tests the table on Setup."""
+    groups = {
+        ("Setup", "setup_faults"): [*setup, *signoff.REQUIREMENTS],
+        ("Models", "model_faults"): MODEL_REQUIREMENTS,
+    }
+    write_entries(page.book, groups, hidden=True)
+    entries = [
+        messages_check("Setup is complete and in range", "setup_faults", lines=2),
+        messages_check("Each entry on Models is of the right kind", "model_faults", lines=2),
+        room,
+        capacity_check("model", "models", "--models", f"ROWS(model_inputs)<={ranking.size}")._replace(lines=3),
+        capacity_check(prefix, items, "--rows", "1=1")._replace(lines=3),
+        FlagCheck(
+            f"Nothing stands to the right of the {items}",
+            f"COUNTA({prefix}_beside)=0",
+            f'"Something is entered just right of the shaded columns of the {items}, and would be left out."',
+        ),
+    ]
+    sound = ",".join(check.test for check in (READABLE_CHECK, *entries))
+    page.heading("Whether xlaic is asked to fit")
+    page.field("Entries pass (1 if so)", f"=IFERROR(IF(AND({sound}),1,0),0)", "entries_ok")
+    # LibreOffice does not pass on a range that holds an error value.
+    error_row = "MIN(IF(ISERROR(records),ROW(records)))"
+    page.field("First row with an error value", f"{{=IF(ISERROR(report_status),{error_row},0)}}", "error_row")
+    no_answer = f'IF(error_row>0,"Row "&error_row&" of the {items} holds an error value.",{NO_ADD_IN})'
+    fitted = FlagCheck(
+        f"xlaic can use all the {items} and every model",
+        'AND(report_status<>"refused",report_status<>"")',
+        f"IF(ISERROR(report_status),{no_answer},report_problem)",
+        "entries_ok=1",
+        lines=4,
+    )
+    warnings = [
+        FlagCheck(title, f'{name}=""', name, "ranked=1", "OPEN", lines=3)
+        for title, name in zip(_WARNINGS.values(), WARNED, strict=True)
+    ]
+    stops, _, reconciles = ranking.checks()  # the basis is declared by construction
+    outputs = [stops, reconciles, *warnings, *results, signoff.SELECTION_CHECK]
+    write_checks(page.book, [READABLE_CHECK, *once_readable(entries), fitted], outputs)

@@ -1,0 +1,65 @@
+"""The severity or frequency template, holding the records and options of a fit in place of the sample."""
+
+import math
+
+from xlaic.errors import XlaicError
+from xlaic.fitting.results import Results
+from xlaic.table.cells import Cell
+from xlaic.templates.build import computed, frequency, severity
+from xlaic.templates.build.entries import Value
+from xlaic.templates.build.loss_inputs import HEADER_ROW, Contents
+from xlaic.templates.build.page import LEFT
+from xlaic.templates.capacity import MOST_ROWS, TEMPLATES
+from xlaic.workbook.package import open_package
+from xlaic.workbook.patching import patch_sheet, replace_parts
+from xlaic.workbook.structure import read_book
+
+SPARE_ROWS = 1000
+_BAND_ROLES = ("from", "to", "count")
+
+
+def filled_workbook(results: Results, data_name: str) -> bytes:
+    """Return the computed workbook. Raises `XlaicError` if the records are too many for one."""
+    sample = results.sample
+    count = max(map(len, sample.entered.values()))
+    if count > MOST_ROWS:
+        raise XlaicError(f"A workbook takes {MOST_ROWS:,} rows, and there are {count:,}. Choose another format.")
+    is_severity = sample.kind == "severity"
+    template, sheet = (severity, "Claims") if is_severity else (frequency, "Counts")
+    roles = [header.lower() for header in template.HEADERS.values()][1:]
+    headers = []
+    if "from" in sample.entered:
+        roles, headers = list(_BAND_ROLES), [*map(str.capitalize, _BAND_ROLES), ""]
+    contents = Contents(
+        {**template.DEFAULTS, **_settings(results, data_name)},
+        headers=headers,
+        families=[family.name for family in results.families],
+        layers=[{"attachment": layer.attachment, "limit": _finite(layer.limit)} for layer in results.layers],
+    )
+    usual = TEMPLATES[sample.kind]
+    book = template.build(max(usual.rows, count + SPARE_ROWS), usual.models, contents)
+    # Plain numbers go straight into the sheet's XML, which is several times quicker than openpyxl.
+    cells: dict[tuple[int, int], Cell] = {}
+    for column, role in enumerate(roles, LEFT):
+        numbers = sample.entered[role].tolist() if role in sample.entered else []
+        cells.update({(row, column): n for row, n in enumerate(numbers, HEADER_ROW) if not math.isnan(n)})
+    package = open_package(book.save())
+    structure = read_book(package)
+    return computed(replace_parts(package, {structure.parts[sheet]: patch_sheet(structure.sheets[sheet], cells)}))
+
+
+def _settings(results: Results, data_name: str) -> dict[str, Value]:
+    sample, options = results.sample, results.options
+    return {
+        "data_name": data_name,
+        "data_unit": options.unit,
+        "criterion": results.verdict.criterion,
+        "amounts_are": "net of deductible" if sample.net else "ground-up",
+        "fit_from": sample.threshold or None,
+        "threshold": options.price_above,
+        "claims_per_year": options.claims_per_year,
+    }
+
+
+def _finite(number: float) -> float | None:
+    return number if math.isfinite(number) else None

@@ -72,7 +72,7 @@ def log_plot(
     _frame(chart, titles[0])
     for axis, title, (low, high) in zip((chart.x_axis, chart.y_axis), titles[1:], _MARGINS, strict=True):
         axis.scaling.min, axis.scaling.max, axis.crosses = low, high, "min"
-        axis.majorGridlines, axis.majorTickMark, axis.tickLblPos = None, "none", "none"
+        axis.majorGridlines, axis.number_format = None, '""'
         axis.spPr = GraphicalProperties(ln=LineProperties(noFill=True))
         axis.title = _title(title, _letters(9, styles.GREY)) if title else None
     return chart

@@ -45,7 +45,7 @@ def write_checks(
 ) -> None:
     """Write the sheet, and define master_flag, inputs_ok (1 or 0) and input_problem. `reconcile` add tables to it."""
     purpose = "Every check behind the flag. FAIL must be mended; OPEN is a point for the reviewer to weigh."
-    page = Page(book, "Checks", purpose, "result", WIDTHS)
+    page = Page(book, "Checks", purpose, "result", WIDTHS, one_page=not reconcile)
     _list(page, "Inputs: a failure here stops the ranking", "input", inputs)
     _list(page, "Results", "output", results)
     for write in reconcile:

@@ -32,7 +32,9 @@ def chosen(name: str) -> str:
 
 def write_headline(page: Page, ranking: Ranking) -> None:
     cell = area(page.row, LEFT)
-    ranking.headline(page, f'IF(ranked=0,"",{sentences(*WARNED)})', height=64)
+    share = 'IF(INDEX(order_weight,1)>0.995,"over 99",ROUND(100*INDEX(order_weight,1),0))'
+    leads = f'INDEX(order_model,1)&" leads by "&{ranking.criterion}&", with "&{share}&"% of the support. "'
+    ranking.headline(page, f"{leads}&{sentences(*WARNED)}", height=64)
     page.colour(cell, f"LEN({'&'.join(WARNED)})>0", styles.OPEN)
 
 
@@ -55,9 +57,9 @@ def ranking_columns(ranking: Ranking, *, distances: bool) -> list[SheetColumn]:
         SheetColumn("score", ranking.header(), "=INDEX(order_score,[#])", SCORE),
         SheetColumn("delta", ranking.header("Δ "), "=INDEX(order_delta,[#])", SCORE),
         SheetColumn("weight", ranking.header(after=" weight"), "=INDEX(order_weight,[#])", SHARE),
-        SheetColumn("bic_weight", "Weight by BIC", "=INDEX(order_bic_weight,[#])", SHARE),
+        SheetColumn("bic_weight", "BIC weight", "=INDEX(order_bic_weight,[#])", SHARE),
         *tests,
-        SheetColumn("p_value", "Chi-square p-value", listed("fit_p_value"), CHANCE),
+        SheetColumn("p_value", "Chi-square p", listed("fit_p_value"), CHANCE),
     ]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from xlaic.templates.build import fits, signoff
 from xlaic.templates.build.checks import FlagCheck, capacity_check, messages_check, write_checks
+from xlaic.templates.build.entries import Value
 from xlaic.templates.build.loss_inputs import CRITERIA, MODEL_REQUIREMENTS
 from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.ranking import NO_ADD_IN, STOPPED, Ranking
@@ -43,29 +44,35 @@ def column_entries(name: str, size: int) -> list[str]:
 
 
 class Report:
-    """The Fits sheet: the settings, and under them the lines that xlaic returns, each with `width` cells."""
+    """The Call sheet, with the settings and the one array formula, and the Fits sheet, which copies its lines.
+
+    LibreOffice recalculates an array formula on loading, even with no add-in, but keeps the stored value of a copy.
+    """
 
     def __init__(
         self, book: TemplateBook, sheet: str, size: int, width: int, settings: Mapping[str, Sequence[str]]
     ) -> None:
-        purpose = "The settings that xlaic reads, and all that it returns. The models are in the order of Models."
-        self.page = page = Page(book, "Fits", purpose, "working", (26, *[13] * width), hidden=True)
-        self.size, self.width = size, width
-        self.rows: dict[str, int] = {}
-        page.heading("Settings")
-        top, corner = page.row, "INDEX(records,1,1)"
+        self.size, self.width, self.rows = size, width, dict[str, int]()
+        columns = (26, *[13] * width)
+        purpose = "The lines of Call, under the names that other sheets use. The models are in the order of Models."
+        self.page = Page(book, "Fits", purpose, "working", columns, hidden=True)
+        self._call = call = Page(book, "Call", "What xlaic is given, and returns.", "working", columns, hidden=True)
+        call.heading("Settings")
+        top, corner = call.row, "INDEX(records,1,1)"
         shared = {
             "sheet": [sheet],
             "corner": [f"=ROW({corner})", f"=COLUMN({corner})"],
             "rank by": [as_entered("criterion")],
         }
         for name, formulas in (shared | dict(settings)).items():
-            self.write(name, formulas)
-        page.define("report_settings", area(top, LEFT, page.row - 1, LEFT + max(2, *map(len, settings.values()))))
-        page.heading("The lines of AICFITREPORT")
-        self._top = page.row
-        for line, name in (("status", "report_status"), ("problem", "report_problem"), ("findings", "report_findings")):
-            self.line(line, name, 1)
+            _write_row(call, name, formulas)
+        call.define("report_settings", area(top, LEFT, call.row - 1, LEFT + max(2, *map(len, settings.values()))))
+        call.heading("The lines of AICFITREPORT")
+        self._top = call.row
+        self.write("status", [f"={call.reference(area(call.row, LEFT + 1))}"], "report_status")
+        _write_row(call, "status", [])
+        self.line("problem", "report_problem", 1)
+        self.line("findings", "report_findings", 1)
         for rule, name in zip(_WARNINGS, WARNED, strict=True):
             self.line(rule, name, 1)
         self.line("records", "data_n", 1)
@@ -73,19 +80,18 @@ class Report:
         for line, key in _MODEL_LINES.items():
             self.line(f"each {line}", f"fit_{key}")
 
-    def write(self, label: str, formulas: Sequence[str | float], name: str = "") -> None:
-        """Write a row of formulas, above or below the lines."""
-        self.line(label, name, len(formulas))
-        for column, formula in enumerate(formulas, LEFT + 1):
-            self.page.put(self.rows[label], column, formula, Style())
+    def write(self, label: str, formulas: Sequence[Value], name: str = "") -> None:
+        """Write a row of Fits."""
+        self.rows[label] = self.page.row
+        _write_row(self.page, label, formulas)
+        if name:
+            self.page.define(name, self._cells(label, 1, len(formulas)))
 
     def line(self, line: str, name: str = "", length: int = 0) -> None:
-        """Ask for a line, and name its first cells: by default, one for each model."""
-        self.rows[line] = self.page.row
-        self.page.put(self.page.row, LEFT, line, Style("label"))
-        if name:
-            self.page.define(name, self._cells(line, 1, length or self.size))
-        self.page.advance()
+        """Ask for a line, and copy its first cells: by default, one for each model."""
+        cells = (area(self._call.row, LEFT + place) for place in range(1, (length or self.size) + 1))
+        self.write(line, [f'=IFERROR({self._call.reference(cell)},"")' for cell in cells], name)
+        _write_row(self._call, line, [])
 
     def block(self, name: str, lines: Mapping[str, str], length: int = 0) -> None:
         """Ask for several lines, each with its own name or none, and name them together."""
@@ -97,20 +103,27 @@ class Report:
     def name_cell(self, name: str, line: str, place: int) -> None:
         self.page.define(name, self._cells(line, place, place))
 
-    def reference(self, line: str, first: int = 1, last: int = 0) -> str:
-        return self.page.reference(self._cells(line, first, last or self.width))
+    def reference(self, line: str, first: int, last: int) -> str:
+        return self.page.reference(self._cells(line, first, last))
 
     def _cells(self, line: str, first: int, last: int) -> str:
         return area(self.rows[line], LEFT + first, None, LEFT + last if last > first else None)
 
     def call(self) -> None:
         """Write the one array formula that fills all the lines asked for."""
-        page = self.page
+        page = self._call
         page.define("report_lines", area(self._top, LEFT, page.row - 1))
         call = f"AICFITREPORT(records,model_inputs,report_settings,report_lines,{self.width})"
         page.put(self._top, LEFT + 1, f'{{=IF(entries_ok=1,{call},"")}}', Style("result"))
         block = area(self._top, LEFT + 1, page.row - 1, LEFT + self.width)
         page.sheet.cell(self._top, LEFT + 1).value.ref = block.replace("$", "")  # type: ignore[union-attr]
+
+
+def _write_row(page: Page, label: str, formulas: Sequence[Value]) -> None:
+    page.put(page.row, LEFT, label, Style("label"))
+    for column, formula in enumerate(formulas, LEFT + 1):
+        page.put(page.row, column, formula, Style())
+    page.advance()
 
 
 def write_candidates(book: TemplateBook, ranking: Ranking, **basis: str) -> Page:

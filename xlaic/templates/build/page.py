@@ -120,7 +120,8 @@ class Page:
         sheet.oddFooter.left.text, sheet.oddFooter.right.text = "&F, &A", "Page &P of &N"  # type: ignore[union-attr]
 
     def set_print_area(self) -> None:
-        self.sheet.print_area = area(self.printed_from, LEFT, self.row - 1, self.right)
+        if self.sheet.sheet_state == "visible":  # LibreOffice prints even a hidden sheet that has an area
+            self.sheet.print_area = area(self.printed_from, LEFT, self.row - 1, self.right)
 
     def put(self, row: int, column: int, content: Value, style: Style, span: int = 1) -> None:
         """Text that starts with = is a formula, and with {= an array formula, unless the cell is an input."""

@@ -30,7 +30,7 @@ DEFAULTS: dict[str, Value] = {
     "var_level_3": 0.995,
 }
 HEADERS = {"id": "Reference", "amount": "Amount", "deductible": "Deductible", "limit": "Limit", "count": "Count"}
-_SAMPLE_LAYERS = ((0, 10_000), (10_000, 15_000), (25_000, 25_000), (50_000, 50_000), (100_000, None))
+_SAMPLE_LAYERS = ((25_000, 25_000), (50_000, 50_000), (100_000, 150_000), (250_000, 250_000), (500_000, None))
 _CLAIMS_NOTE = (
     "One claim a row. Leave a deductible or limit blank for none; an amount at its limit is censored. Count says how "
     "many claims a row stands for, if not one. The headers decide what the columns are, so you can paste your own "
@@ -103,7 +103,7 @@ _LIMITATIONS = (
 
 
 def sample() -> Contents:
-    settings: dict[str, Value] = {"data_name": "Synthetic liability claims", "data_unit": "USD", "claims_per_year": 60}
+    settings: dict[str, Value] = {"data_name": "Synthetic liability claims", "data_unit": "USD", "claims_per_year": 5}
     return Contents(
         {**DEFAULTS, **settings},
         [list(claim.values()) for claim in samples.claims()],
@@ -196,11 +196,11 @@ def _report(book: TemplateBook, size: int, layers: int) -> Report:
     prices.ask_for(report, layers)
     report.line("charted", "charted", CURVES)
     for scale in ("survival x", "survival y", "qq"):
-        report.line(f"{scale} ticks")
-        report.line(f"{scale} labels")
+        report.line(f"{scale} ticks", length=TICKS)
+        report.line(f"{scale} labels", length=TICKS)
     for series in (*(f"survival {number}" for number in range(CURVES + 1)), "qq"):
-        report.line(f"{series} x")
-        report.line(f"{series} y")
+        report.line(f"{series} x", length=POINTS)
+        report.line(f"{series} y", length=POINTS)
     report.call()
     _chart_workings(report)
     return report
@@ -231,7 +231,8 @@ def _grid(report: Report, across: str, up: str) -> tuple[Sequence[charts.Path], 
 
 
 def _path(report: Report, series: str, name: int) -> charts.Path:
-    return charts.Path(report.reference("names", name, name), *(report.reference(f"{series} {c}") for c in "xy"))
+    across, up = (report.reference(f"{series} {letter}", 1, POINTS) for letter in "xy")
+    return charts.Path(report.reference("names", name, name), across, up)
 
 
 def _survival_plot(report: Report) -> Any:

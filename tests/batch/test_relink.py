@@ -11,7 +11,7 @@ from tests.support.formula_books import edit_part, make_book, pack, parts_of, st
 from xlaic.batch.calc import calculate
 from xlaic.batch.relink import relink
 from xlaic.cli import main
-from xlaic.formulas.calls import rewrite_calls
+from xlaic.formulas.call_names import rewrite_calls
 from xlaic.formulas.references import pattern_of
 from xlaic.table.addresses import address
 

@@ -12,8 +12,8 @@ from scipy import stats
 from tests.support.formula_books import make_book, stored_values
 from tests.support.random_formulas import ROWS, data_rows, same, shapes, works_cell_by_cell, write_call
 from xlaic.batch.calc import calculate
-from xlaic.formulas.forms import FORMS
 from xlaic.formulas.functions import ORDINARY
+from xlaic.formulas.special_forms import SPECIAL_FORMS
 from xlaic.table.addresses import address
 from xlaic.table.cells import CellError, Logical
 
@@ -63,14 +63,14 @@ def computed(formula):
 
 
 def test_every_function_has_a_proof():
-    assert {name for name, _ in shapes()} | set(TWINS) == {*ORDINARY, *FORMS}
+    assert {name for name, _ in shapes()} | set(TWINS) == {*ORDINARY, *SPECIAL_FORMS, "LET"}
 
 
 def test_the_manual_lists_exactly_the_functions_that_are_computed():
     page = (Path(__file__).parents[2] / "docs/calc.md").read_text(encoding="utf-8")
     listed = re.findall(r"`([A-Z][A-Z0-9.]*)`", page.split("## Functions")[1].split("\n\n")[2])
     assert sorted(listed) == sorted(
-        {name for name in (*ORDINARY, *FORMS) if name.isupper()} - {"SINGLE", "ANCHORARRAY"}
+        {name for name in (*ORDINARY, *SPECIAL_FORMS, "LET") if name.isupper()} - {"SINGLE", "ANCHORARRAY"}
     )
 
 

@@ -1,1 +1,1 @@
-"""Checking and computing workbooks with no spreadsheet application."""
+"""The jobs on files: check, calc and relink."""

@@ -6,14 +6,15 @@ from typing import NamedTuple
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.formulas.calculation import compute
-from xlaic.formulas.grid import Grid, Task
 from xlaic.formulas.reporting import not_computed, refusals
+from xlaic.formulas.sheets import Task, WorkingSheet
 from xlaic.formulas.short_ranges import short_ranges
 from xlaic.formulas.values import nearly_equal
 from xlaic.table.cells import Cell
 from xlaic.workbook.package import open_package
-from xlaic.workbook.patching import Position, patch_sheet, replace_parts
+from xlaic.workbook.patching import patch_sheet, replace_parts
 from xlaic.workbook.structure import read_book
+from xlaic.workbook.worksheet import Position
 
 
 class Calculated(NamedTuple):
@@ -26,29 +27,26 @@ class Calculated(NamedTuple):
 def calculate(data: bytes, rules: RuleBook | None = None) -> Calculated:
     """Compute the formulas of an .xlsx or .xlsm file and store their results. Nothing else in the file changes."""
     rules = rules or load_rules()
-    package = open_package(data)
-    book = read_book(package)
+    book = read_book(data)
     calculation = compute(book, rules, trust=False)
     parts = {}
-    for grid in calculation.grids.values():
-        values = dict(_new_values(grid))
-        spills = [task.area for task in grid.tasks.values() if task.area != task.formula.area]
+    for sheet in calculation.sheets.values():
+        values = dict(_new_values(sheet))
+        spills = [task.area for task in sheet.tasks.values() if task.area != task.formula.area]
         if values or spills:
-            parts[book.parts[grid.name]] = patch_sheet(grid.sheet, values, spills)
+            parts[book.parts[sheet.name]] = patch_sheet(sheet.saved, values, spills)
     tasks = list(calculation.tasks)
     failed = [task for task in tasks if task.cause]
     findings = [*not_computed(failed, rules), *refusals(tasks, rules), *short_ranges(calculation, rules)]
-    return Calculated(replace_parts(package, parts) if parts else data, findings, len(tasks), len(tasks) - len(failed))
+    output = replace_parts(open_package(data), parts) if parts else data
+    return Calculated(output, findings, len(tasks), len(tasks) - len(failed))
 
 
-def _new_values(grid: Grid) -> Iterator[tuple[Position, Cell]]:
-    for row, column in grid.results():
-        value = grid.columns[column].get(row)
-        if isinstance(value, Task):
-            if value.trusted:
-                continue
-            value = None
-        stored = grid.sheet.stored(row, column)
+def _new_values(sheet: WorkingSheet) -> Iterator[tuple[Position, Cell]]:
+    for position, result, stored in sheet.differences():
+        if isinstance(result, Task):
+            if not result.trusted and stored is not None:
+                yield position, None
         # A difference in the last digit is no reason to touch a sheet.
-        if not (nearly_equal(value, stored) if type(value) is float and type(stored) is float else value == stored):
-            yield (row, column), value
+        elif not (type(result) is float and type(stored) is float and nearly_equal(result, stored)):
+            yield position, result

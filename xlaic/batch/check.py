@@ -15,20 +15,19 @@ from xlaic.errors import UnreadableFile
 from xlaic.statistics import CRITERIA, Criterion
 from xlaic.table.addresses import column_letters
 from xlaic.table.candidates import Event, Table
-from xlaic.table.cells import Cell
 from xlaic.table.vocabulary import header_key
 from xlaic.workbook.limits import MAX_UNPACKED_BYTES
-from xlaic.workbook.sheet import Sheet, check_extent
+from xlaic.workbook.sheet import Sheet
 
 if TYPE_CHECKING:
-    from xlaic.batch.review import Review
+    from xlaic.formulas.verification import Verification
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xltx", ".xltm", ".xlsb", ".xls", ".ods")
 TEXTS = (".csv", ".tsv")
 
 
 def check_file(path: str, request: Request) -> FileReport:
-    """Never raises for the file's sake: one bad file must not stop the rest."""
+    """The report on one file. A file that cannot be read gives a report too, so that it does not stop the rest."""
     rules, digest = load_rules(request.rules_files), None
     try:
         data = _contents(path)
@@ -79,13 +78,13 @@ def _check(path: str, data: bytes, request: Request, rules: RuleBook) -> tuple[S
     _require_columns([each.table for tables in found.values() for each in tables], request)
     formulas = None
     if any(sheet.has_formulas for sheet in sheets):
-        from xlaic.batch.review import review
+        from xlaic.formulas.verification import verify
 
-        formulas = review(data, rules, {name: [each.area for each in tables] for name, tables in found.items()})
+        formulas = verify(data, rules, {name: [each.area for each in tables] for name, tables in found.items()})
     reports: list[TableReport] = []
     for sheet in sheets:
         if formulas and formulas.values.get(sheet.name):
-            _overlay(sheet, formulas.values[sheet.name])
+            sheet.put(formulas.values[sheet.name])
             found[sheet.name] = _tables(sheet, sheet is sheets[0], request, rules)
         asked = [(each, CRITERIA.get(request.criterion or "")) for each in found[sheet.name]]
         if formulas and not request.ranges:
@@ -97,78 +96,68 @@ def _check(path: str, data: bytes, request: Request, rules: RuleBook) -> tuple[S
 def _tables(sheet: Sheet, is_first: bool, request: Request, rules: RuleBook) -> list[Found]:
     if not request.ranges:
         return find_tables(sheet, rules.vocabulary, request.columns, request.decimal)
-    areas = [
-        area
-        for name, area in request.ranges
-        if (is_first if name is None else name.casefold() == sheet.name.casefold())
-    ]
+    own_names = {sheet.name.casefold(), None} if is_first else {sheet.name.casefold()}
+    areas = [area for name, area in request.ranges if (name and name.casefold()) in own_names]
     return [
         read_range(sheet, area, rules.vocabulary, request.columns, request.decimal, may_turn=True) for area in areas
     ]
 
 
 def _require_columns(tables: Sequence[Table], request: Request) -> None:
-    """A slip in --column must not leave another column to be ranked in its place."""
-    for name in request.columns if tables else ():
+    """Refuse a --column that names no column, or another might be ranked in its place."""
+    for name in request.columns:
         columns = (column for table in tables for column in table.all_columns)
-        if not any(name in (header_key(each.header), column_letters(each.position).lower()) for each in columns):
+        if tables and not any(
+            name in (header_key(each.header), column_letters(each.position).lower()) for each in columns
+        ):
             raise UnreadableFile(f'No table in the file has the column "{name}" that --column names.')
 
 
-def _overlay(sheet: Sheet, values: dict[tuple[int, int], Cell]) -> None:
-    rows = sheet.rows
-    height, width = (max(place[side] for place in values) + 1 for side in (0, 1))
-    width = max(width, len(rows[0]) if rows else 0)
-    check_extent(sheet.name, max(height, len(rows)) - 1, width - 1)
-    rows += [[] for _ in range(height - len(rows))]
-    for row in rows:
-        row += [None] * (width - len(row))
-    for (line, column), value in values.items():
-        rows[line][column] = value
-
-
 def _with_formulas(
-    sheet: Sheet, found: list[tuple[Found, Criterion | None]], formulas: "Review", request: Request, rules: RuleBook
+    sheet: Sheet,
+    found: list[tuple[Found, Criterion | None]],
+    formulas: "Verification",
+    request: Request,
+    rules: RuleBook,
 ) -> Iterator[tuple[Found, Criterion | None]]:
-    """A table that xlaic formulas point at is read as they read it. Its inputs and displays are not repeated."""
-    from xlaic.formulas.relations import is_news
+    """The tables that xlaic calls point at, read as the calls read them, and the found ones that add anything."""
+    from xlaic.formulas import Range
+    from xlaic.formulas.found_tables import needs_own_report
 
-    pointed = dict.fromkeys(
-        (table.area, rules.vocabulary.criterion(table.criterion or request.criterion))
-        for table in formulas.tables
-        if table.sheet == sheet.name
-    )
+    on_sheet = [(cells.area, named) for cells, named in formulas.tables if cells.sheet == sheet.name]
+    pointed = dict.fromkeys((area, rules.vocabulary.criterion(named or request.criterion)) for area, named in on_sheet)
     judged: set[str] = set()
     for area, criterion in pointed:
         each = read_range(sheet, area, rules.vocabulary, decimal=request.decimal)
         each.remarks.append("xlaic formulas point at this range.")
-        judged.update(each.table.address(0, column) for column in each.table.columns.values() if len(each.table))
+        judged |= _first_cells(each.table)
         yield each, criterion
     for each, criterion in found:
-        inputs = {each.table.address(0, column) for column in each.table.columns.values() if len(each.table)}
+        inputs, cells = _first_cells(each.table), Range(sheet.name, each.area)
         leaves_out_columns = inputs & judged and not inputs <= judged
-        if leaves_out_columns or is_news(formulas.lineage, sheet.name, each.table, each.area, criterion, rules):
+        if leaves_out_columns or needs_own_report(formulas.lineage, each.table, cells, criterion, rules):
             yield each, criterion
+
+
+def _first_cells(table: Table) -> set[str]:
+    return {table.address(0, column) for column in table.columns.values() if len(table)}
 
 
 def _report(sheet: Sheet, found: Found, criterion: Criterion | None, rules: RuleBook) -> TableReport:
     table = found.table
     hidden = sheet.hidden_columns if table.transposed else sheet.hidden_rows
-    for index in range(len(table.names)) if hidden and "model" in table.columns else ():
-        if rows := [row for row in table.rows(index) if table.lines[row] in hidden]:
-            cell = table.address(rows[0], table.columns["model"])
-            table.events.append(Event("rows-hidden", cell, {"models": names(table, rows)}, index))
-    reading = [_columns_read(table), *found.remarks, *["The sheet is hidden."] * sheet.hidden]
+    if hidden and "model" in table.columns:
+        for index in range(len(table.names)):
+            if rows := [row for row in table.rows(index) if table.lines[row] in hidden]:
+                cell = table.address(rows[0], table.columns["model"])
+                table.events.append(Event("rows-hidden", cell, {"models": names(table, rows)}, index))
+    reading = [_columns_read(table), *found.remarks]
+    if sheet.hidden:
+        reading.append("The sheet is hidden.")
     return TableReport(sheet.name, str(found.area), reading, judge(table, rules, criterion))
 
 
 def _columns_read(table: Table) -> str:
-    def place(position: int) -> str:
-        return str(position + 1) if table.transposed else column_letters(position)
-
-    used = [
-        f"{c.role} {place(c.position)}"
-        for c in table.all_columns
-        if c.role != "other" and (c.header or c.role != "set")
-    ]
+    known = [c for c in table.all_columns if c.role != "other" and (c.header or c.role != "set")]
+    used = [f"{c.role} {c.position + 1 if table.transposed else column_letters(c.position)}" for c in known]
     return f"{'Models run across. Rows' if table.transposed else 'Columns'}: {', '.join(used) or 'none known'}."

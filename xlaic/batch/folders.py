@@ -8,7 +8,7 @@ from xlaic.batch.check import TEXTS, WORKBOOKS, check_file
 from xlaic.batch.outcome import FileReport, Request
 
 _LOCK_FILES = ("~$", ".~lock.", "._")  # left by Excel, LibreOffice and macOS
-_WORTH_SHARING = 24, 1_000_000  # files, or bytes, that repay starting more processes
+_MANY_FILES, _MANY_BYTES = 24, 1_000_000  # either repays starting more processes
 
 Job = str | FileReport  # a file to check, or the report on a folder that could not be listed
 
@@ -31,10 +31,8 @@ def list_files(paths: Iterable[str]) -> list[Job]:
 
 
 def check_files(jobs: Sequence[Job], request: Request) -> Iterator[FileReport]:
-    size = sum(
-        os.path.getsize(job) for job in jobs[: _WORTH_SHARING[0]] if isinstance(job, str) and os.path.isfile(job)
-    )
-    if len(jobs) < 2 or (len(jobs) < _WORTH_SHARING[0] and size < _WORTH_SHARING[1]):
+    size = sum(os.path.getsize(job) for job in jobs[:_MANY_FILES] if isinstance(job, str) and os.path.isfile(job))
+    if len(jobs) < 2 or (len(jobs) < _MANY_FILES and size < _MANY_BYTES):
         return (_check(job, request) for job in jobs)
     from xlaic.batch.workers import in_workers
 

@@ -21,7 +21,7 @@ _AHEAD = 2  # shares that a worker holds, so that it never waits for the next
 def in_workers(
     work: Callable[[Item], Result], items: Sequence[Item], count: int, lost: Callable[[Item], Result]
 ) -> Iterator[Result]:
-    """`lost` gives the result for an item whose process died."""
+    """The result of `work` for each item, in order. `lost` gives the result for an item whose process died."""
     waiting = deque(_shares(len(items), count))
     ahead = _AHEAD if len(items) > 4 * count else 1  # a few large files must not queue behind one another
     workers: dict[Any, tuple[Process, deque[range]]] = {}
@@ -63,7 +63,7 @@ def in_workers(
 
 
 def _shares(total: int, count: int) -> Iterator[range]:
-    """Smaller towards the end, so that the workers finish together."""
+    """The items' places in runs, which get smaller towards the end so that the workers finish together."""
     start = 0
     while start < total:
         size = max(1, min(_LARGEST_SHARE, (total - start) // (4 * count)))

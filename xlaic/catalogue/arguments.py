@@ -10,9 +10,14 @@ from xlaic.table.candidates import read_table
 from xlaic.table.cells import Cell
 from xlaic.table.numerals import to_number
 
-TABLE = Parameter("table", "The candidate table with its header row, or two bare columns of label and score.", "range")
+TABLE = Parameter(
+    "table", "The candidate table with its header row, or two bare columns of label and score.", "range", kind="table"
+)
 CRITERION = Parameter(
-    "criterion", "AIC, AICc, BIC, QAIC or QAICc. If omitted: the only one stated, else AIC.", optional=True
+    "criterion",
+    "AIC, AICc, BIC, QAIC or QAICc. If omitted: the only one stated, else AIC.",
+    optional=True,
+    kind="criterion",
 )
 SET = Parameter("set", "The name of the set, if the table's set column holds several.", optional=True)
 

@@ -12,6 +12,8 @@ Block = tuple[tuple[Cell, ...], ...]
 # A range or array is a tuple of row tuples. An omitted argument and a blank cell are both None.
 Argument = Cell | Block
 Result = Cell | Block
+# What a parameter stands for. A subject is the model or figure that a call is about: a spare row leaves it blank.
+Kind = Literal["table", "criterion", "subject", "other"]
 
 
 def is_block(argument: Argument) -> "TypeIs[Block]":
@@ -28,6 +30,7 @@ class Parameter(NamedTuple):
     # "value": one cell. "values": one cell or a range, which gives the result its shape. "range": a block of cells.
     shape: Literal["value", "values", "range"] = "value"
     optional: bool = False
+    kind: Kind = "other"
 
 
 class Function(NamedTuple):

@@ -11,13 +11,13 @@ from xlaic.engine.rules import RuleBook
 from xlaic.table.cells import VALUE_ERROR, Cell, Logical, is_blank, key
 
 _PAIR = (
-    Parameter("numerator", "The label of the model whose support is measured."),
-    Parameter("denominator", "The label of the model that it is measured against."),
+    Parameter("numerator", "The label of the model whose support is measured.", kind="subject"),
+    Parameter("denominator", "The label of the model that it is measured against.", kind="subject"),
 )
 
 
 @function(
-    Parameter("model", "The model's label, or a range of labels.", "values"),
+    Parameter("model", "The model's label, or a range of labels.", "values", kind="subject"),
     TABLE,
     CRITERION,
     SET,

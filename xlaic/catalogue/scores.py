@@ -17,9 +17,9 @@ _ABOVE_ZERO = math.ulp(0.0)
 
 
 @function(
-    Parameter("loglik", "The maximised log-likelihood."),
+    Parameter("loglik", "The maximised log-likelihood.", kind="subject"),
     Parameter("k", "The number of estimated parameters, scale and dispersion included."),
-    Parameter("criterion", "AIC (default), AICc, BIC, QAIC or QAICc.", optional=True),
+    Parameter("criterion", "AIC (default), AICc, BIC, QAIC or QAICc.", optional=True, kind="criterion"),
     Parameter("n", "The number of observations, for AICc, BIC and QAICc.", optional=True),
     Parameter("chat", "The overdispersion factor, for QAIC and QAICc.", optional=True),
     example='=AICSCORE(-120, 2, "BIC", 40)',
@@ -36,7 +36,7 @@ def aicscore(rules: RuleBook, loglik: Cell, k: Cell, criterion: Cell, n: Cell, c
 
 
 @function(
-    Parameter("value", "The score or log-likelihood as fitted."),
+    Parameter("value", "The score or log-likelihood as fitted.", kind="subject"),
     Parameter("n_exact", "How many amounts were observed exactly. Censored and grouped records do not count."),
     Parameter("from_unit", 'The unit it was fitted in: a size (1000), words ("USD thousands"), "ln" or "log10".'),
     Parameter("to_unit", 'The unit wanted: a size (1) or words ("USD").'),

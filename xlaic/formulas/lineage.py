@@ -1,112 +1,93 @@
 """Which cells feed the tables that xlaic calls point at, and which show those calls' results."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
 from itertools import accumulate
 
-from xlaic.formulas.calculation import Calculation
-from xlaic.formulas.grid import Grid, Ref, Task, filled, positions
-from xlaic.formulas.values import Array
-from xlaic.table.addresses import Area
+from xlaic.catalogue.definition import as_block
+from xlaic.formulas.evaluator import Evaluator
+from xlaic.formulas.sheets import Call, Place, Range
 from xlaic.table.candidates import read_table
 from xlaic.table.vocabulary import Vocabulary
 
 Roles = frozenset[str]
-SCALE_ROLES = frozenset({"unit", "transform", "response", "fingerprint", "rescaled"})
+SCALE_ROLES = frozenset({"unit", "transform", "response", "fingerprint", "rescaled"})  # those that AICRESCALE mends
 
 
-class _Cover:
-    """Ranges, of which one may ask whether any meets an area."""
+class _Ranges:
+    """Many ranges, indexed to tell quickly whether any of them overlaps another."""
 
-    def __init__(self, ranges: Iterable[Ref]) -> None:
+    def __init__(self, ranges: Iterable[Range]) -> None:
         self.ranges = list(ranges)
-        self._bands = cache(self._band)
+        self._band = cache(self._in_columns)
 
-    def _band(self, grid: Grid, left: int, right: int) -> tuple[list[int], list[int]]:
+    def _in_columns(self, sheet: str, left: int, right: int) -> tuple[list[int], list[int]]:
         """The first rows of the ranges in these columns, in order, each with the lowest row reached so far."""
-        areas = sorted(area for on, area in self.ranges if on is grid and area.left <= right and left <= area.right)
+        areas = sorted(area for on, area in self.ranges if on == sheet and area.left <= right and left <= area.right)
         return [area.top for area in areas], list(accumulate((area.bottom for area in areas), max))
 
-    def meets(self, grid: Grid, area: Area) -> bool:
-        tops, reached = self._bands(grid, area.left, area.right)
-        above = bisect_left(tops, area.bottom + 1)
-        return above > 0 and reached[above - 1] >= area.top
+    def overlap(self, cells: Range) -> bool:
+        tops, reached = self._band(cells.sheet, cells.area.left, cells.area.right)
+        above = bisect_right(tops, cells.area.bottom)
+        return above > 0 and reached[above - 1] >= cells.area.top
 
 
 class Lineage:
-    def __init__(self, calculation: Calculation, vocabulary: Vocabulary) -> None:
-        self.calculation, self.vocabulary = calculation, vocabulary
-        self._underived: set[Task | Ref] = set()
+    def __init__(self, evaluator: Evaluator, calls: Iterable[Call], vocabulary: Vocabulary) -> None:
+        self.evaluator, self.vocabulary = evaluator, vocabulary
+        self._tables = {call.table.range: call.argument("table") for call in calls if call.table}
+        self._without_calls: set[Place | Range] = set()  # known to derive from no call on a table
 
-    @cached_property
-    def _formulas(self) -> dict[Grid, dict[int, list[tuple[int, Task]]]]:
-        """By sheet and column, in the order of their rows."""
-        found: dict[Grid, dict[int, list[tuple[int, Task]]]] = defaultdict(lambda: defaultdict(list))
-        for task in self.calculation.tasks:
-            for row, column in positions(task.area):
-                found[task.grid][column].append((row, task))
-        for columns in found.values():
-            for cells in columns.values():
-                cells.sort(key=lambda cell: cell[0])
-        return found
-
-    def _upstream(self, starts: Iterable[Ref], seen: set[Task | Ref], known: set[Task | Ref]) -> Iterator[Task]:
-        """The formulas in these ranges, in the ranges that those refer to, and so on. All of them enter `seen`."""
+    def _calls_behind(
+        self, starts: Iterable[Range], seen: set[Place | Range], skipped: Collection[Place | Range] = ()
+    ) -> Iterator[Call]:
+        """The calls in these ranges, in their precedents, and so on. Each range and formula on the way joins `seen`."""
         stack = list(starts)
         while stack:
             cells = stack.pop()
-            if cells in seen or cells in known:
+            if cells in seen or cells in skipped:
                 continue
             seen.add(cells)
-            grid, area = cells
-            for column, rows in self._formulas[grid].items():
-                if not area.left <= column <= area.right:
-                    continue
-                for _, task in rows[bisect_left(rows, (area.top,)) : bisect_left(rows, (area.bottom + 1,))]:
-                    if task not in seen and task not in known:
-                        seen.add(task)
-                        yield task
-                        stack += self.calculation.references(task)
+            for formula in self.evaluator.formulas_in(cells):
+                if formula not in seen and formula not in skipped:
+                    seen.add(formula)
+                    yield from self.evaluator.calls(formula)
+                    stack += self.evaluator.precedents(formula)
 
     @cached_property
-    def _roles(self) -> dict[Ref, Roles]:
+    def _roles(self) -> dict[Range, Roles]:
         """The columns of each table that a call points at."""
-        tables = {call.table for task in self.calculation.tasks for call in task.calls if call.table}
-        return {
-            table: frozenset(read_table(filled(table).derived(Array.rows), self.vocabulary).columns) for table in tables
-        }
+        tables = self._tables.items()
+        return {cells: frozenset(read_table(as_block(rows), self.vocabulary).columns) for cells, rows in tables}
 
     @cached_property
-    def _sources(self) -> list[tuple[Roles, _Cover]]:
-        """Tables with the same columns are traced together, since there may be thousands."""
-        alike: dict[Roles, list[Ref]] = defaultdict(list)
+    def _sources(self) -> list[tuple[Roles, _Ranges]]:
+        """Tables' columns, and the ranges that feed them. Tables with the same columns are traced together."""
+        alike: dict[Roles, list[Range]] = defaultdict(list)
         for table, roles in self._roles.items():
             alike[roles].append(table)
         sources = []
         for roles, tables in alike.items():
-            seen: set[Task | Ref] = set()
-            called = {call.name for task in self._upstream(tables, seen, set()) for call in task.calls}
-            mended = SCALE_ROLES if "AICRESCALE" in called else frozenset()
-            sources.append((roles | mended, _Cover(cells for cells in seen if isinstance(cells, Ref))))
+            seen: set[Place | Range] = set()
+            if "AICRESCALE" in {call.function.name for call in self._calls_behind(tables, seen)}:
+                roles |= SCALE_ROLES
+            sources.append((roles, _Ranges(node for node in seen if isinstance(node, Range))))
         return sources
 
-    def shows(self, sheet: str, area: Area) -> Roles | None:
+    def shows(self, cells: Range) -> Roles | None:
         """If these cells derive from a call on a table, that table's columns. AICSCORE alone judges nothing."""
-        grid = self.calculation.grids.get(sheet.lower())
-        if grid is None or not self._roles:
+        if not self._tables:
             return None
-        seen: set[Task | Ref] = set()
-        for task in self._upstream([Ref(grid, area)], seen, self._underived):
-            for call in task.calls:
-                if call.table:
-                    return self._roles[call.table]
-        self._underived |= seen
+        seen: set[Place | Range] = set()
+        for call in self._calls_behind([cells], seen, self._without_calls):
+            if call.table:
+                return self._roles[call.table.range]
+        self._without_calls |= seen
         return None
 
-    def feeds(self, sheet: str, area: Area) -> Roles | None:
+    def feeds(self, cells: Range) -> Roles | None:
         """If these cells are in or feed tables that calls point at, those tables' columns."""
-        grid = self.calculation.grids.get(sheet.lower())
-        fed = [roles for roles, cover in self._sources if grid and cover.meets(grid, area)]
+        fed = [roles for roles, ranges in self._sources if ranges.overlap(cells)]
         return frozenset().union(*fed) if fed else None

@@ -1,81 +1,59 @@
 """The text of a reference, as a function from the formula's place to the cells that it means."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 
-from xlaic.formulas.engine import QUOTED
-from xlaic.formulas.grid import Grid, Ref, Task, Value
+from xlaic.formulas.formualizer_adapter import QUOTED
+from xlaic.formulas.sheets import Expression, Ref, Task, Value, WorkingSheet
 from xlaic.formulas.values import NotComputed
-from xlaic.table.addresses import Area, column_index
+from xlaic.table.addresses import SHEET_COLUMNS, SHEET_ROWS, Area, column_index
 from xlaic.table.cells import VALUE_ERROR, Cell
-from xlaic.workbook.structure import Table
+from xlaic.workbook.structure import NamedTable
 from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
 
-Evaluator = Callable[[Task], Value]
-Line = tuple[int, int]  # a row or column: 1 if it moves with the formula, else 0; and its distance or its number
+Line = tuple[bool, int]  # a row or column: whether it moves with the formula, and so its distance or else its number
 
 _COLUMN, _ROW = r"\$?[A-Za-z]{1,3}", r"\$?[1-9][0-9]{0,6}"
 _AREA = re.compile(rf"({_COLUMN})({_ROW})(?::({_COLUMN})({_ROW}))?|({_COLUMN}):({_COLUMN})|({_ROW}):({_ROW})")
-_MOVABLE = re.compile(
-    rf"(?<![\w.\\?$])(?:({_COLUMN})({_ROW})|({_COLUMN}):({_COLUMN})|({_ROW}):({_ROW}))(?![\w.\\?$(!\[])|{QUOTED}"
-)
+_CELL_OR_LINES = rf"{_COLUMN}{_ROW}|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW}"
+_MOVABLE = re.compile(rf"(?<![\w.\\?$])({_CELL_OR_LINES})(?![\w.\\?$(!\[])|({QUOTED})")
+_LINE = re.compile(f"{_COLUMN}|{_ROW}")
 _SHEET = re.compile(r"(?:'((?:[^']|'')*+)'|(\[[^\]]*\][^!\[]*|[^'!\[]+))!(.*)", re.DOTALL)
 _TABLE_ITEM = re.compile(r"\[((?:'.|[^\[\]'])*+)\]", re.DOTALL)
-_new = tuple.__new__  # a third of the time that a named tuple's own constructor takes
 
 
 class ExternalLink(NotComputed):
-    pass
+    """A reference to another workbook."""
 
 
 @lru_cache(maxsize=1 << 15)
 def _line(text: str, origin: int) -> Line | None:
+    """A row such as `$2` or a column such as `B`, seen from the row or column `origin`. None if off the sheet."""
     name = text.removeprefix("$")
-    index, last = (int(name) - 1, LAST_ROW) if name[0] <= "9" else (column_index(name), LAST_COLUMN)
+    index, last = (int(name) - 1, LAST_ROW) if name.isdigit() else (column_index(name), LAST_COLUMN)
     if index > last:
         return None
-    return (1, index - origin) if len(name) == len(text) else (0, index)
+    return (True, index - origin) if name == text else (False, index)
 
 
 @lru_cache(maxsize=1 << 12)
-def _spelled(kind: int | None, first: Line, second: Line) -> str:
-    return f"\0{kind}{first}{second}"
+def _relative(reference: str, row: int, column: int) -> object:
+    first, second = _LINE.findall(reference)
+    are_rows = first[-1].isdigit(), second[-1].isdigit()
+    lines = _line(first, row if are_rows[0] else column), _line(second, row if are_rows[1] else column)
+    return (are_rows, lines) if all(lines) else reference
 
 
-def pattern_of(text: str, row: int, column: int) -> str:
+def pattern_of(text: str, row: int, column: int) -> tuple[object, ...]:
     """A key that is the same for formulas that are copies of each other, so that they are compiled once."""
-
-    def relative(match: re.Match[str]) -> str:
-        kind = match.lastindex
-        if kind is None:
-            return match[0]
-        first = _line(match[kind - 1], row if kind == 6 else column)
-        second = _line(match[kind], column if kind == 4 else row)
-        return _spelled(kind, first, second) if first and second else match[0]
-
-    return _MOVABLE.sub(relative, text)
-
-
-def copier(text: str, row: int) -> Callable[[int], str]:
-    """What a formula's text becomes when it is copied to another row. To spell that is quicker than to read it."""
-    distances: dict[int, int] = {}
-
-    def slot(match: re.Match[str]) -> str:
-        kind = match.lastindex
-        if kind not in (2, 6) or not _line(match[kind - 1], 0) or not _line(match[kind], 0):
-            return match[0]
-        return (":" if kind == 6 else "").join(
-            f"{{{distances.setdefault(int(part) - row, len(distances))}}}" if part.isdigit() else part
-            for part in (match[kind - 1], match[kind])
-        )
-
-    spell = _MOVABLE.sub(slot, text.replace("{", "{{").replace("}", "}}")).format
-    lowest, highest = min(distances, default=0), max(distances, default=0)
-    return lambda to: spell(*[str(to + d) for d in distances]) if -lowest < to <= LAST_ROW - highest else ""
+    pieces = _MOVABLE.split(text)  # in threes: other text, a reference, a quoted text
+    pieces[1::3] = [reference and _relative(reference, row, column) for reference in pieces[1::3]]
+    return tuple(pieces)
 
 
 def split_sheet(text: str) -> tuple[str | None, str]:
+    """The sheet that a reference names, if any, and the rest of it."""
     match = _SHEET.fullmatch(text)
     if not match:
         return None, text
@@ -92,22 +70,26 @@ def split_sheet(text: str) -> tuple[str | None, str]:
 class OneCell:
     """A reference to one cell, which most references are."""
 
-    __slots__ = ("_column", "_row", "grid")
-
-    def __init__(self, grid: Grid, row: Line, column: Line) -> None:
-        self.grid, self._row, self._column = grid, row, column
+    def __init__(self, sheet: WorkingSheet, row: Line, column: Line) -> None:
+        self.sheet, self.row, self.column = sheet, row, column
 
     def __call__(self, task: Task) -> Ref:
-        (a, top), (c, left) = self._row, self._column
-        row, column = (a * task.row + top) & LAST_ROW, (c * task.column + left) & LAST_COLUMN
-        return _new(Ref, (self.grid, _new(Area, (row, column, row, column))))
+        row, column = _locate(self.row, task.row, SHEET_ROWS), _locate(self.column, task.column, SHEET_COLUMNS)
+        return Ref(self.sheet, Area(row, column, row, column))
 
     def read(self, task: Task) -> Cell:
-        (a, top), (c, left) = self._row, self._column
-        return self.grid.cell((a * task.row + top) & LAST_ROW, (c * task.column + left) & LAST_COLUMN)
+        return self.sheet.cell(
+            _locate(self.row, task.row, SHEET_ROWS), _locate(self.column, task.column, SHEET_COLUMNS)
+        )
 
 
-def area_reference(text: str, grid: Grid, origin: tuple[int, int]) -> Evaluator | None:
+def _locate(line: Line, origin: int, size: int) -> int:
+    """A line's number. References in defined names are saved as seen from A1, and wrap around the sheet's edges."""
+    moves, number = line
+    return (origin + number) % size if moves else number
+
+
+def area_reference(text: str, sheet: WorkingSheet, origin: tuple[int, int]) -> Expression | None:
     """`B2`, `$B$2:C9`, `B:C` or `2:9`, as written in the cell `origin`. None for any other text."""
     match = _AREA.fullmatch(text)
     if not match:
@@ -117,49 +99,47 @@ def area_reference(text: str, grid: Grid, origin: tuple[int, int]) -> Evaluator 
     lines = [_line(name, start) for names, start in zip((rows, columns), origin, strict=True) for name in names]
     if None in lines:
         return None
-    (a, top), (b, bottom), (c, left), (d, right) = filter(None, lines)
-    if (a, top, c, left) == (b, bottom, d, right):
-        return OneCell(grid, (a, top), (c, left))
-    if not (a or b or c or d):
-        fixed = Ref(grid, Area(min(top, bottom), min(left, right), max(top, bottom), max(left, right)))
-        return lambda _: fixed
+    top, bottom, left, right = filter(None, lines)
+    if (top, left) == (bottom, right):
+        return OneCell(sheet, top, left)
 
-    def locate(task: Task) -> Ref:
-        # References in defined names are saved as seen from A1, and wrap around the sheet's edges.
-        r1, r2 = (a * task.row + top) & LAST_ROW, (b * task.row + bottom) & LAST_ROW
-        c1, c2 = (c * task.column + left) & LAST_COLUMN, (d * task.column + right) & LAST_COLUMN
-        if r1 > r2:
-            r1, r2 = r2, r1
-        if c1 > c2:
-            c1, c2 = c2, c1
-        return _new(Ref, (grid, _new(Area, (r1, c1, r2, c2))))
+    def locate(row: int, column: int) -> Ref:
+        rows = _locate(top, row, SHEET_ROWS), _locate(bottom, row, SHEET_ROWS)
+        columns = _locate(left, column, SHEET_COLUMNS), _locate(right, column, SHEET_COLUMNS)
+        return Ref(sheet, Area(min(rows), min(columns), max(rows), max(columns)))
 
-    return locate
+    if any(moves for moves, _ in (top, bottom, left, right)):
+        return lambda task: locate(task.row, task.column)
+    fixed = locate(0, 0)
+    return lambda _: fixed
 
 
-def table_reference(text: str, tables: Mapping[str, Table], grids: Mapping[str, Grid]) -> Evaluator | None:
+def table_reference(
+    text: str, tables: Mapping[str, NamedTable], sheets: Mapping[str, WorkingSheet]
+) -> Expression | None:
     """`Fits`, `Fits[AIC]`, `Fits[[#This Row],[k]:[n]]` and so on. None if no table is meant."""
     name, bracket, inside = text.lower().partition("[")
     if name in tables:
-        return _table_part(text, inside, tables[name], grids)
+        return _table_part(text, inside, tables[name], sheets)
     if name and bracket:
         raise NotComputed(f"it refers to a table that the workbook does not have ({text})")
 
     def own_table(task: Task) -> Value:
         """Within a table its name may be left out."""
         for table in tables.values():
-            if table.sheet == task.grid.name and table.area.holds(task.row, task.column):
-                return _table_part(text, inside, table, grids)(task)
+            if table.sheet == task.sheet.name and table.area.holds(task.row, task.column):
+                return _table_part(text, inside, table, sheets)(task)
         raise NotComputed(f"it refers to {text} outside a table")
 
     return own_table if bracket else None
 
 
-def _table_part(text: str, inside: str, table: Table, grids: Mapping[str, Grid]) -> Evaluator:
+def _table_part(text: str, inside: str, table: NamedTable, sheets: Mapping[str, WorkingSheet]) -> Expression:
     inside = inside.removesuffix("]")
     items = ["#this row"] if inside.startswith("@") else []
     inside = inside.removeprefix("@")
-    items += _TABLE_ITEM.findall(inside) if inside.lstrip().startswith("[") else [inside] * bool(inside)
+    if inside:
+        items += _TABLE_ITEM.findall(inside) if inside.lstrip().startswith("[") else [inside]
     top, left, bottom, right = table.area
     first, last = top + table.header_rows, bottom - table.total_rows
     bands = {"#all": (top, bottom), "#headers": (top, first - 1), "#totals": (last + 1, bottom)}
@@ -172,9 +152,9 @@ def _table_part(text: str, inside: str, table: Table, grids: Mapping[str, Grid])
     if names:
         columns = [left + table.columns.index(name) for name in names]
         left, right = min(columns), max(columns)
-    grid = grids[table.sheet.lower()]
+    sheet = sheets[table.sheet.lower()]
     if "#this row" in items:
         return lambda task: (
-            Ref(grid, Area(task.row, left, task.row, right)) if top <= task.row <= bottom else VALUE_ERROR
+            Ref(sheet, Area(task.row, left, task.row, right)) if top <= task.row <= bottom else VALUE_ERROR
         )
-    return lambda _: Ref(grid, Area(top, left, bottom, right))
+    return lambda _: Ref(sheet, Area(top, left, bottom, right))

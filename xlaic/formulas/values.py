@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any, TypeVar, cast
 
-from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical
+from xlaic.table.cells import NA_ERROR, VALUE_ERROR, Cell, CellError, Logical
 
 DIV_ERROR = CellError("#DIV/0!")
 REF_ERROR = CellError("#REF!")
@@ -19,6 +19,7 @@ _NUMBER = re.compile(r" *([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _DATE_WORD = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[ap]m$", re.IGNORECASE)
 _FIFTEEN_DIGITS = Context(prec=15, rounding=ROUND_HALF_UP)
+_BLANK_AS: dict[type, Cell] = {str: "", float: 0.0, Logical: FALSE}
 _PLAIN_TEXT = re.compile("[0-9a-z ]*")
 
 
@@ -40,12 +41,10 @@ def disputed(what: str) -> NotComputed:
 class Array:
     """A rectangle of values, row after row. It never changes, so what is derived from it is kept."""
 
-    __slots__ = ("_derived", "cells", "has_gaps", "height", "varied", "width")
-
     def __init__(self, cells: list[Cell], height: int, width: int) -> None:
         """If the cells run out early, their last row repeats, as it does down the empty part of a whole column."""
-        self.height, self.width, self.varied = height, width, len(cells) // width
-        self.cells = cells if self.varied == height else cells + cells[-width:] * (height - self.varied)
+        self.height, self.width, self.distinct_rows = height, width, len(cells) // width
+        self.cells = cells if self.distinct_rows == height else cells + cells[-width:] * (height - self.distinct_rows)
         self.has_gaps = False  # whether FALSE stands for "left out", as after an IF with no third argument
         self._derived: dict[Callable[[Array], Any], Any] = {}
 
@@ -53,6 +52,12 @@ class Array:
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         return cast(_T, self._derived[derive])
+
+    def at(self, row: int, column: int) -> Cell:
+        """What an array formula shows in one of its cells: a single row or column repeats, and past the end is #N/A."""
+        row = 0 if self.height == 1 else row
+        column = 0 if self.width == 1 else column
+        return self.cells[row * self.width + column] if row < self.height and column < self.width else NA_ERROR
 
     def rows(self) -> tuple[tuple[Cell, ...], ...]:
         return tuple(zip(*[iter(self.cells)] * self.width, strict=True))
@@ -64,14 +69,11 @@ class Array:
         return cells * rows if self.height == 1 else cells
 
 
-def to_value(cell: Cell) -> Cell:
-    if type(cell) is CellError:
+def to_value(cell: _T) -> _T:
+    """The value itself, unless it is an error value, which then becomes the result."""
+    if isinstance(cell, CellError):
         raise Failed(cell)
     return cell
-
-
-def first_error(cells: Iterable[Cell]) -> CellError | None:
-    return next((cell for cell in cells if type(cell) is CellError), None)
 
 
 def parse_number(text: str) -> float | None:
@@ -125,7 +127,7 @@ def to_truth(cell: Cell) -> bool:
         if cell.upper() in Logical.__members__ or parse_number(cell) is not None:
             raise disputed(f'takes the text "{cell}" as TRUE or FALSE')
         raise Failed(VALUE_ERROR)
-    return cell is TRUE or (cell is not FALSE and bool(to_value(cell)))
+    return to_value(cell) not in (FALSE, 0.0, None)
 
 
 def nearly_equal(a: float, b: float) -> bool:
@@ -141,15 +143,18 @@ def sort_key(text: str) -> str:
 
 def compare(a: Cell, b: Cell, ordered: bool = True) -> int:
     """Negative, zero or positive. Text comes after numbers, and a blank takes on the kind of the other side."""
+    a = _BLANK_AS.get(type(b)) if a is None else a
+    b = _BLANK_AS.get(type(a)) if b is None else b
     if type(a) is float and type(b) is float:
-        return 0 if nearly_equal(a, b) else 1 if a > b else -1
+        return 0 if nearly_equal(a, b) else (a > b) - (a < b)
     if type(a) is not type(b):
-        if a is None or b is None:
-            blank: Cell = {str: "", float: 0.0, Logical: FALSE}[type(b if a is None else a)]  # type: ignore[assignment]
-            return compare(blank, b, ordered) if a is None else compare(a, blank, ordered)
         if Logical in (type(a), type(b)) and (ordered or a in (0.0, 1.0) or b in (0.0, 1.0)):
             raise disputed("compares TRUE or FALSE with another kind of value")
         return 1 if isinstance(a, str) else -1
-    if isinstance(a, str) and isinstance(b, str):
-        return 0 if a.lower() == b.lower() else 1 if not ordered or not b or (a and sort_key(a) > sort_key(b)) else -1
-    return (a is TRUE) - (b is TRUE)
+    if not (isinstance(a, str) and isinstance(b, str)):
+        return (a is TRUE) - (b is TRUE)
+    if not ordered or a.lower() == b.lower():
+        return int(a.lower() != b.lower())
+    if not a or not b:
+        return 1 if a else -1
+    return 1 if sort_key(a) > sort_key(b) else -1

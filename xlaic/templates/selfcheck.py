@@ -17,7 +17,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from xlaic import __version__
 from xlaic.batch.relink import HOSTS
-from xlaic.formulas.calls import rewrite_calls
+from xlaic.formulas.call_names import rewrite_calls
 from xlaic.table.cells import NUM_ERROR, VALUE_ERROR, CellError
 
 MODELS = (

@@ -1,7 +1,8 @@
-"""What calamine does not tell of an .xlsx sheet, found by searching its XML."""
+"""An .xlsx sheet's merged cells and hidden lines, which calamine does not tell, found by searching its XML."""
 
 import re
 import zipfile
+from bisect import bisect
 from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
@@ -10,7 +11,9 @@ from xlaic.table.addresses import SHEET_COLUMNS, Area, parse_area
 from xlaic.workbook.package import part_chunks
 
 _FORMULA = re.compile(rb"f(?<=[<:]f)[ >/]")
-_HIDDEN = re.compile(rb"<(?:\w+:)?(row|col) [^<>]*?hidden=[\"'](?:1|true)[^<>]*>")
+_HIDDEN = re.compile(rb"<(?:\w+:)?(row|col)\s[^<>]*?hidden=[\"'](?:1|true)[^<>]*>")
+_NUMBER = re.compile(rb"\s(r|min|max)=[\"']([0-9]{1,7})")
+_ROW = re.compile(rb"<(?:\w+:)?row[\s/>]")
 _MERGED = re.compile(rb"mergeCell ref=[\"']([A-Z0-9:]+)")
 _DIMENSION = re.compile(rb"dimension ref=[\"']([A-Z0-9:]+)")
 _FILLED = re.compile(rb"<(?:\w+:)?c r=[\"']([A-Z]+[0-9]+)[^<>/]*><(?!/)")
@@ -37,23 +40,27 @@ class SheetPart:
         return (area.bottom + 1) * (area.right + 1) if area else 0
 
     def markup(self) -> Markup:
-        return _scan(chain([self.head], self.chunks))
+        return scan_markup(chain([self.head], self.chunks))
 
 
-def _scan(chunks: Iterable[bytes]) -> Markup:
+def scan_markup(chunks: Iterable[bytes]) -> Markup:
     merged: list[Area] = []
     rows: set[int] = set()
     columns: set[int] = set()
-    has_formulas = False
+    has_formulas, unnumbered = False, 0
     for chunk in chunks:
         has_formulas = has_formulas or bool(_FORMULA.search(chunk))
         merged += filter(None, (parse_area(text.decode()) for text in _MERGED.findall(chunk)))
-        for match in _HIDDEN.finditer(chunk) if b"hidden=" in chunk else ():
-            numbers = {name: int(value) for name, value in re.findall(rb" (r|min|max)=[\"']([0-9]{1,7})", match[0])}
-            if match[1] == b"row":
-                rows.add(numbers.get(b"r", 0) - 1)
-            else:
-                columns.update(range(numbers.get(b"min", 1) - 1, min(numbers.get(b"max", 0), SHEET_COLUMNS)))
+        # Rows that give no number follow each other from the top.
+        starts = [] if b"row r=" in chunk else [row.start() for row in _ROW.finditer(chunk)]
+        if b"hidden=" in chunk:
+            for match in _HIDDEN.finditer(chunk):
+                numbers = {name: int(value) for name, value in _NUMBER.findall(match[0])}
+                if match[1] == b"row":
+                    rows.add(numbers.get(b"r", unnumbered + bisect(starts, match.start())) - 1)
+                else:
+                    columns.update(range(numbers.get(b"min", 1) - 1, min(numbers.get(b"max", 0), SHEET_COLUMNS)))
+        unnumbered += len(starts)
     return Markup(merged, rows, columns, has_formulas)
 
 

@@ -18,7 +18,7 @@ PASSWORD_PROTECTED = "The file is password-protected. Save a copy without the pa
 
 
 def is_encrypted(data: bytes) -> bool:
-    """Office wraps an encrypted workbook in the container of the old .xls format."""
+    """Whether this is an encrypted workbook, which Office wraps in the container of the old .xls format."""
     return data.startswith(OLE_SIGNATURE) and "EncryptedPackage".encode("utf-16-le") in data
 
 
@@ -65,21 +65,29 @@ def part_chunks(package: zipfile.ZipFile, name: str) -> Iterator[bytes]:
             yield chunk[:cut]
 
 
-def workbook_part(package: zipfile.ZipFile) -> str:
+def main_part(package: zipfile.ZipFile) -> str:
     book = next((part for kind, part in relationships(package, "").values() if kind == "officeDocument"), "")
     if "workbook" not in book.lower() and not book.lower().startswith("xl/"):
         raise UnreadableFile("The file is a zip archive or a document of another kind, but not an Excel workbook.")
+    if book.endswith(".bin"):
+        raise UnreadableFile("The formulas of an .xlsb file cannot be read. Save it as .xlsx or .xlsm.")
     return book
+
+
+def relationships_part(part: str) -> str:
+    folder, file = posixpath.split(part)
+    return posixpath.join(folder, "_rels", f"{file}.rels")
 
 
 def relationships(package: zipfile.ZipFile, part: str) -> dict[str, tuple[str, str]]:
     """What a part refers to, by id: the last word of the link's type, and the part or outside target."""
     names = {name.lower(): name for name in package.namelist()}
-    folder, file = posixpath.split(part)
-    index = names.get(posixpath.join(folder, "_rels", f"{file}.rels").lower())
+    folder, index = posixpath.dirname(part), names.get(relationships_part(part).lower())
+    if index is None:
+        return {}
     links = {}
     with damage_reported():
-        for link in elements(package, index, "Relationship") if index else ():
+        for link in elements(package, index, "Relationship"):
             target = link["Target"]
             if link.get("TargetMode") != "External":
                 target = posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")
@@ -87,9 +95,13 @@ def relationships(package: zipfile.ZipFile, part: str) -> dict[str, tuple[str, s
     return links
 
 
+def related(package: zipfile.ZipFile, part: str, kind: str) -> list[str]:
+    return [target for found, target in relationships(package, part).values() if found == kind]
+
+
 def sheet_parts(package: zipfile.ZipFile) -> dict[str, str]:
     """Each sheet's name with the name of its part, in the workbook's order."""
-    book = workbook_part(package)
+    book = main_part(package)
     links = relationships(package, book)
     with damage_reported():
         return {sheet["name"]: links[sheet["id"]][1] for sheet in elements(package, book, "sheet") if sheet.get("id")}
@@ -111,14 +123,14 @@ def elements(package: zipfile.ZipFile, part: str, tag: str) -> list[dict[str, st
 
 
 def xml_parser() -> "expat.XMLParserType":
-    """The one way to parse a workbook's XML: with no document type, there is no entity to expand."""
+    """A parser that refuses a document type, so that there is no entity to expand."""
     parser = expat.ParserCreate()
     parser.StartDoctypeDeclHandler = _refuse_doctype
     return parser
 
 
 def check_prolog(xml: bytes) -> None:
-    """For XML that another parser will read. A document type can only come before the first element."""
+    """Refuse XML with a document type, before another parser reads it. One can only precede the first element."""
 
     def stop(*_: object) -> NoReturn:
         raise StopIteration

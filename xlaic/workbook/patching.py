@@ -13,9 +13,8 @@ from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import Area, address, parse_area
 from xlaic.table.cells import Cell, Logical
 from xlaic.workbook.package import read_part
-from xlaic.workbook.worksheet import RowPlace, Worksheet
+from xlaic.workbook.worksheet import Position, RowPlace, Worksheet
 
-Position = tuple[int, int]
 Edit = tuple[int, int, bytes]  # the bytes from start to end give way to others
 
 _COMPRESSION = 3  # the last of zlib's quick levels
@@ -135,7 +134,7 @@ def _extend_row(xml: bytes, place: RowPlace, cells: Mapping[int, bytes]) -> Iter
 
 
 def _widen(xml: bytes, added: Mapping[int, Mapping[int, Cell]]) -> Iterator[Edit]:
-    """Some readers stop at the range that the sheet declares."""
+    """Extend the range that the sheet declares over the added cells, since some readers stop at its edge."""
     if (match := _DIMENSION.search(xml)) and (area := parse_area(match[1].decode("latin-1"))):
         right = max(area.right, *map(max, added.values()))
         yield *match.span(1), str(area._replace(bottom=max(area.bottom, *added), right=right)).encode()

@@ -43,7 +43,7 @@ def read_workbook(data: bytes) -> list[Sheet]:
 
 
 def _meanwhile(work: Callable[[], T], worthwhile: bool) -> Callable[[], T]:
-    """Calamine and zlib both let go of the interpreter, so large sheets are searched while they are being read."""
+    """Start work in a thread, and return what waits for its result. Calamine and zlib can run at the same time."""
     if not worthwhile:
         return work
     from concurrent.futures import ThreadPoolExecutor

@@ -1,6 +1,6 @@
 """A sheet's values, whatever kind of file they came from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from xlaic.errors import UnreadableFile
@@ -18,6 +18,17 @@ class Sheet(NamedTuple):
     hidden: bool = False
     has_formulas: bool = False
     separator: str | None = None  # of a text file
+
+    def put(self, values: Mapping[tuple[int, int], Cell]) -> None:
+        """Set cells by row and column, and let the rectangle grow to hold them."""
+        height = max(len(self.rows), *(row + 1 for row, _ in values))
+        width = max(len(self.rows[0]) if self.rows else 0, *(column + 1 for _, column in values))
+        check_extent(self.name, height - 1, width - 1)
+        self.rows.extend([] for _ in range(height - len(self.rows)))
+        for cells in self.rows:
+            cells += [None] * (width - len(cells))
+        for (row, column), value in values.items():
+            self.rows[row][column] = value
 
 
 def check_extent(name: str, last_row: int, last_column: int) -> None:

@@ -6,13 +6,23 @@ from xml.etree import ElementTree
 
 from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import Area, parse_area
-from xlaic.workbook.package import check_prolog, damage_reported, read_part, relationships, sheet_parts, workbook_part
+from xlaic.workbook.package import (
+    check_prolog,
+    damage_reported,
+    main_part,
+    open_package,
+    read_part,
+    related,
+    sheet_parts,
+)
 from xlaic.workbook.worksheet import Worksheet, formula_text, read_worksheet, unescape
 
 _TRUE, _FALSE = ("1", "true"), ("0", "false")
 
 
-class Table(NamedTuple):
+class NamedTable(NamedTuple):
+    """A range formatted as a table, which formulas refer to as `Fits[AIC]`."""
+
     sheet: str
     area: Area
     columns: tuple[str, ...]  # in lower case
@@ -24,21 +34,10 @@ class Book(NamedTuple):
     parts: dict[str, str]
     sheets: dict[str, Worksheet]
     names: dict[tuple[str | None, str], str]  # by the sheet that it belongs to, if any, and the name in lower case
-    tables: dict[str, Table]  # by name in lower case
+    tables: dict[str, NamedTable]  # by name in lower case
     calculated: bool  # whether an application evidently calculated the stored values
     dates_from_1904: bool
     precision_as_displayed: bool
-
-
-def main_part(package: zipfile.ZipFile) -> str:
-    main = workbook_part(package)
-    if main.endswith(".bin"):
-        raise UnreadableFile("The formulas of an .xlsb file cannot be read. Save it as .xlsx or .xlsm.")
-    return main
-
-
-def related(package: zipfile.ZipFile, part: str, kind: str) -> list[str]:
-    return [target for found, target in relationships(package, part).values() if found == kind]
 
 
 def _read_xml(package: zipfile.ZipFile, part: str) -> ElementTree.Element:
@@ -50,7 +49,8 @@ def _read_xml(package: zipfile.ZipFile, part: str) -> ElementTree.Element:
         raise UnreadableFile(f"The file is truncated or damaged ({part}: {error}).") from error
 
 
-def read_book(package: zipfile.ZipFile) -> Book:
+def read_book(data: bytes) -> Book:
+    package = open_package(data)
     with damage_reported():
         main = main_part(package)
         parts = sheet_parts(package)
@@ -70,44 +70,29 @@ def read_book(package: zipfile.ZipFile) -> Book:
             for table in related(package, part, "table")
         )
     settings = {key: value for element in root for key, value in element.items()}
+    dates_from_1904, precision_as_displayed = settings.get("date1904") in _TRUE, settings.get("fullPrecision") in _FALSE
     return Book(
-        parts,
-        sheets,
-        names,
-        tables,
-        _was_calculated(settings, sheets),
-        settings.get("date1904") in _TRUE,
-        settings.get("fullPrecision") in _FALSE,
+        parts, sheets, names, tables, _was_calculated(settings, sheets), dates_from_1904, precision_as_displayed
     )
 
 
 def _strings(package: zipfile.ZipFile, part: str) -> list[str]:
-    """Each text is one `t`, or runs that hold one each. Pronunciation guides are no part of it."""
-    return [
-        unescape(
-            "".join(
-                text.text or ""
-                for child in item
-                if not child.tag.endswith("}rPh")
-                for text in child.iter()
-                if text.tag.endswith("}t")
-            )
-        )
-        for item in _read_xml(package, part).iterfind("{*}si")
-    ]
+    """The shared texts. Each is one `t`, or runs that hold one each; pronunciation guides are no part of it."""
+    pieces = (item.findall("{*}t") + item.findall("{*}r/{*}t") for item in _read_xml(package, part).iterfind("{*}si"))
+    return [unescape("".join(piece.text or "" for piece in text)) for text in pieces]
 
 
-def _table(root: ElementTree.Element, sheet: str) -> tuple[str, Table]:
+def _table(root: ElementTree.Element, sheet: str) -> tuple[str, NamedTable]:
     name, area = root.get("displayName") or root.attrib["name"], parse_area(root.attrib["ref"])
     if area is None:
         raise ValueError(f"the table {name} has no range")
     columns = tuple(unescape(c.attrib["name"]).lower() for c in root.iterfind("{*}tableColumns/{*}tableColumn"))
     headers, totals = int(root.get("headerRowCount", 1)), int(root.get("totalsRowCount", 0))
-    return name.lower(), Table(sheet, area, columns, headers, totals)
+    return name.lower(), NamedTable(sheet, area, columns, headers, totals)
 
 
 def _was_calculated(settings: dict[str, str], sheets: dict[str, Worksheet]) -> bool:
-    """Libraries ask for a calculation on loading, and store 0 or nothing under every formula."""
+    """False for a library's file, which asks for a calculation on loading or stores only 0 or nothing."""
     if settings.get("fullCalcOnLoad") in _TRUE or settings.get("calcCompleted") in _FALSE:
         return False
     if settings.get("calcMode") == "manual" and settings.get("calcOnSave") in _FALSE:

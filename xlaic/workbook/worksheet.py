@@ -4,15 +4,17 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import SHEET_COLUMNS, SHEET_ROWS, Area, column_index, parse_area
 from xlaic.table.cells import NUM_ERROR, Cell, CellError, Logical
 from xlaic.workbook.limits import MAX_CELLS
+from xlaic.workbook.markup import Markup, scan_markup
 from xlaic.workbook.package import xml_parser
 
+Position = tuple[int, int]  # row and column
 LAST_ROW, LAST_COLUMN = SHEET_ROWS - 1, SHEET_COLUMNS - 1
 MAX_FORMULA_LENGTH = 16_384  # twice what Excel allows, since saved function names carry prefixes
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -28,8 +30,6 @@ class Formula(NamedTuple):
 class RowPlace:
     """Byte offsets of a row's start tag, of each cell by column, and of its end tag."""
 
-    __slots__ = ("cells", "end", "start")
-
     def __init__(self, start: int) -> None:
         self.start, self.end = start, 0
         self.cells: dict[int, int] = {}
@@ -40,16 +40,19 @@ class Worksheet:
         self.xml = xml
         self.columns: dict[int, dict[int, Cell]] = defaultdict(dict)  # stored values
         self.formulas: list[Formula] = []
-        self.hidden_rows: set[int] = set()
         self.rows: dict[int, RowPlace] = {}
         self.end = 0  # offset of the end tag of the sheet's data
+
+    @cached_property
+    def markup(self) -> Markup:
+        return scan_markup([self.xml])
 
     def stored(self, row: int, column: int) -> Cell:
         return self.columns[column].get(row) if column in self.columns else None
 
 
 def unescape(text: str) -> str:
-    """Control characters are saved as _x000D_ and the like."""
+    """The text with its control characters, which are saved as _x000D_ and the like."""
     return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text) if "_x" in text else text
 
 
@@ -112,8 +115,7 @@ def read_worksheet(xml: bytes, strings: Sequence[str]) -> Worksheet:
 
     def start(name: str, attributes: dict[str, str]) -> None:
         nonlocal row, column, place, cell, formula, inline
-        if pieces:
-            pieces.clear()
+        pieces.clear()
         if name == value_tag:
             return
         if name == cell_tag:
@@ -127,8 +129,6 @@ def read_worksheet(xml: bytes, strings: Sequence[str]) -> Worksheet:
             if not 0 <= row <= LAST_ROW:
                 raise ValueError(f"there is no row {row + 1}")
             place = sheet.rows[row] = RowPlace(parser.CurrentByteIndex)
-            if attributes.get("hidden") in ("1", "true"):
-                sheet.hidden_rows.add(row)
         elif tag == "rPh":  # pronunciation guides follow the text and are no part of it
             sheet.columns[column].setdefault(row, unescape(inline))
 

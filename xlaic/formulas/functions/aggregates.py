@@ -7,43 +7,33 @@ from functools import partial
 from itertools import chain
 from typing import Any, cast
 
-from xlaic.formulas import engine
+from xlaic.formulas.formualizer_adapter import apply
 from xlaic.formulas.functions.registry import ORDINARY, define, require
-from xlaic.formulas.grid import Ref, Value, aligned, filled, positions, size_of
-from xlaic.formulas.values import (
-    FALSE,
-    TRUE,
-    Array,
-    Failed,
-    NotComputed,
-    disputed,
-    first_error,
-    nearly_equal,
-    to_number,
-)
+from xlaic.formulas.sheets import Ref, Value, aligned, filled, positions, size_of
+from xlaic.formulas.values import FALSE, TRUE, Array, Failed, NotComputed, disputed, nearly_equal, to_number
 from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical
 
 _SUBTOTALS = ("AVERAGE", "COUNT", "COUNTA", "MAX", "MIN", "PRODUCT", "STDEV", "STDEVP", "SUM", "VAR", "VARP")
 
 
-def kinds_in(array: Array) -> set[type]:
-    return set(map(type, array.cells[: array.varied * array.width]))
+def _kinds_in(array: Array) -> set[type]:
+    return set(map(type, array.cells[: array.distinct_rows * array.width]))
 
 
 def _countable(array: Array) -> list[float]:
-    kinds = array.derived(kinds_in)
+    kinds = array.derived(_kinds_in)
     if Logical in kinds and (not array.has_gaps or TRUE in array.cells):
         raise disputed("sums or counts cells that hold TRUE or FALSE")
     return cast(list[float], array.cells) if kinds == {float} else [c for c in array.cells if type(c) is float]
 
 
 def _raise_errors(array: Array) -> None:
-    if CellError in array.derived(kinds_in) and (error := first_error(array.cells)):
-        raise Failed(error)
+    if CellError in array.derived(_kinds_in):
+        raise Failed(next(cell for cell in array.cells if type(cell) is CellError))
 
 
-def numbers_in(value: Value) -> list[float]:
-    """Text and blanks in a range are passed over."""
+def _numbers_in(value: Value) -> list[float]:
+    """The numbers in a range or array, whose text and blanks are passed over, or a single value as a number."""
     if not isinstance(value, Ref | Array):
         if isinstance(value, str):
             raise disputed("gives text where a number or range is expected")
@@ -54,16 +44,16 @@ def numbers_in(value: Value) -> list[float]:
 
 
 def _numbers(values: Sequence[Value]) -> list[float]:
-    return numbers_in(values[0]) if len(values) == 1 else list(chain.from_iterable(map(numbers_in, values)))
+    return _numbers_in(values[0]) if len(values) == 1 else list(chain.from_iterable(map(_numbers_in, values)))
 
 
-def ascending(array: Array) -> list[float]:
+def _ascending(array: Array) -> list[float]:
     return sorted(cell for cell in array.cells if type(cell) is float)
 
 
 def _ranked(value: Value) -> list[float]:
-    numbers = numbers_in(value)
-    return filled(value).derived(ascending) if len(numbers) > 1 else numbers
+    numbers = _numbers_in(value)
+    return filled(value).derived(_ascending) if len(numbers) > 1 else numbers
 
 
 def _aggregate(names: str, compute: Callable[[list[float]], Any]) -> None:
@@ -91,14 +81,14 @@ _aggregate("MIN", partial(min, default=0.0))
 _aggregate("MAX", partial(max, default=0.0))
 _aggregate("PRODUCT", lambda numbers: math.prod(numbers) if numbers else 0.0)
 for _names in ("MEDIAN", "DEVSQ", "SKEW", "KURT", "STDEV.S STDEV", "STDEV.P STDEVP", "VAR.S VAR", "VAR.P VARP"):
-    _aggregate(_names, partial(engine.apply, _names.split()[0]))
-define("NPV", "nr", repeated="r")(lambda rate, *values: _npv(rate, values))
+    _aggregate(_names, partial(apply, _names.split()[0]))
 
 
-def _npv(rate: float, values: Sequence[Value]) -> Any:
+@define("NPV", "nr", repeated="r")
+def _npv(rate: float, *values: Value) -> Any:
     if any(min(size_of(value)) > 1 for value in values):
         raise disputed("discounts a block of several rows and columns")
-    return engine.apply("NPV", rate, _numbers(values))
+    return apply("NPV", rate, _numbers(values))
 
 
 @define("COUNT", "r", repeated="r")
@@ -130,9 +120,9 @@ def _sum_product(*values: Value) -> float:
     if size_of(values[0]) == (1, 1) and not all(isinstance(array.cells[0], float | CellError) for array in arrays):
         raise disputed("gives SUMPRODUCT a single cell that is not a number")
     for array in arrays:
-        numbers_in(array)
+        _numbers_in(array)
     if len(arrays) == 1:
-        return math.fsum(numbers_in(arrays[0]))
+        return math.fsum(_numbers_in(arrays[0]))
     factors = ([cell if type(cell) is float else 0.0 for cell in array.cells] for array in arrays)
     return math.fsum(map(math.prod, zip(*factors, strict=True)))
 
@@ -141,13 +131,14 @@ def _pairs(first: Value, second: Value) -> tuple[list[float], list[float]]:
     if size_of(first) != size_of(second):
         raise disputed("pairs ranges of different shapes")
     a, b = aligned(first, second)
-    numbers_in(a), numbers_in(b)
+    _numbers_in(a)  # these raise for an error value, TRUE or FALSE
+    _numbers_in(b)
     pairs = [(x, y) for x, y in zip(a.cells, b.cells, strict=True) if type(x) is float and type(y) is float]
     return [x for x, _ in pairs], [y for _, y in pairs]
 
 
 def _paired(name: str, first: Value, second: Value) -> Any:
-    return engine.apply(name, *_pairs(first, second))
+    return apply(name, *_pairs(first, second))
 
 
 for _name in ("SLOPE", "INTERCEPT", "CORREL", "RSQ", "COVARIANCE.S", "COVARIANCE.P"):
@@ -157,26 +148,24 @@ for _name in ("SLOPE", "INTERCEPT", "CORREL", "RSQ", "COVARIANCE.S", "COVARIANCE
 @define("SUMXMY2", "aa")
 def _squared_differences(first: Value, second: Value) -> float:
     xs, ys = _pairs(first, second)
-    if not xs or any(str in array.derived(kinds_in) for array in aligned(first, second)):
+    if not xs or any(str in array.derived(_kinds_in) for array in aligned(first, second)):
         raise disputed("takes differences of ranges that hold text, or no numbers")
     return math.fsum((x - y) ** 2 for x, y in zip(xs, ys, strict=True))
 
 
-@define("FORECAST", "naa")
-def _forecast(x: float, known: Value, given: Value) -> Any:
-    return engine.apply("FORECAST", x, *_pairs(known, given))
+define("FORECAST", "naa")(lambda x, known, given: apply("FORECAST", x, *_pairs(known, given)))
 
 
-def _nth(sign: int, value: Value, k: float) -> float:
+def _nth(from_smallest: bool, value: Value, k: float) -> float:
     numbers = _ranked(value)
     if not k.is_integer():
         raise disputed("asks for a rank that is not a whole number")
     require(1 <= k <= len(numbers))
-    return numbers[int(k) - 1 if sign > 0 else -int(k)]
+    return numbers[int(k) - 1 if from_smallest else -int(k)]
 
 
-define("SMALL", "rn")(partial(_nth, 1))
-define("LARGE", "rn")(partial(_nth, -1))
+define("SMALL", "rn")(partial(_nth, True))
+define("LARGE", "rn")(partial(_nth, False))
 
 
 def _rank(share_of_ties: float, number: float, value: Value, upward: bool = False) -> float:
@@ -232,10 +221,10 @@ def _subtotal(code: int, *values: Value) -> Any:
     for value in values:
         if not isinstance(value, Ref):
             raise disputed("takes a subtotal of something other than cells")
-        grid = value.grid
-        for (row, column), cell in zip(positions(grid.used(value.area)), filled(value).cells, strict=True):
-            task = grid.tasks.get((row, column))
-            if row in grid.sheet.hidden_rows:
+        sheet = value.sheet
+        for (row, column), cell in zip(positions(sheet.used(value.area)), filled(value).cells, strict=True):
+            task = sheet.tasks.get((row, column))
+            if row in sheet.saved.markup.hidden_rows:
                 if code < 100:
                     raise NotComputed("it takes a subtotal over rows that are hidden or filtered")
             elif not (task and "SUBTOTAL(" in task.formula.text.upper()):

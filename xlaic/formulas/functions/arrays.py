@@ -3,7 +3,7 @@
 from itertools import chain, compress
 
 from xlaic.formulas.functions.registry import define
-from xlaic.formulas.grid import Value, require_size, size_of, whole
+from xlaic.formulas.sheets import Value, require_size, size_of, whole
 from xlaic.formulas.values import Array, NotComputed, to_truth
 from xlaic.table.cells import Cell
 
@@ -45,7 +45,8 @@ def _filter(value: Value, wanted: Value, otherwise: Value = None) -> Value:
 @define("SORT", "a", "ee")
 def _sort(value: Value, column: Cell = None, order: Cell = None) -> Array:
     rows = whole(value).rows()
-    if isinstance(column := 1.0 if column is None else column, float) and 1 <= column <= len(rows[0]):
+    column = 1.0 if column is None else column
+    if isinstance(column, float) and 1 <= column <= len(rows[0]):
         keys = [key for row in rows if isinstance(key := row[int(column) - 1], float)]
         if len(keys) == len(rows) and order in (None, 1.0, -1.0):
             return _array([rows[i] for i in sorted(range(len(rows)), key=keys.__getitem__, reverse=order == -1.0)])

@@ -3,14 +3,14 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
 from xlaic.formulas.functions.matching import Index
 from xlaic.formulas.functions.registry import ORDINARY, define
-from xlaic.formulas.grid import Ref, Value, aligned, size_of
+from xlaic.formulas.sheets import Ref, Value, aligned, size_of
 from xlaic.formulas.values import FALSE, TRUE, Array, Failed, NotComputed, disputed, parse_number
 from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical
 
@@ -56,7 +56,7 @@ def _matches(array: Array, criterion: Cell) -> tuple[Collection[int], bool]:
     if not isinstance(value, float) or TRUE in index.places or FALSE in index.places:
         raise disputed(f'applies the criterion "{criterion}" to text, TRUE or FALSE')
     index.require_clear(value)
-    cut = (bisect_right if sign in ("<=", ">") else bisect_left)(index.numbers, value)
+    cut = bisect_right(index.numbers, value) if sign in ("<=", ">") else bisect_left(index.numbers, value)
     return index.number_places[:cut] if sign[0] == "<" else index.number_places[cut:], False
 
 
@@ -75,7 +75,8 @@ def _select(ranges: Sequence[Value], criteria: Sequence[Cell]) -> tuple[list[Arr
 @define("COUNTIF", "re")
 def _count(*pairs: Any) -> int:
     arrays, places, blanks_match = _select(pairs[::2], pairs[1::2])
-    return len(places) + blanks_match * (math.prod(size_of(pairs[0])) - len(arrays[0].cells))
+    trailing_blanks = math.prod(size_of(pairs[0])) - len(arrays[0].cells)
+    return len(places) + trailing_blanks if blanks_match else len(places)
 
 
 def _over_matches(name: str, values: Value, *pairs: Any) -> Any:
@@ -84,16 +85,13 @@ def _over_matches(name: str, values: Value, *pairs: Any) -> Any:
     return ORDINARY[name].compute(Array(cells, len(cells), 1))
 
 
-def _with_one_criterion(name: str) -> Callable[..., Any]:
-    def compute(tested: Value, criterion: Cell, values: Value = None) -> Any:
-        if values is not None and size_of(values) != size_of(tested):
-            raise NotComputed(f"the two ranges of its {name}IF differ in size")
-        return _over_matches(name, tested if values is None else values, tested, criterion)
-
-    return compute
+def _with_one_criterion(name: str, tested: Value, criterion: Cell, values: Value = None) -> Any:
+    if values is not None and size_of(values) != size_of(tested):
+        raise NotComputed(f"the two ranges of its {name}IF differ in size")
+    return _over_matches(name, tested if values is None else values, tested, criterion)
 
 
 for _name in ("SUM", "AVERAGE", "MIN", "MAX"):
     define(f"{_name}IFS", "rre", repeated="re")(partial(_over_matches, _name))
 for _name in ("SUM", "AVERAGE"):
-    define(f"{_name}IF", "re", "r")(_with_one_criterion(_name))
+    define(f"{_name}IF", "re", "r")(partial(_with_one_criterion, _name))

@@ -1,42 +1,34 @@
 """Lookups, and the functions that make references."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from xlaic.formulas.functions.matching import Index
 from xlaic.formulas.functions.registry import define
-from xlaic.formulas.grid import Ref, Value, filled, part, shape, size_of
+from xlaic.formulas.sheets import Ref, Value, filled, part, shape, size_of
 from xlaic.formulas.values import REF_ERROR, Array, Failed, NotComputed, disputed, sort_key, to_value, to_whole
 from xlaic.table.addresses import Area
-from xlaic.table.cells import NA_ERROR, VALUE_ERROR, Cell, CellError, Logical
+from xlaic.table.cells import NA_ERROR, VALUE_ERROR, Cell, Logical
 from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
 
-
-def _range(value: Value) -> Value:
-    if isinstance(value, CellError):
-        raise Failed(value)
-    return value
-
-
-define("ROWS", "r")(lambda value: size_of(_range(value))[0])
-define("COLUMNS", "r")(lambda value: size_of(_range(value))[1])
+define("ROWS", "r")(lambda value: size_of(to_value(value))[0])
+define("COLUMNS", "r")(lambda value: size_of(to_value(value))[1])
 
 
 @define(":", "rr")
 def _span(first: Value, last: Value) -> Ref:
-    _range(first), _range(last)
-    if not (isinstance(first, Ref) and isinstance(last, Ref) and first.grid is last.grid):
+    first, last = to_value(first), to_value(last)
+    if not (isinstance(first, Ref) and isinstance(last, Ref) and first.sheet is last.sheet):
         raise disputed("joins two ends of a range that are not cells of one sheet")
-    corners = list(zip(first.area, last.area, strict=True))
-    return Ref(first.grid, Area(min(corners[0]), min(corners[1]), max(corners[2]), max(corners[3])))
+    tops, lefts, bottoms, rights = zip(first.area, last.area, strict=True)
+    return Ref(first.sheet, Area(min(tops), min(lefts), max(bottoms), max(rights)))
 
 
 @define("INDEX", "aw", "w")
 def _index(value: Value, row: int, column: int | None = None) -> Value:
-    height, width = size_of(_range(value))
+    height, width = size_of(to_value(value))
     if column is None:
         if height > 1 and width > 1:
             raise disputed("gives INDEX one position in a block of several rows and columns")
@@ -51,7 +43,8 @@ def _index(value: Value, row: int, column: int | None = None) -> Value:
 
 @define("OFFSET", "rww", "vv")
 def _offset(start: Value, down: int, across: int, *size: Cell) -> Ref:
-    if not isinstance(_range(start), Ref) or not isinstance(start, Ref):
+    start = to_value(start)
+    if not isinstance(start, Ref):
         raise Failed(VALUE_ERROR)
     given = zip((*size, None, None), shape(start.area), strict=False)
     height, width = (usual if length is None else to_whole(length) for length, usual in given)
@@ -61,25 +54,23 @@ def _offset(start: Value, down: int, across: int, *size: Cell) -> Ref:
     area = Area(top, left, top + height - 1, left + width - 1)
     if not (0 <= top <= area.bottom <= LAST_ROW and 0 <= left <= area.right <= LAST_COLUMN):
         raise Failed(REF_ERROR)
-    return Ref(start.grid, area)
+    return Ref(start.sheet, area)
 
 
-def _sequence(kind: type, step: int) -> Callable[[Array], tuple[list[Any], list[int], bool]]:
-    def derive(array: Array) -> tuple[list[Any], list[int], bool]:
-        places = [place for place, cell in enumerate(array.cells) if type(cell) is kind][::step]
-        keys: list[Any] = [array.cells[place] for place in places]
-        keys = list(map(sort_key, keys)) if kind is str else keys
-        return keys, places, all(a < b or (a == b and step > 0) for a, b in pairwise(keys))
-
-    return derive
+def _search_keys(kind: type, order: int, array: Array) -> tuple[list[Any], list[int], bool]:
+    """An array's numbers or texts from its low end, their places, and whether they are sorted."""
+    places = [place for place, cell in enumerate(array.cells) if type(cell) is kind][::order]
+    keys: list[Any] = [array.cells[place] for place in places]
+    keys = list(map(sort_key, keys)) if kind is str else keys
+    return keys, places, all(a < b or (a == b and order > 0) for a, b in pairwise(keys))
 
 
-_SEQUENCES = {(kind, step): _sequence(kind, step) for kind in (float, str) for step in (1, -1)}
+_SEARCH_KEYS = {(kind, order): partial(_search_keys, kind, order) for kind in (float, str) for order in (1, -1)}
 
 
 def _find(value: Cell, line: Value, order: int) -> int:
     """The place of a value in a row or column: exact for order 0, else in ascending or descending cells."""
-    if min(size_of(_range(line))) > 1:
+    if min(size_of(to_value(line))) > 1:
         raise Failed(NA_ERROR)
     if value is None:
         raise disputed("looks up an empty cell")
@@ -92,7 +83,7 @@ def _find(value: Cell, line: Value, order: int) -> int:
     if isinstance(value, Logical) or Logical.TRUE in index.places or Logical.FALSE in index.places:
         raise disputed("looks up by order among TRUE and FALSE")
     index.require_clear(value)
-    keys, places, in_order = array.derived(_SEQUENCES[str if isinstance(value, str) else float, order])
+    keys, places, in_order = array.derived(_SEARCH_KEYS[str if isinstance(value, str) else float, order])
     key: Any = sort_key(value) if isinstance(value, str) else value
     past_all = order > 0 and isinstance(value, float) and keys and value > index.numbers[-1]
     if not (in_order or past_all) or (isinstance(value, str) and index.numbers):
@@ -117,9 +108,10 @@ define("MATCH", "vr", "n")(lambda value, line, order=1.0: _find(value, line, (or
 
 
 def _table_lookup(vertical: bool, value: Cell, table: Value, index: int, by_order: bool = True) -> Cell:
-    if not 1 <= index <= size_of(_range(table))[vertical]:
+    height, width = size_of(to_value(table))
+    if not 1 <= index <= (width if vertical else height):
         raise disputed("looks up a row or column outside its table")
-    return _item(_line(table, index - 1, vertical), _find(value, _line(table, 0, vertical), by_order))
+    return _item(_line(table, index - 1, vertical), _find(value, _line(table, 0, vertical), int(by_order)))
 
 
 define("VLOOKUP", "vrw", "b")(partial(_table_lookup, True))
@@ -140,6 +132,6 @@ def _lookup(value: Cell, keys: Value, results: Value = None) -> Cell:
 def _xlookup(value: Cell, keys: Value, results: Value, otherwise: Cell = None, mode: int = 0, way: int = 1) -> Cell:
     if mode or way != 1 or value is None or size_of(keys) != size_of(results) or min(size_of(keys)) > 1:
         raise NotComputed("XLOOKUP is computed for an exact match from the start, with one row or column of results")
-    if places := filled(_range(keys)).derived(Index).equal(value, wild=False):
+    if places := filled(to_value(keys)).derived(Index).equal(value, wild=False):
         return _item(results, places[0])
     return NA_ERROR if otherwise is None else to_value(otherwise)

@@ -7,23 +7,10 @@ from functools import partial
 from itertools import repeat
 from typing import Any, NamedTuple, TypeVar
 
-from xlaic.formulas import engine
-from xlaic.formulas.grid import Value, require_size
-from xlaic.formulas.values import (
-    DIV_ERROR,
-    FALSE,
-    MAX_TEXT,
-    TRUE,
-    Array,
-    Failed,
-    NotComputed,
-    disputed,
-    to_number,
-    to_string,
-    to_truth,
-    to_value,
-    to_whole,
-)
+from xlaic.formulas import values
+from xlaic.formulas.formualizer_adapter import apply
+from xlaic.formulas.sheets import Value, require_size
+from xlaic.formulas.values import DIV_ERROR, FALSE, MAX_TEXT, TRUE, Array, Failed, NotComputed, disputed
 from xlaic.table.cells import NUM_ERROR
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -31,11 +18,11 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 # One letter for each parameter. A function runs once for each cell of an array given for a parameter of these kinds:
 # number, whole number, text, truth, any value but an error, and any value at all.
 CONVERSIONS: dict[str, Callable[[Any], Any]] = {
-    "n": to_number,
-    "w": to_whole,
-    "t": to_string,
-    "b": to_truth,
-    "v": to_value,
+    "n": values.to_number,
+    "w": values.to_whole,
+    "t": values.to_string,
+    "b": values.to_truth,
+    "v": values.to_value,
     "e": lambda cell: cell,
 }
 # These take a range or array whole. An `a` works over ranges even outside an array formula.
@@ -57,18 +44,12 @@ class Ordinary(NamedTuple):
         return (listed + self.repeated * extra)[:count]
 
     def bind(self, kinds: str) -> Callable[..., Value]:
+        """The function for arguments of these kinds. It converts them, and gives a cell or an error value."""
         compute, conversions = self.compute, [CONVERSIONS.get(kind, CONVERSIONS["e"]) for kind in kinds]
-
-        numeric = not kinds.strip("nve")  # a number is converted to itself
 
         def run(*arguments: Value) -> Any:
             try:
-                for argument in arguments:
-                    if not numeric or type(argument) is not float:
-                        result = compute(*map(operator.call, conversions, arguments))
-                        break
-                else:
-                    result = compute(*arguments)
+                result = compute(*map(operator.call, conversions, arguments))
             except Failed as failure:
                 return failure.error
             except ZeroDivisionError:
@@ -99,9 +80,9 @@ def define(names: str, required: str, optional: str = "", repeated: str = "") ->
 
 
 def delegate(names: str, required: str, optional: str = "") -> None:
-    """Functions that the engine gets right as they are."""
+    """Functions that formualizer gets right as they are."""
     for name in names.split():
-        define(name, required, optional)(partial(engine.apply, name))
+        define(name, required, optional)(partial(apply, name))
 
 
 def require(condition: bool) -> None:
@@ -121,6 +102,6 @@ def broadcast(run: Callable[..., Any], arguments: Sequence[Value], lifted: Seque
     if any(a.height not in (1, height) or a.width not in (1, width) for a in arrays.values()):
         raise disputed("combines ranges of different sizes")
     require_size(height, width)
-    rows = max(array.varied for array in arrays.values())
+    rows = max(array.distinct_rows for array in arrays.values())
     columns = [arrays[i].spread(rows, width) if i in arrays else repeat(x) for i, x in enumerate(arguments)]
     return Array(list(map(run, *columns)), height, width)

@@ -2,10 +2,9 @@
 
 import math
 import operator
-from collections.abc import Callable
 from functools import partial
 
-from xlaic.formulas import engine
+from xlaic.formulas.formualizer_adapter import apply
 from xlaic.formulas.functions.registry import define, delegate, require
 from xlaic.formulas.values import NotComputed, compare, disputed, nearly_equal, to_number, to_whole
 from xlaic.table.cells import NA_ERROR, Cell, CellError, Logical
@@ -74,23 +73,23 @@ delegate("FACT", "w")
 delegate("COMBIN", "ww")
 
 
-def _plain(cell: Cell) -> float:
+def _not_logical(cell: Cell) -> float:
     if isinstance(cell, Logical):
         raise disputed("takes TRUE or FALSE as a number here")
     return to_number(cell)
 
 
-define("VALUE", "v")(_plain)
-define("ERF", "v")(lambda cell: math.erf(_plain(cell)))
-define("ERFC", "v")(lambda cell: math.erfc(_plain(cell)))
-define("ISEVEN", "v")(lambda cell: to_whole(_plain(cell)) % 2 == 0)
-define("ISODD", "v")(lambda cell: to_whole(_plain(cell)) % 2 == 1)
+define("VALUE", "v")(_not_logical)
+define("ERF", "v")(lambda cell: math.erf(_not_logical(cell)))
+define("ERFC", "v")(lambda cell: math.erfc(_not_logical(cell)))
+define("ISEVEN", "v")(lambda cell: to_whole(_not_logical(cell)) % 2 == 0)
+define("ISODD", "v")(lambda cell: to_whole(_not_logical(cell)) % 2 == 1)
 
 
 def _annuity(name: str, rate: float, periods: float, amount: float, end: float = 0.0, due: float = 0.0) -> float:
     if rate <= -1 or 0 < abs(rate) < 1e-7 or periods <= 0 or due not in (0, 1):
         raise NotComputed(f"{name} is not computed for this rate, term or type")
-    return float(engine.apply(name, rate, periods, amount, end, due))
+    return float(apply(name, rate, periods, amount, end, due))
 
 
 for _name in ("PV", "FV", "PMT"):
@@ -100,7 +99,7 @@ for _name in ("PV", "FV", "PMT"):
 def _round(name: str, number: float, digits: int = 0) -> float:
     if abs(digits) > 15:
         raise NotComputed(f"{name} is computed for up to 15 digits")
-    return float(engine.apply(name, number, float(digits)))
+    return float(apply(name, number, float(digits)))
 
 
 for _name in ("ROUND", "ROUNDUP", "ROUNDDOWN", "TRUNC"):
@@ -143,7 +142,7 @@ def _gammaln(x: float) -> float:
 define("GAMMA", "n")(math.gamma)
 
 
-def _day(serial: float) -> float:
+def _valid_day(serial: float) -> float:
     if not _FIRST_DAY <= serial <= _LAST_DAY:
         raise disputed("uses a date before March 1900 or after 9999")
     return float(serial)
@@ -153,23 +152,20 @@ def _day(serial: float) -> float:
 def _date(year: int, month: int, day: int) -> float:
     if not (1900 < year < 9999 and abs(month) < 10_000 and abs(day) < 30_000):
         raise disputed("uses a date before 1901 or after 9998")
-    return _day(engine.apply("DATE", float(year), float(month), float(day)))
+    return _valid_day(apply("DATE", float(year), float(month), float(day)))
 
 
-def _of_date(name: str) -> Callable[..., float]:
-    return lambda serial: engine.apply(name, _day(serial))
+def _of_date(name: str, serial: float) -> float:
+    return float(apply(name, _valid_day(serial)))
 
 
-def _months_on(name: str) -> Callable[..., float]:
-    def shift(start: Cell, count: Cell) -> float:
-        serial, months = _plain(start), to_whole(_plain(count))
-        _day(serial + 32 * months)
-        return _day(engine.apply(name, _day(serial) // 1, float(months)))
-
-    return shift
+def _months_on(name: str, start: Cell, count: Cell) -> float:
+    serial, months = _not_logical(start), to_whole(_not_logical(count))
+    _valid_day(serial + 32 * months)
+    return _valid_day(apply(name, _valid_day(serial) // 1, float(months)))
 
 
 for _name in ("YEAR", "MONTH", "DAY"):
-    define(_name, "n")(_of_date(_name))
+    define(_name, "n")(partial(_of_date, _name))
 for _name in ("EDATE", "EOMONTH"):
-    define(_name, "vv")(_months_on(_name))
+    define(_name, "vv")(partial(_months_on, _name))

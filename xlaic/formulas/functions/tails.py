@@ -1,6 +1,6 @@
 """Both tails of a distribution, each to full precision.
 
-The engine takes one tail as 1 minus the other, which loses a small one, and its gamma series stops too early for
+In formualizer one tail is 1 minus the other, which loses a small one, and the gamma series stops too early for
 shapes above a few hundred. Its beta distribution is sound, so the others are built on that where they can be.
 """
 
@@ -9,7 +9,7 @@ import struct
 from bisect import bisect_left
 from collections.abc import Callable
 
-from xlaic.formulas.engine import apply
+from xlaic.formulas.formualizer_adapter import apply
 
 Tails = tuple[float, float]  # the probabilities below and above
 _LARGEST_BITS = 0x7FE0_0000_0000_0000  # positive floats rise with their bit patterns
@@ -54,12 +54,8 @@ def fisher(x: float, d1: int, d2: int) -> Tails:
     return beta(x, d2 / d1, d1 / 2, d2 / 2)
 
 
-def absolute_t(x: float, df: int) -> Tails:
-    return fisher(x * x, 1, df)
-
-
 def student(x: float, df: int) -> Tails:
-    beyond = absolute_t(x, df)[1] / 2
+    beyond = fisher(x * x, 1, df)[1] / 2
     return (beyond, 1 - beyond) if x < 0 else (1 - beyond, beyond)
 
 

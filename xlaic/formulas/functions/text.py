@@ -6,10 +6,10 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import partial
 from typing import Any
 
-from xlaic.formulas import engine
+from xlaic.formulas.formualizer_adapter import apply
 from xlaic.formulas.functions.matching import wildcards
 from xlaic.formulas.functions.registry import define, delegate, require_length
-from xlaic.formulas.grid import Value, filled, whole
+from xlaic.formulas.sheets import Value, filled, whole
 from xlaic.formulas.values import Failed, NotComputed, disputed, parse_number, shown, to_string
 from xlaic.table.cells import VALUE_ERROR, Cell, Logical
 
@@ -28,18 +28,18 @@ def _countable(text: str) -> str:
     return text
 
 
-def _by_position(name: str, *arguments: Any) -> Any:
-    return engine.apply(name, *(_countable(x) if isinstance(x, str) else x for x in arguments))
+def _by_position(name: str, text: str, *numbers: int) -> Any:
+    return apply(name, _countable(text), *numbers)
 
 
 def _change_case(change: Callable[[str], str], text: str) -> str:
-    """The engine changes only A to Z."""
+    """Not left to formualizer, which changes only A to Z."""
     if len(text.upper()) != len(text) or len(text.lower()) != len(text):
         raise disputed("changes the case of a letter such as ß")
     return change(text)
 
 
-# The engine's TRIM also takes tabs and the no-break spaces of pasted text.
+# In formualizer, TRIM also takes tabs and the no-break spaces of pasted text.
 define("TRIM", "t")(lambda text: " ".join(filter(None, text.split(" "))))
 delegate("EXACT", "tt")
 define("UPPER", "t")(partial(_change_case, str.upper))
@@ -58,7 +58,7 @@ def _substitute(text: str, old: str, new: str, *which: int) -> Any:
     if not old or old not in text:
         return text
     require_length(0 if which else text.count(old) * len(new))
-    return engine.apply("SUBSTITUTE", text, old, new, *which)
+    return apply("SUBSTITUTE", text, old, new, *which)
 
 
 @define("REPT", "tw")
@@ -93,7 +93,8 @@ define("SEARCH", "tt", "w")(partial(_find, False))
 
 @define("TEXTJOIN", "tbr", repeated="r")
 def _join(separator: str, skip_empty: bool, *values: Value) -> str:
-    texts = [to_string(cell) for value in values for cell in (filled if skip_empty else whole)(value).cells]
+    read = filled if skip_empty else whole
+    texts = [to_string(cell) for value in values for cell in read(value).cells]
     texts = [text for text in texts if text or not skip_empty]
     require_length(sum(map(len, texts)) + len(separator) * (len(texts) - 1))
     return separator.join(texts)
@@ -110,7 +111,7 @@ def _text(cell: Cell, code: str) -> Any:
         raise disputed("gives TEXT something other than a number")
     number = cell if isinstance(cell, float) else 0.0
     if _DATE_FORMAT.fullmatch(code.lower()) and 61 <= number < 2_958_465:
-        return engine.apply("TEXT", number // 1, code.lower())
+        return apply("TEXT", number // 1, code.lower())
     form = _NUMBER_FORMAT.fullmatch(code)
     if not form or len(code) > 60 or (form["exponent"] and form["whole"] != "0"):
         raise NotComputed(f'TEXT is not computed for the format "{code[:60]}"')

@@ -7,7 +7,7 @@ from typing import Any
 
 from xlaic.catalogue import call
 from xlaic.catalogue.definition import Argument, Block, Function, Result, as_block
-from xlaic.hosts.libreoffice.interface import Passing, passing, takes_document
+from xlaic.hosts.libreoffice.interface import Passing, passing
 from xlaic.hosts.libreoffice.ranges import CIRCULAR, ERRORS, CircularReference, read_range
 from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical, to_text
 
@@ -23,30 +23,28 @@ WRITTEN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:([^0-9E])[0-9]*[1-9])?(?:E[+
 def method(function: Function, decimal_mark: Callable[[], str]) -> Callable[..., Any]:
     """The add-in's method for a function of the catalogue."""
     ways = [passing(parameter) for parameter in function.parameters]
-    skipped = takes_document(function)
-    table_at = ways.index(Passing.REFERENCE) if skipped else None
 
     def run(_add_in: object, *given: Any) -> Any:
-        values = given[skipped:]
+        document, values = (given[0], given[1:]) if Passing.REFERENCE in ways else (None, given)
+        reference = dict(zip(ways, values, strict=True)).get(Passing.REFERENCE)
         try:
-            table = () if table_at is None or values[table_at] is None else read_range(values[table_at], given[0])
+            table = () if reference is None else read_range(reference, document)
         except CircularReference:
             return to_calc(CellError(ERRORS[CIRCULAR]), function.returns_array)
-        arguments: list[Argument] = []
-        for way, value in zip(ways, values, strict=True):
-            if value is None:
-                arguments.append(None)
-            elif way is Passing.REFERENCE:
-                arguments.append(table)
-            elif way is Passing.TEXT:
-                arguments.append(from_text(value, table, decimal_mark))
-            elif way is Passing.TEXTS:
-                arguments.append(tuple(tuple(from_text(text, table, decimal_mark) for text in row) for row in value))
-            else:
-                arguments.append(from_any(value))
+        arguments = [_from_calc(way, value, table, decimal_mark) for way, value in zip(ways, values, strict=True)]
         return to_calc(call(function.name, arguments), function.returns_array)
 
     return run
+
+
+def _from_calc(way: Passing, value: Any, table: Block, decimal_mark: Callable[[], str]) -> Argument:
+    if value is None:
+        return None
+    if way is Passing.TEXT:
+        return from_text(value, table, decimal_mark)
+    if way is Passing.TEXTS:
+        return tuple(tuple(from_text(text, table, decimal_mark) for text in row) for row in value)
+    return table if way is Passing.REFERENCE else from_any(value)
 
 
 def from_text(text: str, table: Block, decimal_mark: Callable[[], str]) -> Cell:

@@ -104,7 +104,7 @@ def _diagnose_add_in(unopkg: Path) -> Diagnosis:
 
 
 def _shell_warning() -> str:
-    """A distribution's LibreOffice takes its Python library from the first python3 on PATH, and fails on another's."""
+    """A warning if the first python3 on PATH is not the system's: LibreOffice would load its library, and fail."""
     if sys.platform != "linux" or shutil.which("python3") in ("/usr/bin/python3", "/bin/python3", None):
         return ""
     return " Start LibreOffice from the menu: this shell's Python environment can break LibreOffice's own."

@@ -24,7 +24,7 @@ class Passing(Enum):
 def passing(parameter: Parameter) -> Passing:
     if parameter.optional:
         return Passing.ANY
-    if parameter.name == "table":
+    if parameter.kind == "table":
         return Passing.REFERENCE
     return {"value": Passing.TEXT, "values": Passing.TEXTS, "range": Passing.ANY}[parameter.shape]
 

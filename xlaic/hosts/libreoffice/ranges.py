@@ -67,7 +67,7 @@ def _read(area: Any, document: Any) -> Block:
 def _errors_and_logicals(
     block: Block, area: Any, document: Any, top: int
 ) -> Iterator[tuple[int, int, CellError | Logical]]:
-    """Calc gives None for an error, and has no boolean but 0 or 1 in a boolean format."""
+    """Each error and boolean with its row and column. Calc gives None for the one, and 0 or 1 for the other."""
     for column, cells in enumerate(zip(*block, strict=True)):
         values = set(cells)
         if None in values:

@@ -9,9 +9,10 @@ import pytest
 
 from tests.support.formula_books import Spill, Stored, as_calculated, make_book
 from xlaic.batch.calc import calculate
-from xlaic.batch.review import PointedTable, review
 from xlaic.engine.rules import load_rules
 from xlaic.engine.settings import package_folder
+from xlaic.formulas import Range
+from xlaic.formulas.verification import verify
 from xlaic.table.addresses import Area
 from xlaic.table.cells import NOT_COMPUTED
 
@@ -22,7 +23,7 @@ BEST = 1 / (1 + math.exp(-1))
 
 def look(cells, calculated=False, found=None):
     data = make_book({"S": {"A1": TABLE, **cells}})
-    return review(as_calculated(data) if calculated else data, load_rules(), found)
+    return verify(as_calculated(data) if calculated else data, load_rules(), found)
 
 
 def raised(cells, **options):
@@ -35,7 +36,7 @@ def rules_raised_by(example):
         return Stored(formula, float(stored)) if arrow else float(text) if text.isdigit() else text or None
 
     data = as_calculated(make_book({"S": {"A1": [list(map(cell, row)) for row in csv.reader(example.splitlines())]}}))
-    return {finding.rule for finding in (*review(data, load_rules()).findings, *calculate(data).findings)}
+    return {finding.rule for finding in (*verify(data, load_rules()).findings, *calculate(data).findings)}
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule["name"])
@@ -132,11 +133,8 @@ def test_each_table_that_calls_point_at_is_given_once():
         '=AICWEIGHT(A2,A1:B3,"AIC","")',
         "=AICSCORE(1,2)",
     ]
-    tables = look({"D1": [calls]}).tables
-    assert [table._replace(criterion=table.criterion and table.criterion.upper()) for table in tables] == [
-        PointedTable("S", Area(0, 0, 2, 1), None, None),
-        PointedTable("S", Area(0, 0, 2, 1), "AIC", None),
-    ]
+    table = Range("S", Area(0, 0, 2, 1))
+    assert look({"D1": [calls]}).tables == [(table, None), (table, "aic")]
 
 
 def test_a_tables_own_faults_are_left_to_its_verdict():
@@ -201,7 +199,8 @@ def test_cells_that_feed_a_table_or_show_its_results_are_traced_to_it():
     cells = {"B2": "=E1", "E1": "=INDEX(F1:F9,1)", "F1": 100, "G1": "=AICWEIGHT(A2,A1:B3)", "H1": "=G1", "I1": "=H1*2"}
     lineage = look(cells | {"J1": "=AICSCORE(K1,2)", "K1": -48, "L1": "=B3"}).lineage
     for trace, expected in ((lineage.feeds, "EF"), (lineage.shows, "GHI")):
-        traced = {letter: roles for n, letter in enumerate("EFGHIJKL", 4) if (roles := trace("S", Area(0, n, 1, n)))}
+        cells = {letter: Range("S", Area(0, n, 1, n)) for n, letter in enumerate("EFGHIJKL", 4)}
+        traced = {letter: roles for letter in cells if (roles := trace(cells[letter]))}
         assert traced == {letter: {"model", "AIC"} for letter in expected}
 
 
@@ -220,7 +219,7 @@ def test_libreoffice_saving_fifteen_digits_makes_nothing_stale(scale, office, tm
     scores = [[name, f"={scale}*PI()+SQRT({gap})"] for name, gap in (("a", 0.002), ("b", 0.003), ("c", 700))]
     (tmp_path / "in.xlsx").write_bytes(make_book({"S": {"A1": [TABLE[0], *scores], "D1": [results]}}))
     office.convert(tmp_path / "in.xlsx", tmp_path / "out.xlsx", recalculate=True)
-    result = review((tmp_path / "out.xlsx").read_bytes(), load_rules())
+    result = verify((tmp_path / "out.xlsx").read_bytes(), load_rules())
     assert (len(result.tables), result.findings) == (1, [])
 
 

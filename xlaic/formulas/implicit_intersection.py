@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from xlaic.formulas.grid import Ref, Task, Value
+from xlaic.formulas.sheets import Ref, Task, Value
 from xlaic.formulas.values import Array, NotComputed
 from xlaic.table.cells import VALUE_ERROR, Cell
 
@@ -23,16 +23,18 @@ def needs_array_formula(what: str) -> NotComputed:
 
 
 def single(reference: Ref, task: Task, mode: Mode) -> Cell | Array:
-    grid, area = reference
+    """What a reference gives where one value is expected: a cell, or an array to work through."""
+    sheet, area = reference
     top, left, bottom, right = area
     if top == bottom and left == right:
-        return grid.cell(top, left)
+        return sheet.cell(top, left)
     if mode.over_ranges:
-        return grid.read(area)
+        return sheet.read(area)
     if mode is Mode.MEANT_WHOLE:
         raise needs_array_formula(f"works on each cell of {area}")
-    row, column = top if top == bottom else task.row, left if left == right else task.column
-    return grid.cell(row, column) if area.holds(row, column) else VALUE_ERROR
+    row = top if top == bottom else task.row
+    column = left if left == right else task.column
+    return sheet.cell(row, column) if area.holds(row, column) else VALUE_ERROR
 
 
 def one_value(value: Value, task: Task) -> Cell:

@@ -23,6 +23,7 @@ Input = float | bool | str | Sequence[float]
 
 # Texts, quoted sheet names and the bracketed parts of table references, in which nothing has its usual meaning.
 QUOTED = r""""(?:[^"]|"")*+"|'[^']*'|\[(?:'.|[^\[\]']|\[(?:'.|[^\[\]'])*+\])*+\]"""
+UNREADABLE = "its formula cannot be read"
 TOO_DEEP = f"it is nested too deeply (the limit is {MAX_FORMULA_DEPTH} levels, and 255 operators in a row)"
 
 _BRACKETS = re.compile(f"{QUOTED}|([()])")
@@ -41,7 +42,7 @@ def parse(text: str) -> Node:
     try:
         tree: Node = formualizer.parse(f"={marked}").to_dict()
     except (formualizer.ParserError, formualizer.TokenizerError, UnicodeError) as error:
-        raise NotComputed(TOO_DEEP if "(max " in str(error) else "its formula cannot be read") from error
+        raise NotComputed(TOO_DEEP if "(max " in str(error) else UNREADABLE) from error
     return tree
 
 
@@ -52,11 +53,11 @@ def literal(node: Node) -> Cell:
     if isinstance(value, bool):
         return Logical(value)
     if not isinstance(value, float | int) or not math.isfinite(value):
-        raise NotComputed("its formula cannot be read")
+        raise NotComputed(UNREADABLE)
     return float(value)
 
 
-class _Bench:
+class _OneFormula:
     """A workbook with one formula, whose arguments each have a column."""
 
     def __init__(self, name: str, lengths: tuple[int | None, ...]) -> None:
@@ -82,13 +83,14 @@ class _Bench:
         return self.book.evaluate_cell(_SHEET, 1, 1)
 
 
-_bench = lru_cache(maxsize=128)(_Bench)
+_one_formula = lru_cache(maxsize=128)(_OneFormula)
 
 
 def apply(name: str, *inputs: Input) -> Any:
-    """The engine's value of a function of single values and lists of numbers."""
+    """The value that formualizer gives for a function of single values and lists of numbers."""
+    lengths = tuple([len(x) if type(x) is list else None for x in inputs])
     with _lock:
-        result = _bench(name, tuple([len(x) if type(x) is list else None for x in inputs])).run(inputs)
+        result = _one_formula(name, lengths).run(inputs)
     if isinstance(result, float | str | int):
         return result
     if isinstance(result, dict) and result.get("kind") in _ERRORS:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from xlaic.catalogue import FUNCTIONS
-from xlaic.formulas.engine import QUOTED
+from xlaic.formulas.formualizer_adapter import QUOTED
 
 LIBREOFFICE_SERVICE = "org.xlaic.Functions"
 

@@ -1,0 +1,129 @@
+"""Questions about a computed workbook: what a cell reads, and what it would be if other cells held other values."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import lru_cache
+
+from xlaic.engine.rules import RuleBook
+from xlaic.formulas.calculation import Calculation, SpillResized, compute
+from xlaic.formulas.sheets import Call, CellIndex, Place, Range, Ref, Task, WorkingSheet, positions
+from xlaic.formulas.values import NotComputed
+from xlaic.table.addresses import Area
+from xlaic.table.cells import Cell
+from xlaic.workbook.structure import read_book
+from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW, Position
+
+
+class Evaluator:
+    """A workbook's cells, by `Place`. Sheet names match in any case, and an unknown one raises KeyError."""
+
+    def __init__(self, calculation: Calculation) -> None:
+        self._calculation = calculation
+        self._spills = [task for task in calculation.tasks if task.formula.kind == "dynamic"]
+        self._between = lru_cache(maxsize=64)(self._formulas_between)
+
+    @classmethod
+    def open(cls, data: bytes, rules: RuleBook) -> "Evaluator":
+        """From the bytes of an .xlsx or .xlsm file. Formulas are computed when they are first needed."""
+        return cls(compute(read_book(data), rules, trust=True, wanted=lambda _: ()))
+
+    def formulas_in(self, cells: Range) -> list[Place]:
+        """The first cell of each formula that fills any of these cells."""
+        return [task.place for task in self._sheet(cells.sheet).formulas_in(cells.area)]
+
+    def precedents(self, cell: Place) -> list[Range]:
+        """The ranges that a cell's formula refers to, directly or through names. Empty for a cell with no formula."""
+        found = (reference.range for task in self._tasks(cell) for reference in self._calculation.references(task))
+        return list(dict.fromkeys(found))
+
+    def calls(self, cell: Place) -> list[Call]:
+        """The xlaic calls that a cell's formula has made so far."""
+        return [call for task in self._tasks(cell) for call in task.calls]
+
+    def value(self, cell: Place, changes: Mapping[Place, Cell] = {}) -> Cell:
+        """A cell's value if some cells, formulas among them, held other values. Raises NotComputed if it has none.
+
+        Only formulas between the changes and the cell are computed again, and the workbook is left as it was.
+        """
+        contents: dict[WorkingSheet, dict[Position, Cell | Task]] = defaultdict(dict)
+        repeated = {task: Task(task.sheet, task.formula, task.area) for task in self._between(cell, frozenset(changes))}
+        for task, again in repeated.items():
+            again.program = task.program
+            contents[task.sheet].update(dict.fromkeys(positions(task.area), again))
+        for (sheet, row, column), value in changes.items():
+            contents[self._sheet(sheet)][row, column] = float(value) if isinstance(value, int | float) else value
+        with ExitStack() as stack:
+            for changed_sheet, cells in contents.items():
+                stack.enter_context(changed_sheet.holding(cells))
+            first = [task for task in (*self._spills, *self._tasks(cell)) if task in repeated]
+            self._calculation.run([repeated[task] for task in first], self._repeat)
+            return self._sheet(cell.sheet).cell(cell.row, cell.column)
+
+    def _sheet(self, name: str) -> WorkingSheet:
+        return self._calculation.sheets[name.lower()]
+
+    def _tasks(self, cell: Place) -> list[Task]:
+        return self._sheet(cell.sheet).formulas_in(Area(cell.row, cell.column, cell.row, cell.column))
+
+    def _repeat(self, task: Task) -> None:
+        try:
+            results = self._calculation.results(task)
+        except SpillResized:
+            raise NotComputed(f"the changes alter the size of the spill at {task}") from None
+        task.done = True
+        for (row, column), result in zip(positions(task.area), results, strict=True):
+            if task.sheet.columns[column][row] is task:  # and not a changed value
+                task.sheet.columns[column][row] = result
+
+    def _formulas_between(self, cell: Place, changed: frozenset[Place]) -> list[Task]:
+        """The formulas that the cell depends on and that depend on a changed cell."""
+        inputs: dict[WorkingSheet, CellIndex[None]] = defaultdict(CellIndex)
+        for sheet, row, column in changed:
+            inputs[self._sheet(sheet)].add(row, column, None)
+        users = self._users(Ref(self._sheet(cell.sheet), Area(cell.row, cell.column, cell.row, cell.column)), inputs)
+        self._calculation.run(node for node in users if isinstance(node, Task))
+        ranges = (node for node in users if isinstance(node, Ref))
+        stack: list[Task | Ref] = [cells for cells in ranges if any(inputs[cells.sheet].within(cells.area))]
+        affected: dict[Task | Ref, None] = {}
+        while stack:
+            node = stack.pop()
+            if node not in affected:
+                affected[node] = None
+                stack += users[node]
+        return [node for node in affected if isinstance(node, Task) and not _is_replaced(node, inputs)]
+
+    def _users(self, start: Ref, inputs: Mapping[WorkingSheet, CellIndex[None]]) -> dict[Task | Ref, list[Task | Ref]]:
+        """Each range and formula upstream of `start`, with the formulas and ranges that use it."""
+        users: dict[Task | Ref, list[Task | Ref]] = {start: []}
+        stack = list(users)
+        while stack:
+            node = stack.pop()
+            if isinstance(node, Task) and _is_replaced(node, inputs):
+                continue
+            for source in self._sources(node):
+                if source not in users:
+                    stack.append(source)
+                users.setdefault(source, []).append(node)
+        return users
+
+    def _sources(self, node: Task | Ref) -> list[Task] | list[Ref]:
+        """The formulas that may fill a range, or the ranges that a formula may read."""
+        if isinstance(node, Ref):
+            return node.sheet.formulas_in(node.area) + [task for task in self._spills if _may_grow_into(task, node)]
+        program = self._calculation.compiler.program(node)
+        if program.opaque or ":" in program.functions:
+            return [Ref(sheet, Area(0, 0, LAST_ROW, LAST_COLUMN)) for sheet in self._calculation.sheets.values()]
+        return list(self._calculation.references(node))
+
+
+def _is_replaced(task: Task, inputs: Mapping[WorkingSheet, CellIndex[None]]) -> bool:
+    return all(position in inputs[task.sheet].items for position in positions(task.area))
+
+
+def _may_grow_into(spill: Task, cells: Ref) -> bool:
+    sheet, area = cells
+    if spill.sheet is not sheet or area.bottom < spill.row or area.right < spill.column:
+        return False
+    grown = Area(spill.row, spill.column, max(spill.row, area.top), max(spill.column, area.left))
+    return all(spill.area.holds(*cell) or sheet.columns[cell[1]].get(cell[0]) is None for cell in positions(grown))

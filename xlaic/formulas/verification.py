@@ -1,0 +1,94 @@
+"""Verifying a workbook's stored results against its formulas, and finding the tables that its calls point at."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from xlaic.engine.findings import Finding
+from xlaic.engine.rules import RuleBook
+from xlaic.formulas.calculation import Calculation, compute
+from xlaic.formulas.call_names import has_call
+from xlaic.formulas.evaluator import Evaluator
+from xlaic.formulas.lineage import Lineage
+from xlaic.formulas.reporting import not_computed, refusals
+from xlaic.formulas.sheets import Range, Task, WorkingSheet
+from xlaic.formulas.short_ranges import short_ranges
+from xlaic.formulas.values import NAME_ERROR
+from xlaic.table.addresses import Area, address
+from xlaic.table.cells import NOT_COMPUTED, Cell, key, to_text
+from xlaic.workbook.structure import read_book
+
+_STALE_LISTED = 20  # on each sheet; one changed input can make thousands
+
+
+class Verification(NamedTuple):
+    values: dict[str, dict[tuple[int, int], Cell]]  # by sheet, to take in place of the stored ones
+    tables: list[tuple[Range, str | None]]  # that calls point at, each with the criterion that the call names
+    findings: list[Finding]
+    lineage: Lineage
+
+
+def verify(data: bytes, rules: RuleBook, found: Mapping[str, Sequence[Area]] | None = None) -> Verification:
+    """Compute the formulas and compare them with what is stored.
+
+    `found` gives, by sheet, the tables seen among the stored values. Where an application has calculated the file,
+    only they, the xlaic calls and whatever feeds either are then verified.
+    """
+    book = read_book(data)
+    calls_in_names = any(map(has_call, book.names.values()))
+
+    def wanted(calculation: Calculation) -> Iterator[Task]:
+        if found is None or not book.calculated or calls_in_names:
+            yield from calculation.tasks
+            return
+        for sheet in calculation.sheets.values():
+            for task in sheet.tasks.values():
+                if sheet.saved.stored(task.row, task.column) in (None, NAME_ERROR) or has_call(task.formula.text):
+                    yield task
+            for area in found.get(sheet.name, ()):
+                yield from sheet.formulas_in(area)
+
+    calculation = compute(book, rules, trust=True, wanted=wanted)
+    short = list(short_ranges(calculation, rules))
+    tasks = list(calculation.tasks)
+    held_up = [
+        task for task in tasks if task.cause and not task.trusted and calculation.compiler.program(task).calls_xlaic
+    ]
+    needed = dict.fromkeys([*filter(None, (task.cause for task in held_up)), *held_up])
+    findings = [
+        *(finding for sheet in calculation.sheets.values() for finding in _stale(sheet, rules)),
+        *not_computed((task for task in needed if not task.trusted), rules),
+        *refusals(tasks, rules, of_tables=False),
+        *short,
+    ]
+    values = {sheet.name: cells for sheet in calculation.sheets.values() if (cells := _corrections(sheet))}
+    calls = [call for task in tasks for call in task.calls]
+    pointed = dict.fromkeys((call.table, _word(call.argument("criterion"))) for call in calls if call.table)
+    tables = dict.fromkeys((Range(sheet.name, sheet.used(area)), criterion) for (sheet, area), criterion in pointed)
+    return Verification(values, list(tables), findings, Lineage(Evaluator(calculation), calls, rules.vocabulary))
+
+
+def _corrections(sheet: WorkingSheet) -> dict[tuple[int, int], Cell]:
+    return {cell: NOT_COMPUTED if isinstance(result, Task) else result for cell, result, _ in sheet.differences()}
+
+
+def _shown(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return f'"{cell[:80]}"'
+    return f"{cell:.12g}" if isinstance(cell, float) else to_text(cell) or "nothing"
+
+
+def _stale(sheet: WorkingSheet, rules: RuleBook) -> Iterator[Finding]:
+    stale = []
+    for (row, column), stored in sorted(sheet.outdated.items.items()):
+        fresh = sheet.columns[column].get(row)
+        # A spreadsheet without the add-in stores #NAME?, which is no result at all rather than an old one.
+        if stored not in (None, NAME_ERROR) and not isinstance(fresh, Task):
+            stale.append((address(row, column), _shown(stored), _shown(fresh)))
+    for cell, stored, fresh in stale[:_STALE_LISTED]:
+        yield rules.report("stored-result-stale", sheet=sheet.name, cell=cell, stored=stored, fresh=fresh)
+    if rest := stale[_STALE_LISTED:]:
+        yield rules.report("more-results-stale", sheet=sheet.name, cell=rest[0][0], count=f"{len(rest):,}")
+
+
+def _word(argument: object) -> str | None:
+    return (key(argument) or None) if isinstance(argument, str | float) else None

@@ -3,6 +3,7 @@
 import io
 import math
 import random
+import re
 
 import openpyxl
 import pytest
@@ -13,6 +14,7 @@ from tests.support.formula_books import (
     as_calculated,
     edit_part,
     make_book,
+    pack,
     parts_of,
     stored_values,
 )
@@ -138,6 +140,24 @@ def test_formulas_that_only_look_copied_down_keep_their_own_meaning(seed):
 def test_a_range_in_a_plain_formula_means_the_cell_in_the_same_row():
     values, _ = run({"D2": [["=MAX(B2:B3-101,0)"], ["=MAX(B2:B3-101,0)+0"], ["=B2:B3"]]})
     assert [values[cell] for cell in ("D2", "D3", "D4")] == [0, 1, VALUE_ERROR]
+
+
+def test_names_that_look_like_cells_beyond_the_sheet_are_not_copies():
+    names = {"YRS1": "=1", "YRS2": "=2", "A2000001": "=3", "A2000002": "=4"}
+    book = make_book({"S": {"D1": [[f"={name}"] for name in names]}}, {f"x_{name}": n for name, n in names.items()})
+    values, _ = run_file(edit_part(book, "xl/workbook.xml", b'"x_', b'"'))
+    assert list(values.values()) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_a_subtotal_passes_over_hidden_rows(numbered):
+    def hide(book):
+        book.worksheets()[0].set_row(1, options={"hidden": True})
+
+    book = make_book({"S": {"A1": TABLE, "D1": "=SUBTOTAL(109,B2:B3)"}}, prepare=hide)
+    if not numbered:
+        book = pack(parts_of(book) | {SHEET: re.sub(rb'<row r="\d"', b"<row", parts_of(book)[SHEET])})
+    assert run_file(book)[0]["D1"] == 102
 
 
 def test_an_array_formula_fills_its_range():

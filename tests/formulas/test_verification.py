@@ -134,7 +134,7 @@ def test_each_table_that_calls_point_at_is_given_once():
         "=AICSCORE(1,2)",
     ]
     table = Range("S", Area(0, 0, 2, 1))
-    assert look({"D1": [calls]}).tables == [(table, None), (table, "aic")]
+    assert look({"D1": [calls]}).tables == [(table, ""), (table, "aic")]
 
 
 def test_a_tables_own_faults_are_left_to_its_verdict():

@@ -67,7 +67,7 @@ class Calculation:
             stored = task.sheet.columns[column].pop(row, None)
             if stored is not None and self.book.calculated and not self.spills[task.place].holds(row, column):
                 task.sheet.outdated.add(row, column, stored)
-        task.area = Area(task.row, task.column, task.row, task.column)
+        task.area = task.place.area
 
     @property
     def tasks(self) -> Iterator[Task]:
@@ -112,7 +112,7 @@ class Calculation:
 
     def results(self, task: Task) -> list[Cell]:
         """A formula's value for each of its cells. Raises Waiting or NotComputed."""
-        task.calls, task.names = [], {}
+        task.calls.clear()
         if self.book.precision_as_displayed:
             raise NotComputed('the workbook is set to "precision as displayed"')
         if task.reason:
@@ -126,13 +126,13 @@ class Calculation:
         finally:
             task.names.clear()
         if task.formula.kind == "normal":
-            cells = [one_value(value, task)]
-        else:
-            array = whole(value)
-            area = Area(task.row, task.column, task.row + array.height - 1, task.column + array.width - 1)
-            if task.formula.kind == "dynamic" and area != task.area:
-                raise SpillResized(area)
-            cells = [array.at(row - task.row, column - task.column) for row, column in positions(task.area)]
+            cell = one_value(value, task)
+            return [0.0 if cell is None else cell]
+        array = whole(value)
+        area = Area(task.row, task.column, task.row + array.height - 1, task.column + array.width - 1)
+        if task.formula.kind == "dynamic" and area != task.area:
+            raise SpillResized(area)
+        cells = (array.at(row - task.row, column - task.column) for row, column in positions(task.area))
         return [0.0 if cell is None else cell for cell in cells]
 
     def _attempt(self, task: Task) -> None:

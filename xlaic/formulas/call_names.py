@@ -10,7 +10,7 @@ LIBREOFFICE_SERVICE = "org.xlaic.Functions"
 
 _ADD_IN = r"(?:'(?:[^']|'')*+'|\[(?P<link>[0-9]{1,9})\]|[\w.]++)!"  # a path, a numbered link or a file name
 _PREFIX = rf"_xll\.|_xludf\.|_xldudf_\w+_|{re.escape(LIBREOFFICE_SERVICE)}\."
-_CALL = rf"(?:{_ADD_IN})?(?:{_PREFIX}){{0,2}}(?P<name>{'|'.join(FUNCTIONS)})"
+_CALL = rf"(?:{_ADD_IN})?(?:{_PREFIX}){{0,2}}(?P<name>(?a:{'|'.join(FUNCTIONS)}))"
 _NAME = re.compile(_CALL, re.IGNORECASE)
 _IN_FORMULA = re.compile(rf"(?<![\w.!\\?'\]]){_CALL}(?=\()|{QUOTED}", re.IGNORECASE)
 
@@ -18,7 +18,7 @@ _IN_FORMULA = re.compile(rf"(?<![\w.!\\?'\]]){_CALL}(?=\()|{QUOTED}", re.IGNOREC
 def xlaic_name(saved: str) -> str | None:
     """The catalogue's name for a function as it is saved, or None if it is not ours."""
     match = _NAME.fullmatch(saved)
-    return match["name"].upper() if match and match["name"].isascii() else None
+    return match["name"].upper() if match else None
 
 
 def rewrite_calls(formula: str, rename: Callable[[str], str]) -> tuple[str, set[int]]:
@@ -26,7 +26,7 @@ def rewrite_calls(formula: str, rename: Callable[[str], str]) -> tuple[str, set[
     links = set()
 
     def rewrite(match: re.Match[str]) -> str:
-        if not (match["name"] and match["name"].isascii()):
+        if not match["name"]:
             return match[0]
         if match["link"]:
             links.add(int(match["link"]))

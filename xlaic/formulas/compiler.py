@@ -253,6 +253,8 @@ class Scope(NamedTuple):
         if name == "TRANSPOSE" and self.mode is not Mode.ARRAY:
             return _failing(disputed("uses TRANSPOSE outside an array formula"), arguments)
         call = self.compiler.caller(name, kinds)
+        if len(arguments) == 1:
+            return lambda task: call(arguments[0](task))
         return lambda task: call(*[argument(task) for argument in arguments])
 
     def reference(self, text: str) -> Expression:

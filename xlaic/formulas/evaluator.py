@@ -64,7 +64,7 @@ class Evaluator:
         return self._calculation.sheets[name.lower()]
 
     def _tasks(self, cell: Place) -> list[Task]:
-        return self._sheet(cell.sheet).formulas_in(Area(cell.row, cell.column, cell.row, cell.column))
+        return self._sheet(cell.sheet).formulas_in(cell.area)
 
     def _repeat(self, task: Task) -> None:
         try:
@@ -81,7 +81,7 @@ class Evaluator:
         inputs: dict[WorkingSheet, CellIndex[None]] = defaultdict(CellIndex)
         for sheet, row, column in changed:
             inputs[self._sheet(sheet)].add(row, column, None)
-        users = self._users(Ref(self._sheet(cell.sheet), Area(cell.row, cell.column, cell.row, cell.column)), inputs)
+        users = self._users(Ref(self._sheet(cell.sheet), cell.area))
         self._calculation.run(node for node in users if isinstance(node, Task))
         ranges = (node for node in users if isinstance(node, Ref))
         stack: list[Task | Ref] = [cells for cells in ranges if any(inputs[cells.sheet].within(cells.area))]
@@ -91,16 +91,14 @@ class Evaluator:
             if node not in affected:
                 affected[node] = None
                 stack += users[node]
-        return [node for node in affected if isinstance(node, Task) and not _is_replaced(node, inputs)]
+        return [node for node in affected if isinstance(node, Task)]
 
-    def _users(self, start: Ref, inputs: Mapping[WorkingSheet, CellIndex[None]]) -> dict[Task | Ref, list[Task | Ref]]:
+    def _users(self, start: Ref) -> dict[Task | Ref, list[Task | Ref]]:
         """Each range and formula upstream of `start`, with the formulas and ranges that use it."""
         users: dict[Task | Ref, list[Task | Ref]] = {start: []}
         stack = list(users)
         while stack:
             node = stack.pop()
-            if isinstance(node, Task) and _is_replaced(node, inputs):
-                continue
             for source in self._sources(node):
                 if source not in users:
                     stack.append(source)
@@ -115,10 +113,6 @@ class Evaluator:
         if program.opaque or ":" in program.functions:
             return [Ref(sheet, Area(0, 0, LAST_ROW, LAST_COLUMN)) for sheet in self._calculation.sheets.values()]
         return list(self._calculation.references(node))
-
-
-def _is_replaced(task: Task, inputs: Mapping[WorkingSheet, CellIndex[None]]) -> bool:
-    return all(position in inputs[task.sheet].items for position in positions(task.area))
 
 
 def _may_grow_into(spill: Task, cells: Ref) -> bool:

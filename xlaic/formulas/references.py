@@ -1,7 +1,7 @@
 """The text of a reference, as a function from the formula's place to the cells that it means."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from xlaic.formulas.formualizer_adapter import QUOTED
@@ -10,15 +10,16 @@ from xlaic.formulas.values import NotComputed
 from xlaic.table.addresses import SHEET_COLUMNS, SHEET_ROWS, Area, column_index
 from xlaic.table.cells import VALUE_ERROR, Cell
 from xlaic.workbook.structure import NamedTable
-from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
 
+Sheets = Mapping[str, WorkingSheet]  # by name in lower case
 Line = tuple[bool, int]  # a row or column: whether it moves with the formula, and so its distance or else its number
 
-_COLUMN, _ROW = r"\$?[A-Za-z]{1,3}", r"\$?[1-9][0-9]{0,6}"
+_COLUMN = r"\$?(?i:[A-W]?[A-Z]{1,2}|X[A-E][A-Z]|XF[A-D])"  # up to XFD: YRS1 is a name
+_ROW = r"\$?[1-9][0-9]{0,6}"
 _AREA = re.compile(rf"({_COLUMN})({_ROW})(?::({_COLUMN})({_ROW}))?|({_COLUMN}):({_COLUMN})|({_ROW}):({_ROW})")
 _CELL_OR_LINES = rf"{_COLUMN}{_ROW}|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW}"
-_MOVABLE = re.compile(rf"(?<![\w.\\?$])({_CELL_OR_LINES})(?![\w.\\?$(!\[])|({QUOTED})")
-_LINE = re.compile(f"{_COLUMN}|{_ROW}")
+_MOVABLE = re.compile(rf"(?<![\w.\\?$])({_CELL_OR_LINES})(?![\w.\\?$(!\[])|{QUOTED}")
+_NUMBER = re.compile("([1-9][0-9]*)")
 _SHEET = re.compile(r"(?:'((?:[^']|'')*+)'|(\[[^\]]*\][^!\[]*|[^'!\[]+))!(.*)", re.DOTALL)
 _TABLE_ITEM = re.compile(r"\[((?:'.|[^\[\]'])*+)\]", re.DOTALL)
 
@@ -27,29 +28,35 @@ class ExternalLink(NotComputed):
     """A reference to another workbook."""
 
 
-@lru_cache(maxsize=1 << 15)
-def _line(text: str, origin: int) -> Line | None:
-    """A row such as `$2` or a column such as `B`, seen from the row or column `origin`. None if off the sheet."""
+def _line(text: str, origin: int) -> Line:
+    """A row such as `$2` or a column such as `B`, seen from the row or column `origin`."""
     name = text.removeprefix("$")
-    index, last = (int(name) - 1, LAST_ROW) if name.isdigit() else (column_index(name), LAST_COLUMN)
-    if index > last:
-        return None
+    index = int(name) - 1 if name.isdigit() else column_index(name)
     return (True, index - origin) if name == text else (False, index)
 
 
 @lru_cache(maxsize=1 << 12)
-def _relative(reference: str, row: int, column: int) -> object:
-    first, second = _LINE.findall(reference)
-    are_rows = first[-1].isdigit(), second[-1].isdigit()
-    lines = _line(first, row if are_rows[0] else column), _line(second, row if are_rows[1] else column)
-    return (are_rows, lines) if all(lines) else reference
+def _layout(between_numbers: tuple[str, ...], column: int) -> tuple[str, list[int]]:
+    """A formula's text with its columns as distances, and which of its numbers are rows that move when it is copied."""
+
+    def in_references(pattern: str, new: Callable[[re.Match[str]], str], text: str) -> str:
+        return _MOVABLE.sub(lambda found: re.sub(pattern, new, found[0]) if found[1] else found[0], text)
+
+    marked = in_references(r"(?<!\$)1", lambda _: "2", "1".join(between_numbers))  # 2 for a row that moves, else 1
+    relative = in_references(r"\$?[A-Za-z]+", lambda letters: f"\0{_line(letters[0], column)}", marked)
+    return relative, [index for index, mark in enumerate(_NUMBER.findall(marked)) if mark == "2"]
 
 
 def pattern_of(text: str, row: int, column: int) -> tuple[object, ...]:
     """A key that is the same for formulas that are copies of each other, so that they are compiled once."""
-    pieces = _MOVABLE.split(text)  # in threes: other text, a reference, a quoted text
-    pieces[1::3] = [reference and _relative(reference, row, column) for reference in pieces[1::3]]
-    return tuple(pieces)
+    pieces = _NUMBER.split(text)
+    layout, moving = _layout(tuple(pieces[::2]), column)
+    numbers = pieces[1::2]
+    for index in moving:
+        if (line := float(numbers[index])) > SHEET_ROWS:  # the end of a name
+            return text, row, column
+        numbers[index] = line - row
+    return layout, *numbers
 
 
 def split_sheet(text: str) -> tuple[str | None, str]:
@@ -78,9 +85,8 @@ class OneCell:
         return Ref(self.sheet, Area(row, column, row, column))
 
     def read(self, task: Task) -> Cell:
-        return self.sheet.cell(
-            _locate(self.row, task.row, SHEET_ROWS), _locate(self.column, task.column, SHEET_COLUMNS)
-        )
+        row, column = _locate(self.row, task.row, SHEET_ROWS), _locate(self.column, task.column, SHEET_COLUMNS)
+        return self.sheet.cell(row, column)
 
 
 def _locate(line: Line, origin: int, size: int) -> int:
@@ -94,12 +100,12 @@ def area_reference(text: str, sheet: WorkingSheet, origin: tuple[int, int]) -> E
     match = _AREA.fullmatch(text)
     if not match:
         return None
-    rows = (match[2] or match[7] or "$1", match[4] or match[2] or match[8] or f"${LAST_ROW + 1}")
+    rows = (match[2] or match[7] or "$1", match[4] or match[2] or match[8] or f"${SHEET_ROWS}")
     columns = (match[1] or match[5] or "$A", match[3] or match[1] or match[6] or "$XFD")
-    lines = [_line(name, start) for names, start in zip((rows, columns), origin, strict=True) for name in names]
-    if None in lines:
+    if any(int(name.removeprefix("$")) > SHEET_ROWS for name in rows):
         return None
-    top, bottom, left, right = filter(None, lines)
+    top, bottom = (_line(name, origin[0]) for name in rows)
+    left, right = (_line(name, origin[1]) for name in columns)
     if (top, left) == (bottom, right):
         return OneCell(sheet, top, left)
 
@@ -114,9 +120,7 @@ def area_reference(text: str, sheet: WorkingSheet, origin: tuple[int, int]) -> E
     return lambda _: fixed
 
 
-def table_reference(
-    text: str, tables: Mapping[str, NamedTable], sheets: Mapping[str, WorkingSheet]
-) -> Expression | None:
+def table_reference(text: str, tables: Mapping[str, NamedTable], sheets: Sheets) -> Expression | None:
     """`Fits`, `Fits[AIC]`, `Fits[[#This Row],[k]:[n]]` and so on. None if no table is meant."""
     name, bracket, inside = text.lower().partition("[")
     if name in tables:
@@ -134,7 +138,7 @@ def table_reference(
     return own_table if bracket else None
 
 
-def _table_part(text: str, inside: str, table: NamedTable, sheets: Mapping[str, WorkingSheet]) -> Expression:
+def _table_part(text: str, inside: str, table: NamedTable, sheets: Sheets) -> Expression:
     inside = inside.removesuffix("]")
     items = ["#this row"] if inside.startswith("@") else []
     inside = inside.removeprefix("@")

@@ -83,11 +83,6 @@ def _hides(task: Task, call: Call) -> bool:
     return not picks_one_cell or bool(task.program and "IFERROR" in task.program.functions)
 
 
-def _shows_error(task: Task) -> bool:
-    columns = task.sheet.columns
-    return any(isinstance(columns[column].get(row), CellError | Task) for row, column in positions(task.area))
-
-
 def refusals(tasks: Iterable[Task], rules: RuleBook, *, of_tables: bool = True) -> Iterator[Finding]:
     """Refused calls, and formulas that hide one. Without `of_tables`, a table's own faults are left to its verdict."""
     groups: dict[tuple[str, str, str, str], list[Task]] = defaultdict(list)
@@ -97,7 +92,10 @@ def refusals(tasks: Iterable[Task], rules: RuleBook, *, of_tables: bool = True) 
             if id(call) not in explained:
                 explained[id(call)] = _errors(call, rules)
             errors = explained[id(call)]
-            if errors and not _shows_error(task):
+            if not errors:
+                continue
+            shown = (task.sheet.columns[column].get(row) for row, column in positions(task.area))
+            if not any(isinstance(cell, CellError | Task) for cell in shown):
                 if _is_spare(call):
                     continue
                 if _hides(task, call):

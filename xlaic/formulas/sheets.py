@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain, product
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from xlaic.catalogue.definition import Argument, Function, Kind, Result
 from xlaic.engine.findings import Finding
@@ -27,6 +27,10 @@ class Place(NamedTuple):
     sheet: str
     row: int
     column: int
+
+    @property
+    def area(self) -> Area:
+        return Area(self.row, self.column, self.row, self.column)
 
 
 class Range(NamedTuple):
@@ -177,11 +181,13 @@ class WorkingSheet:
     def differences(self) -> Iterator[tuple[Position, Cell | Task, Cell]]:
         """Each cell whose result is not its stored value, with the two. Cells that a spill has left are among them."""
         for task in self.tasks.values():
-            for area in {task.area, task.formula.area}:
-                for row, column in positions(area):
-                    result, stored = self.columns[column].get(row), self.saved.stored(row, column)
-                    if task.done and result != stored:
-                        yield (row, column), result, stored
+            cells = positions(task.area)
+            if task.area != task.formula.area:
+                cells = {*cells, *positions(task.formula.area)}
+            for row, column in cells:
+                result, stored = self.columns[column].get(row), self.saved.stored(row, column)
+                if task.done and result != stored:
+                    yield (row, column), result, stored
 
     @contextmanager
     def holding(self, contents: Mapping[Position, Cell | Task]) -> Iterator[None]:
@@ -272,11 +278,9 @@ def filled(value: Value) -> Array:
     sheet, (top, left, bottom, right) = value
     if top == bottom and left == right:
         return Array([sheet.cell(top, left)], 1, 1)
-    found: Array | None = sheet.memo.get((filled, value))
-    if found is None:
-        found = sheet.read(sheet.used(value.area))
-        sheet.memo.keep((filled, value), found, 0)
-    return found
+    if (filled, value) not in sheet.memo:
+        sheet.memo.keep((filled, value), sheet.read(sheet.used(value.area)), 0)
+    return cast(Array, sheet.memo[filled, value])
 
 
 def part(value: Value, area: Area) -> Value:

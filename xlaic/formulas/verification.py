@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from xlaic.catalogue.definition import as_block
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.calculation import Calculation, compute
@@ -22,7 +23,7 @@ _STALE_LISTED = 20  # on each sheet; one changed input can make thousands
 
 class Verification(NamedTuple):
     values: dict[str, dict[tuple[int, int], Cell]]  # by sheet, to take in place of the stored ones
-    tables: list[tuple[Range, str | None]]  # that calls point at, each with the criterion that the call names
+    tables: list[tuple[Range, str]]  # that calls point at, each with the criterion that the call names
     findings: list[Finding]
     lineage: Lineage
 
@@ -50,9 +51,7 @@ def verify(data: bytes, rules: RuleBook, found: Mapping[str, Sequence[Area]] | N
     calculation = compute(book, rules, trust=True, wanted=wanted)
     short = list(short_ranges(calculation, rules))
     tasks = list(calculation.tasks)
-    held_up = [
-        task for task in tasks if task.cause and not task.trusted and calculation.compiler.program(task).calls_xlaic
-    ]
+    held_up = [task for task in tasks if task.cause and not task.trusted and task.program and task.program.calls_xlaic]
     needed = dict.fromkeys([*filter(None, (task.cause for task in held_up)), *held_up])
     findings = [
         *(finding for sheet in calculation.sheets.values() for finding in _stale(sheet, rules)),
@@ -62,8 +61,8 @@ def verify(data: bytes, rules: RuleBook, found: Mapping[str, Sequence[Area]] | N
     ]
     values = {sheet.name: cells for sheet in calculation.sheets.values() if (cells := _corrections(sheet))}
     calls = [call for task in tasks for call in task.calls]
-    pointed = dict.fromkeys((call.table, _word(call.argument("criterion"))) for call in calls if call.table)
-    tables = dict.fromkeys((Range(sheet.name, sheet.used(area)), criterion) for (sheet, area), criterion in pointed)
+    pointed = dict.fromkeys((call.table, as_block(call.argument("criterion"))[0][0]) for call in calls if call.table)
+    tables = dict.fromkeys((Range(sheet.name, sheet.used(area)), key(named)) for (sheet, area), named in pointed)
     return Verification(values, list(tables), findings, Lineage(Evaluator(calculation), calls, rules.vocabulary))
 
 
@@ -88,7 +87,3 @@ def _stale(sheet: WorkingSheet, rules: RuleBook) -> Iterator[Finding]:
         yield rules.report("stored-result-stale", sheet=sheet.name, cell=cell, stored=stored, fresh=fresh)
     if rest := stale[_STALE_LISTED:]:
         yield rules.report("more-results-stale", sheet=sheet.name, cell=rest[0][0], count=f"{len(rest):,}")
-
-
-def _word(argument: object) -> str | None:
-    return (key(argument) or None) if isinstance(argument, str | float) else None

@@ -3,12 +3,11 @@
 import re
 import zipfile
 from bisect import bisect
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from xlaic.table.addresses import SHEET_COLUMNS, Area, parse_area
-from xlaic.workbook.package import part_chunks
+from xlaic.workbook.package import damage_reported
 
 _FORMULA = re.compile(rb"f(?<=[<:]f)[ >/]")
 _HIDDEN = re.compile(rb"<(?:\w+:)?(row|col)\s[^<>]*?hidden=[\"'](?:1|true)[^<>]*>")
@@ -26,21 +25,23 @@ class Markup(NamedTuple):
     has_formulas: bool
 
 
-class SheetPart:
-    """A sheet's XML, unpacked piece by piece."""
+def part_chunks(package: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """A part in pieces that never split a tag."""
+    rest = b""
+    with damage_reported(), package.open(name) as part:
+        while chunk := part.read(1 << 18):
+            chunk = rest + chunk
+            cut = chunk.rfind(b">") + 1 or len(chunk)
+            rest = chunk[cut:]
+            yield chunk[:cut]
 
-    def __init__(self, package: zipfile.ZipFile, name: str) -> None:
-        self.chunks = part_chunks(package, name)
-        self.head = next(self.chunks, b"")
 
-    def claimed_cells(self) -> int:
-        """How many cells the sheet says that it reaches over, formatted empty ones included."""
-        found = _DIMENSION.search(self.head, 0, 4096)
-        area = parse_area(found[1].decode()) if found else None
-        return (area.bottom + 1) * (area.right + 1) if area else 0
-
-    def markup(self) -> Markup:
-        return scan_markup(chain([self.head], self.chunks))
+def claimed_cells(package: zipfile.ZipFile, part: str) -> int:
+    """How many cells a sheet says that it reaches over, formatted empty ones included."""
+    with damage_reported(), package.open(part) as xml:
+        found = _DIMENSION.search(xml.read(4096))
+    area = parse_area(found[1].decode()) if found else None
+    return (area.bottom + 1) * (area.right + 1) if area else 0
 
 
 def scan_markup(chunks: Iterable[bytes]) -> Markup:

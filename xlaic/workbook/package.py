@@ -5,7 +5,7 @@ import posixpath
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NoReturn
 from xml.parsers import expat
 
@@ -54,17 +54,6 @@ def read_part(package: zipfile.ZipFile, name: str) -> bytes:
         return package.read(name)
 
 
-def part_chunks(package: zipfile.ZipFile, name: str) -> Iterator[bytes]:
-    """A part in pieces that never split a tag."""
-    rest = b""
-    with damage_reported(), package.open(name) as part:
-        while chunk := part.read(1 << 18):
-            chunk = rest + chunk
-            cut = chunk.rfind(b">") + 1 or len(chunk)
-            rest = chunk[cut:]
-            yield chunk[:cut]
-
-
 def main_part(package: zipfile.ZipFile) -> str:
     book = next((part for kind, part in relationships(package, "").values() if kind == "officeDocument"), "")
     if "workbook" not in book.lower() and not book.lower().startswith("xl/"):
@@ -74,7 +63,7 @@ def main_part(package: zipfile.ZipFile) -> str:
     return book
 
 
-def relationships_part(part: str) -> str:
+def links_part(part: str) -> str:
     folder, file = posixpath.split(part)
     return posixpath.join(folder, "_rels", f"{file}.rels")
 
@@ -82,7 +71,7 @@ def relationships_part(part: str) -> str:
 def relationships(package: zipfile.ZipFile, part: str) -> dict[str, tuple[str, str]]:
     """What a part refers to, by id: the last word of the link's type, and the part or outside target."""
     names = {name.lower(): name for name in package.namelist()}
-    folder, index = posixpath.dirname(part), names.get(relationships_part(part).lower())
+    folder, index = posixpath.dirname(part), names.get(links_part(part).lower())
     if index is None:
         return {}
     links = {}
@@ -127,18 +116,6 @@ def xml_parser() -> "expat.XMLParserType":
     parser = expat.ParserCreate()
     parser.StartDoctypeDeclHandler = _refuse_doctype
     return parser
-
-
-def check_prolog(xml: bytes) -> None:
-    """Refuse XML with a document type, before another parser reads it. One can only precede the first element."""
-
-    def stop(*_: object) -> NoReturn:
-        raise StopIteration
-
-    parser = xml_parser()
-    parser.StartElementHandler = stop
-    with damage_reported(), suppress(StopIteration):
-        parser.Parse(xml, True)
 
 
 def _refuse_doctype(*_: object) -> NoReturn:

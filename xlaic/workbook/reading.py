@@ -12,7 +12,7 @@ from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import Area
 from xlaic.table.cells import CELL_TYPES, Cell, CellError, to_cell
 from xlaic.workbook.limits import MAX_CELLS
-from xlaic.workbook.markup import SheetPart, last_filled
+from xlaic.workbook.markup import claimed_cells, last_filled, part_chunks, scan_markup
 from xlaic.workbook.package import OLE_SIGNATURE, PASSWORD_PROTECTED, is_encrypted, open_package, sheet_parts
 from xlaic.workbook.sheet import Sheet, check_extent
 
@@ -29,11 +29,11 @@ def read_workbook(data: bytes) -> list[Sheet]:
         return _values(data, with_merges=False)
     names = [name for name in package.namelist() if _SHEET_PART.search(name)]
     names = names or list(sheet_parts(package).values())
-    parts = {name: SheetPart(package, name) for name in names}
-    if any(part.claimed_cells() > MAX_CELLS for part in parts.values()):
+    if any(claimed_cells(package, name) > MAX_CELLS for name in names):
         for title, name in sheet_parts(package).items():
             check_extent(title, *last_filled(package, name))  # before calamine makes room for them all
-    scanned = _meanwhile(lambda: {name: part.markup() for name, part in parts.items()}, len(data) > _LARGE_FILE)
+    is_large = len(data) > _LARGE_FILE
+    scanned = _meanwhile(lambda: {name: scan_markup(part_chunks(package, name)) for name in names}, is_large)
     sheets = _values(data, with_merges=False)
     markups = scanned()
     if any(map(any, markups.values())):

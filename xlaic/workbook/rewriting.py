@@ -4,15 +4,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 
-from xlaic.workbook.package import (
-    elements,
-    main_part,
-    read_part,
-    related,
-    relationships,
-    relationships_part,
-    xml_parser,
-)
+from xlaic.workbook.package import elements, links_part, main_part, read_part, related, relationships, xml_parser
 from xlaic.workbook.patching import require_patchable, splice, xml_text
 from xlaic.workbook.worksheet import within_limit
 
@@ -83,13 +75,13 @@ def drop_links(package: zipfile.ZipFile, links: set[int], parts: dict[str, bytes
         part = targets[link][1]
         changes = {
             main: _element("externalReference", link),
-            relationships_part(main): _element("Relationship", link),
+            links_part(main): _element("Relationship", link),
             "[Content_Types].xml": _element("Override", f"/{part}"),
         }
         if not all(pattern.search(current(name)) for name, pattern in changes.items()):
             break
         parts.update({name: pattern.sub(b"", current(name)) for name, pattern in changes.items()})
         parts[main] = re.sub(rb"<((?:\w+:)?externalReferences)>\s*</\1>", b"", current(main))
-        parts[part] = parts[relationships_part(part)] = None
+        parts[part] = parts[links_part(part)] = None
         links.remove(number)
     return len(links)

@@ -1,20 +1,13 @@
 """A workbook as its formulas see it: sheets, defined names, tables and how it was last calculated."""
 
 import zipfile
+from contextlib import suppress
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from xlaic.errors import UnreadableFile
 from xlaic.table.addresses import Area, parse_area
-from xlaic.workbook.package import (
-    check_prolog,
-    damage_reported,
-    main_part,
-    open_package,
-    read_part,
-    related,
-    sheet_parts,
-)
+from xlaic.workbook.package import damage_reported, main_part, open_package, read_part, related, sheet_parts, xml_parser
 from xlaic.workbook.worksheet import Worksheet, formula_text, read_worksheet, unescape
 
 _TRUE, _FALSE = ("1", "true"), ("0", "false")
@@ -41,8 +34,14 @@ class Book(NamedTuple):
 
 
 def _read_xml(package: zipfile.ZipFile, part: str) -> ElementTree.Element:
-    xml = read_part(package, part)
-    check_prolog(xml)  # ElementTree would expand entities
+    def stop(*_: object) -> None:
+        raise StopIteration
+
+    # ElementTree would expand entities, so our own parser first reads as far as a document type can stand.
+    xml, parser = read_part(package, part), xml_parser()
+    parser.StartElementHandler = stop
+    with suppress(StopIteration):
+        parser.Parse(xml, True)
     try:
         return ElementTree.fromstring(xml)
     except ElementTree.ParseError as error:

@@ -115,7 +115,8 @@ def read_worksheet(xml: bytes, strings: Sequence[str]) -> Worksheet:
 
     def start(name: str, attributes: dict[str, str]) -> None:
         nonlocal row, column, place, cell, formula, inline
-        pieces.clear()
+        if pieces:
+            pieces.clear()
         if name == value_tag:
             return
         if name == cell_tag:

@@ -137,12 +137,8 @@ def _pairs(first: Value, second: Value) -> tuple[list[float], list[float]]:
     return [x for x, _ in pairs], [y for _, y in pairs]
 
 
-def _paired(name: str, first: Value, second: Value) -> Any:
-    return apply(name, *_pairs(first, second))
-
-
 for _name in ("SLOPE", "INTERCEPT", "CORREL", "RSQ", "COVARIANCE.S", "COVARIANCE.P"):
-    define(_name, "aa")(partial(_paired, _name))
+    define(_name, "aa")(partial(lambda name, first, second: apply(name, *_pairs(first, second)), _name))
 
 
 @define("SUMXMY2", "aa")

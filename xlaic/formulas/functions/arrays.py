@@ -7,10 +7,8 @@ from xlaic.formulas.sheets import Value, require_size, size_of, whole
 from xlaic.formulas.values import Array, NotComputed, to_truth
 from xlaic.table.cells import Cell
 
-Rows = list[tuple[Cell, ...]]
 
-
-def _array(rows: Rows) -> Array:
+def _array(rows: list[tuple[Cell, ...]]) -> Array:
     return Array(list(chain.from_iterable(rows)), len(rows), len(rows[0]))
 
 

@@ -27,6 +27,7 @@ CONVERSIONS: dict[str, Callable[[Any], Any]] = {
 }
 # These take a range or array whole. An `a` works over ranges even outside an array formula.
 RANGE_KINDS = "ra"
+_NUMBER_TYPE = frozenset({float})
 
 
 class Ordinary(NamedTuple):
@@ -46,10 +47,12 @@ class Ordinary(NamedTuple):
     def bind(self, kinds: str) -> Callable[..., Value]:
         """The function for arguments of these kinds. It converts them, and gives a cell or an error value."""
         compute, conversions = self.compute, [CONVERSIONS.get(kind, CONVERSIONS["e"]) for kind in kinds]
+        takes_numbers = set(kinds) <= set("nve")  # as they are
 
         def run(*arguments: Value) -> Any:
             try:
-                result = compute(*map(operator.call, conversions, arguments))
+                ready = takes_numbers and _NUMBER_TYPE.issuperset(map(type, arguments))
+                result = compute(*arguments) if ready else compute(*map(operator.call, conversions, arguments))
             except Failed as failure:
                 return failure.error
             except ZeroDivisionError:

@@ -155,10 +155,6 @@ def _date(year: int, month: int, day: int) -> float:
     return _valid_day(apply("DATE", float(year), float(month), float(day)))
 
 
-def _of_date(name: str, serial: float) -> float:
-    return float(apply(name, _valid_day(serial)))
-
-
 def _months_on(name: str, start: Cell, count: Cell) -> float:
     serial, months = _not_logical(start), to_whole(_not_logical(count))
     _valid_day(serial + 32 * months)
@@ -166,6 +162,6 @@ def _months_on(name: str, start: Cell, count: Cell) -> float:
 
 
 for _name in ("YEAR", "MONTH", "DAY"):
-    define(_name, "n")(partial(_of_date, _name))
+    define(_name, "n")(partial(lambda name, serial: apply(name, _valid_day(serial)), _name))
 for _name in ("EDATE", "EOMONTH"):
     define(_name, "vv")(partial(_months_on, _name))

@@ -14,7 +14,7 @@ import unohelper  # type: ignore[import-not-found]
 
 from xlaic.catalogue import FUNCTIONS
 from xlaic.hosts.libreoffice.calls import method
-from xlaic.hosts.libreoffice.interface import INTERFACE, SERVICE, method_name
+from xlaic.hosts.libreoffice.interface import INTERFACE, SERVICE
 
 
 def create(context: "uno.XComponentContext") -> object:
@@ -23,7 +23,7 @@ def create(context: "uno.XComponentContext") -> object:
     def decimal_mark() -> str:
         return str(calc.callFunction("CONCATENATE", (0.5,))[1:-1])
 
-    methods = {method_name(function): method(function, decimal_mark) for function in FUNCTIONS.values()}
+    methods = {name.lower(): method(function, decimal_mark) for name, function in FUNCTIONS.items()}
     return type("Functions", (unohelper.Base, uno.getClass(INTERFACE)), methods)()
 
 

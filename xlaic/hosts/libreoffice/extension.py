@@ -10,7 +10,7 @@ from xlaic import __version__
 from xlaic.catalogue import FUNCTIONS
 from xlaic.catalogue.definition import Function
 from xlaic.engine.settings import package_folder
-from xlaic.hosts.libreoffice.interface import INTERFACE, SERVICE, method_name, passing, takes_document
+from xlaic.hosts.libreoffice.interface import INTERFACE, SERVICE, Passing, passing
 from xlaic.workbook.output import atomic_output
 
 IDENTIFIER = "org.xlaic"
@@ -78,10 +78,10 @@ def _idl(functions: Iterable[Function]) -> str:
     methods = []
     for function in functions:
         parameters = [f"[in] {passing(p).value} p{number}" for number, p in enumerate(function.parameters)]
-        if takes_document(function):
+        if Passing.REFERENCE in map(passing, function.parameters):  # its number formats tell TRUE from 1
             parameters.insert(0, "[in] com::sun::star::beans::XPropertySet document")
         result = "sequence< sequence< any > >" if function.returns_array else "any"
-        methods.append(f"  {result} {method_name(function)}({', '.join(parameters)});\n")
+        methods.append(f"  {result} {function.name.lower()}({', '.join(parameters)});\n")
     *modules, name = INTERFACE.split(".")
     opening = "".join(f"module {module} {{ " for module in modules)
     return f"{opening}interface {name} {{\n{''.join(methods)}}};{' };' * len(modules)}\n"
@@ -105,7 +105,7 @@ def _configuration(functions: Iterable[Function]) -> str:
             for number, parameter in enumerate(function.parameters)
         )
         return member(
-            method_name(function),
+            function.name.lower(),
             text("DisplayName", function.name),
             text("CompatibilityName", function.name),
             text("Description", function.help),

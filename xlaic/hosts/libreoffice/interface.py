@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from xlaic.catalogue.definition import Function, Parameter
+from xlaic.catalogue.definition import Parameter
 
 # Calc saves this name in users' workbooks, so it can never change.
 SERVICE = "org.xlaic.Functions"
@@ -27,12 +27,3 @@ def passing(parameter: Parameter) -> Passing:
     if parameter.kind == "table":
         return Passing.REFERENCE
     return {"value": Passing.TEXT, "values": Passing.TEXTS, "range": Passing.ANY}[parameter.shape]
-
-
-def takes_document(function: Function) -> bool:
-    """Whether Calc is to put the calling document before the arguments. Its number formats tell TRUE from 1."""
-    return Passing.REFERENCE in map(passing, function.parameters)
-
-
-def method_name(function: Function) -> str:
-    return function.name.lower()

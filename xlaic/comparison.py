@@ -51,8 +51,8 @@ def _frame_rows(frame: Any) -> list[Any]:
     """An index of labels counts as a column; one that only numbers the rows does not."""
     if frame.index.names != [None] or frame.index.dtype.kind not in "iu":
         frame = frame.reset_index(allow_duplicates=True)
-    unnamed = list(frame.columns) == [0, 1]
-    return [*[list(frame.columns)] * (not unnamed), *frame.itertuples(index=False, name=None)]
+    header, rows = list(frame.columns), list(frame.itertuples(index=False, name=None))
+    return rows if header == [0, 1] else [header, *rows]  # two unnamed columns are label and score
 
 
 class Weights(Mapping[str, float]):

@@ -2,15 +2,17 @@
 
 `search` looks for a cell that names a score, `headers` reads that row, and `side_by_side` parts it into tables.
 `assembly` then builds each table: `labels` chooses the column that names the models, `body` reads down to the end,
-`roles` settles doubtful columns by what they hold, and `sets` parts the rows into candidate sets.
+`roles` settles doubtful columns by what they hold, and `sets` parts the rows into candidate sets, with `groups` for
+those that nothing declares.
 """
 
 from collections.abc import Mapping, Sequence
 
 from xlaic.detection.draft import Found
 from xlaic.detection.labels import counts_up
+from xlaic.detection.own_reports import is_report, keep_refusals
 from xlaic.detection.search import search
-from xlaic.detection.view import View
+from xlaic.detection.view import Groups, View
 from xlaic.table.addresses import Area
 from xlaic.table.candidates import read_table
 from xlaic.table.cells import Cell, Grid, is_blank
@@ -18,21 +20,26 @@ from xlaic.table.numerals import is_numeral
 from xlaic.table.vocabulary import Meaning, Vocabulary
 from xlaic.workbook.sheet import Sheet
 
-__all__ = ["Found", "find_tables", "read_range"]
+__all__ = ["Found", "Groups", "find_tables", "read_range"]
 
 _MOST_NUMBERED = 30  # rows; a longer list of bare numbers is data
 _WHOLE_COLUMN = 1_000_000  # rows; a range as tall as this is reported by its used part
 
 
 def find_tables(
-    sheet: Sheet, vocabulary: Vocabulary, overrides: Mapping[str, Meaning] = {}, decimal: str | None = None
+    sheet: Sheet,
+    vocabulary: Vocabulary,
+    overrides: Mapping[str, Meaning] = {},
+    decimal: str | None = None,
+    groups: Groups | None = None,
 ) -> list[Found]:
     """The sheet's tables, from the top. `overrides` gives the meaning of a header, or of a column by its letter."""
-    view = View(sheet, vocabulary, overrides, decimal, sheet.rows, list(zip(*sheet.rows, strict=True)))
+    view = View(sheet, vocabulary, overrides, decimal, sheet.rows, list(zip(*sheet.rows, strict=True)), groups=groups)
     found = search(view)
     if not found and sheet.separator and view.width == 2 and _is_labels_and_scores(view):
         found = [read_range(sheet, Area(0, 0, view.height - 1, 1), vocabulary, decimal=decimal)]
         found[0].remarks.append("With no header, the two columns are label and score.")
+    found = [each for each in found if not is_report(each.table)]
     return sorted(found, key=lambda each: each.area[:2])
 
 
@@ -61,7 +68,9 @@ def read_range(
     turned = may_turn and not is_named_across and any(view.names_score(row[0]) for row in rows if row)
     if turned:
         grid, top, left, overrides = list(zip(*grid, strict=True)), left, top, view.by_header
-    return Found(read_table(grid, vocabulary, top, left, view.notation(), overrides, turned), area, [])
+    table = read_table(grid, vocabulary, top, left, view.notation(), overrides, turned)
+    keep_refusals(table)
+    return Found(table, area, [])
 
 
 def _fill_merged(rows: list[list[Cell]], area: Area, merged: Sequence[Area]) -> None:

@@ -9,8 +9,10 @@ from xlaic.detection.headers import Header, Heading, sample_rows
 from xlaic.detection.labels import are_statistics, complete_labels, drop_continuations, label_heading
 from xlaic.detection.loose_headers import is_vague
 from xlaic.detection.non_model_rows import Layout
+from xlaic.detection.own_reports import keep_refusals
 from xlaic.detection.partitions import Partition
 from xlaic.detection.roles import choose_criterion, score_by_deltas, settle_roles
+from xlaic.detection.sample_sizes import settle_sample_size
 from xlaic.detection.sets import part_into_sets
 from xlaic.detection.view import View, mostly
 from xlaic.statistics import CRITERIA
@@ -47,6 +49,7 @@ def assemble(view: View, header: Header, stop: int) -> Found | None:
             return None
         drop_continuations(draft)
     partition = part_into_sets(view, draft, body)
+    settle_sample_size(draft, partition)
     if not draft.is_for_xlaic:
         if not headed and _lists_winners(draft, partition):
             return None
@@ -146,6 +149,10 @@ def _finished(view: View, draft: Draft, name: str, area: Area) -> Found:
     table.criterion, table.relative = criterion, relative
     if table.excluded:
         table.excluded.criterion = criterion
+    if draft.events:
+        events = {table.set_of(row): draft.events[line] for row, line in enumerate(table.lines) if line in draft.events}
+        table.events += [event._replace(set=index) for index, event in events.items()]
+    keep_refusals(table)
     if name:
         table.names = [" / ".join(filter(None, (name, own))) for own in table.names]
     return Found(table, view.on_sheet(area), draft.remarks)

@@ -13,8 +13,9 @@ from xlaic.statistics import CRITERIA, Criterion
 from xlaic.table.column import Column
 from xlaic.table.numerals import rounding
 
+MOST_ROWS = 0.5  # a reading must fit more than this share of the rows; the rest may be faulty
 _MISCOUNT = 4.5  # in AIC: authors often count k two too low
-_LARGEST_LN_N = 20  # 500 million records
+LARGEST_LN_N = 20  # 500 million records
 _MOST_STEPS = 0.75  # the share of steps in which weights must fall as scores rise; the rest may be faulty
 _ROUNDED_SUM = 0.02  # by which a column of rounded weights may miss a whole number
 _ROUNDED_SCORES = 1.5  # how far below 0 whole numbers may put a penalty
@@ -42,7 +43,7 @@ def could_be_loglik(score: Column, values: Sequence[float], factor: float, k: Co
     if score.role == "AIC":
         return abs(median(stated + 2 * factor * value - 2 * count for stated, value, count in rows)) <= _MISCOUNT
     rates = [(stated + 2 * factor * value + _ROUNDED_SCORES) / (abs(count) + 1) for stated, value, count in rows]
-    return 0 <= median(rates) <= _LARGEST_LN_N
+    return 0 <= median(rates) <= LARGEST_LN_N
 
 
 def share_explained(score: Column, values: Sequence[float], factor: float, counts: Sequence[float] | None) -> float:
@@ -58,8 +59,8 @@ def share_explained(score: Column, values: Sequence[float], factor: float, count
         if counts is None:
             k = max(round(rest.middle / 2, 0), 1.0)
         elif not k.is_integer():
-            rest = around(rest.middle, rest.high - rest.middle + _LARGEST_LN_N * rounding(k))
-        if span := _sizes(rest, k, criterion):
+            rest = around(rest.middle, rest.high - rest.middle + LARGEST_LN_N * rounding(k))
+        if span := implied_sizes(rest, k, criterion):
             spans.append(span)
     if not criterion.needs_n:
         return len(spans) / len(rows) if rows else 0.0
@@ -68,12 +69,12 @@ def share_explained(score: Column, values: Sequence[float], factor: float, count
     return agreeing / len(rows) if agreeing > 1 and counts is not None else 0.0
 
 
-def _sizes(penalty: Interval, k: float, criterion: Criterion) -> Interval | None:
+def implied_sizes(penalty: Interval, k: float, criterion: Criterion) -> Interval | None:
     """The values of n (for BIC, of ln n) that give this penalty."""
     if k <= 0:
         return None
     if criterion.bayesian:
-        return Interval(penalty.low / k, penalty.high / k) if 0 < penalty.high < k * _LARGEST_LN_N else None
+        return Interval(penalty.low / k, penalty.high / k) if 0 < penalty.high < k * LARGEST_LN_N else None
     low, high = penalty.low - 2 * k, penalty.high - 2 * k
     if not criterion.corrected:
         return Interval(0, 0) if low <= 0 <= high else None

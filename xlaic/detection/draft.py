@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xlaic.table.addresses import Area
-from xlaic.table.candidates import Table
+from xlaic.table.candidates import Event, Table
 from xlaic.table.column import Column
 from xlaic.table.vocabulary import FORCED, Meaning
 
@@ -22,6 +22,7 @@ class Draft:
         self.columns = list(columns)
         self.lines = lines  # each model's row in the view
         self.remarks: list[str] = []
+        self.events: dict[int, Event] = {}  # by line; each concerns the set of that line's model
         # A table that declares its basis in our words is taken at its word.
         own = {column.role for column in columns}.intersection(columns[0].vocabulary.having("distinctive"))
         self.is_for_xlaic = len(own) >= _ENOUGH_OWN_COLUMNS

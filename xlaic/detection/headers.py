@@ -1,5 +1,6 @@
 """Reading a header of one or two rows into a heading for each column."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from xlaic.table.numerals import is_numeral, to_number
 from xlaic.table.vocabulary import FORCED, OTHER, Meaning
 
 _YEARS = range(1900, 2200)  # numbers that may stand in a header
+_PERCENT = re.compile(r"(?<![\d ]) *%|^%")  # but not the 80% of "AIC (80% sample)"
 
 
 class Heading(NamedTuple):
@@ -61,7 +63,14 @@ def header_at(view: View, row: int, free: Sequence[int]) -> Header:
         headings = _joined(view, row - 1, row, free)
     else:
         headings = [_heading(view, column, "", _cell_text(view, row, column), False, False) for column in free]
-    return Header(row, bottom, _with_loose(view, _with_exports(view, headings)))
+    return Header(row, bottom, list(map(_as_percentage, _with_loose(view, _with_exports(view, headings)))))
+
+
+def _as_percentage(heading: Heading) -> Heading:
+    """A score has no unit, so `AIC %` heads weights, if anything."""
+    if heading.role in CRITERIA and heading.meaning.rank != FORCED and _PERCENT.search(heading.text):
+        return heading._replace(meaning=Meaning("weight", LOOSE, heading.role))
+    return heading
 
 
 def _cell_text(view: View, row: int, column: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import compress, groupby
 
 from xlaic.detection.draft import Draft
+from xlaic.detection.group_names import mentions
 from xlaic.detection.headers import Header, Heading
 from xlaic.detection.partitions import Partition, duplicates, filled_down, is_written_once, joined_names
 from xlaic.detection.view import RANKING_ROLES, SAMPLE, View, is_words, mostly
@@ -65,7 +66,8 @@ def _merit(view: View, heading: Heading, cells: list[Cell], is_first: bool, is_b
     leads = is_first and all(to_text(cell).isdecimal() for cell in filled)
     distinct = len(set(filled))
     if heading.role == "other":
-        serves = leads or (is_before_scores and counts_up(filled))
+        is_size = mentions(view.vocabulary, "records", heading.text)
+        serves = (leads and not is_size) or (is_before_scores and counts_up(filled))
     else:  # k or n
         serves = leads and distinct == len(cells)
     return distinct - 0.5 if serves else 0

@@ -3,8 +3,9 @@
 import math
 
 from xlaic.detection import column_arithmetic as arithmetic
-from xlaic.detection.column_arithmetic import share_explained, written
+from xlaic.detection.column_arithmetic import MOST_ROWS, share_explained, written
 from xlaic.detection.draft import Draft
+from xlaic.detection.implied_columns import FEWEST_RECORDS, LOGLIK_FORMS, choose_k, choose_loglik, settle_fit_and_k
 from xlaic.detection.loose_headers import words_of
 from xlaic.detection.view import SAMPLE, is_words, mostly
 from xlaic.statistics import CRITERIA
@@ -13,12 +14,9 @@ from xlaic.table.column import Column
 from xlaic.table.numerals import is_numeral
 from xlaic.table.vocabulary import OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
 
-_FORMS = {1.0: "the log-likelihood", -1.0: "the negative log-likelihood", -0.5: "-2 loglik", 0.5: "2 loglik"}
 _WITH_LOGLIK = [name for name, criterion in CRITERIA.items() if not criterion.quasi]
 _USUAL_MISCOUNT = 2.8  # a df that is further than this from k in every row is another figure
-_MOST_ROWS = 0.5  # a reading must fit more than this share of the rows; the rest may be faulty
 _HARDLY_EVER = 0.25  # a df that rises with the penalty in a smaller share of the steps is a residual df
-_FEWEST_RECORDS = 10  # an N that is never below this is a sample size
 _ROUNDED_K = 0.8  # how far apart two equal k may seem, when taken from rounded scores
 
 
@@ -29,14 +27,21 @@ def settle_roles(draft: Draft) -> None:
         elif not draft.has_our_headers and _holds_something_else(column):
             draft.recast(column, OTHER, f"does not hold {column.role} values, and is carried along")
     _settle_lost_delta_signs(draft)
-    if score := draft.first(*_WITH_LOGLIK):
+    score = draft.first(*_WITH_LOGLIK)
+    if not score or not settle_fit_and_k(draft, score, _k_choices(draft)):
+        _settle_roughly(draft, score)
+    for column in draft.having(*RESULT_ROLES):
+        if reason := _why_no_result(draft, column):
+            draft.recast(column, OTHER, f"{reason}, and is not checked")
+
+
+def _settle_roughly(draft: Draft, score: Column | None) -> None:
+    """Settle the log-likelihood and k where no columns, as they are headed, give the scores exactly."""
+    if score:
         _settle_loglik(draft, score)
         _settle_k(draft, score)
     if (k := draft.first("k")) and _is_other_df(draft, k):
         draft.recast(k, OTHER, "is not the number of parameters, and is carried along")
-    for column in draft.having(*RESULT_ROLES):
-        if reason := _why_no_result(draft, column):
-            draft.recast(column, OTHER, f"{reason}, and is not checked")
 
 
 def _holds_something_else(column: Column) -> bool:
@@ -67,7 +72,7 @@ def _is_delta_of_another(column: Column, scores: list[Column]) -> bool:
 def _k_choices(draft: Draft) -> list[Column]:
     def may_count_parameters(column: Column) -> bool:
         if column.role == "n" and not (draft.has_our_headers or draft.first("k")):
-            return len(column.distinct) > 1 and any(number < _FEWEST_RECORDS for number in written(column))
+            return len(column.distinct) > 1 and any(number < FEWEST_RECORDS for number in written(column))
         return column.role == "other" and len(column.distinct) > 1
 
     return draft.having("k") + list(filter(may_count_parameters, draft.hinted("vague_k")))
@@ -81,20 +86,20 @@ def _settle_loglik(draft: Draft, score: Column) -> None:
     for column in choices:
         factor = _loglik_factor(draft, score, column)
         if factor and not (stated and factor == stated.meaning.factor):
-            draft.recast(column, Meaning("loglik", factor=factor), f"is read as {_FORMS[factor]}, to fit the scores")
+            choose_loglik(draft, column, factor)
             return
 
 
 def _loglik_factor(draft: Draft, score: Column, column: Column) -> float | None:
     values, k = written(column), draft.first("k")
-    factors = list(_FORMS)
+    factors = list(LOGLIK_FORMS)
     if column.role == "loglik":
         # Under a clear header only a sign that makes loglik negative is mended; the reverse is the author's slip.
         own = column.meaning.factor
         factors = [own] if any(value * own < 0 for value in values) else [own, -own]
     counts: list[list[float] | None] = [*map(written, _k_choices(draft))]
     for factor in factors:
-        if any(share_explained(score, values, factor, each) > _MOST_ROWS for each in counts or [None]):
+        if any(share_explained(score, values, factor, each) > MOST_ROWS for each in counts or [None]):
             return factor
     # A deviance often differs from -2 loglik by a constant, and a likelihood may be relative to the best model's.
     is_relative = all(not (value < 0 or value > 1) for value in values)
@@ -105,24 +110,21 @@ def _loglik_factor(draft: Draft, score: Column, column: Column) -> float | None:
 
 def _settle_k(draft: Draft, score: Column) -> None:
     """Of several columns that may be k, choose the one that gives the scores."""
-    loglik, stated = draft.first("loglik"), draft.first("k")
+    loglik = draft.first("loglik")
     if not loglik:
         return
     values, factor = written(loglik), loglik.meaning.factor
     shares = {column: share_explained(score, values, factor, written(column)) for column in _k_choices(draft)}
     best = max(shares, key=shares.__getitem__, default=None)
-    if best and best is not stated and shares[best] > _MOST_ROWS:
-        for column in draft.having("k"):
-            if column is not best:
-                draft.recast(column, OTHER)
-        draft.recast(best, Meaning("k"), "is read as k, to fit the scores")
+    if best and shares[best] > MOST_ROWS:
+        choose_k(draft, best)
 
 
 def _is_other_df(draft: Draft, k: Column) -> bool:
     """True if the column is not k: `df` may be residual or a test's, and `K` a number of classes."""
     loglik, score = draft.first("loglik"), draft.first(*_WITH_LOGLIK)
     counts = written(k)
-    if score and loglik and share_explained(score, written(loglik), loglik.meaning.factor, counts) > _MOST_ROWS:
+    if score and loglik and share_explained(score, written(loglik), loglik.meaning.factor, counts) > MOST_ROWS:
         return False
     if k.position == draft.label.position:  # it was all there was to name the models by
         return score is not None
@@ -162,7 +164,7 @@ def _why_no_result(draft: Draft, column: Column) -> str | None:
         namesakes = [other.position for other in draft.columns if other.header == column.header]
         if column.position < scores[0].position < max(namesakes):
             return "is a covariate"
-        is_vague = column in draft.hinted("vague_weights")
+        is_vague = "%" in column.header or column in draft.hinted("vague_weights")
         if is_vague and not any(arithmetic.could_be_weights(column, score) for score in scores):
             return "does not hold weights"
     elif not any(arithmetic.follows_as_delta(column, score) for score in scores):

@@ -5,11 +5,15 @@ from itertools import accumulate, pairwise
 
 from xlaic.detection.body import Body
 from xlaic.detection.draft import Draft
-from xlaic.detection.partitions import Partition, SetClues, filled_down, is_written_once, joined_names, refined
+from xlaic.detection.groups import GroupFinder, Grouping, Reading, names_choices
+from xlaic.detection.partitions import Partition, SetClues, filled_down, groups, is_written_once, joined_names, refined
 from xlaic.detection.view import SAMPLE, View
+from xlaic.table.candidates import Event
 from xlaic.table.cells import key
 from xlaic.table.column import Column
 from xlaic.table.vocabulary import FORCED, NUMBER_ROLES, Meaning
+
+_NAMED_GROUPS = 3  # in a message
 
 
 def part_into_sets(view: View, draft: Draft, body: Body) -> Partition:
@@ -20,6 +24,9 @@ def part_into_sets(view: View, draft: Draft, body: Body) -> Partition:
     if not draft.is_for_xlaic:
         parting.by_other_columns()
         parting.by_results()
+    if view.groups != "together":
+        parting.by_groups()
+    if not draft.is_for_xlaic:
         parting.spread_basis()
     parting.write_set_column()
     return parting.partition
@@ -151,6 +158,8 @@ class _Parting:
             return False
         if clues.has_results:
             return clues.restarts(old, new)
+        if column.role == "other" and names_choices(column):
+            return False
         if column.vocabulary.meaning(column.header).role == "model":  # `Distribution` beside `Model`
             return clues.repeats(old, new) and clues.lie_apart(new)
         is_hinted = column.vocabulary.hints("set_headers", column.header)
@@ -185,6 +194,42 @@ class _Parting:
     def _settles(self, new: Partition, clues: SetClues) -> bool:
         """True if every part is a whole comparison. A fresh start alone may be a wrong delta."""
         return clues.smallest(new) > 1 and clues.are_single(new) and clues.restarts(self.partition, new)
+
+    def by_groups(self) -> None:
+        """Part each set into the populations that it holds, or refuse it where its groups may or may not be such."""
+        draft, gaps = self.draft, {*self.body.gaps}
+        blocks = self._named_by_place(list(accumulate(line in gaps for line in draft.lines))) if gaps else []
+        is_ranked = bool(draft.first("delta", "weight")) and self._clues().has_results
+        is_vouched = is_ranked or draft.is_for_xlaic  # the author holds that the rows compare
+        finder = GroupFinder(draft, is_vouched or bool(draft.first("set")), blocks)
+        if not finder.has_candidates():
+            return
+        names: list[list[str]] = [[] for _ in draft.lines]
+        sources = set()
+        waiting = groups(self.partition, range(len(draft.lines)))
+        while waiting:
+            rows = waiting.pop()
+            grouping = finder.surest(rows)
+            if grouping.reading == Reading.ONE_SET:
+                continue
+            if self.view.groups != "apart" and (is_vouched or grouping.reading == Reading.UNCLEAR):
+                self._refuse(rows, grouping)
+                continue
+            sources.add(grouping.source)
+            for row, name in zip(rows, grouping.names, strict=True):
+                names[row].append(name or "unmarked")
+            parts = groups(list(map(key, grouping.names)), range(len(rows)))
+            waiting += [[rows[place] for place in part] for part in parts]  # each sex may hold several regions
+        if sources:
+            remark = f"Groups of other data, shown by {' and '.join(sorted(sources))}, give the sets."
+            self._add([" / ".join(each) for each in names], remark)
+
+    def _refuse(self, rows: Sequence[int], grouping: Grouping) -> None:
+        names = [f'"{name or "unmarked"}"' for name in dict.fromkeys(grouping.names)]
+        listed = ", ".join(names[:_NAMED_GROUPS]) + (" and more" if len(names) > _NAMED_GROUPS else "")
+        cell = self.view.address(self.draft.lines[rows[0]], self.draft.label.position)
+        event = Event("groups-unclear", cell, {"groups": listed, "source": grouping.source})
+        self.draft.events.update((self.draft.lines[row], event) for row in rows)
 
     def spread_basis(self) -> None:
         """Let an entry such as n, which stands on the first row of every set alone, hold for its set."""

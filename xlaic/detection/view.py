@@ -3,8 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Literal
 
-from xlaic.table.addresses import Area, column_letters
+from xlaic.table.addresses import Area, address, column_letters
 from xlaic.table.cells import Cell, CellError, is_blank, to_text
 from xlaic.table.column import Notation
 from xlaic.table.numerals import is_numeral
@@ -14,6 +15,8 @@ from xlaic.workbook.sheet import Sheet
 RANKING_ROLES = SCORE_ROLES | {"loglik", "delta"}  # the search for a table starts at the header of one of these
 SAMPLE = 200  # rows that are enough to show what a column holds
 LOOK_AHEAD = 12  # rows below a header that show whether a column is in use
+
+Groups = Literal["together", "apart"]  # the user's word on groups of rows that nothing declares as sets
 
 
 def mostly(answers: Iterable[bool]) -> bool:
@@ -46,8 +49,9 @@ class View:
         rows: Sequence[Sequence[Cell]],
         columns: Sequence[Sequence[Cell]],
         transposed: bool = False,
+        groups: Groups | None = None,
     ) -> None:
-        self.sheet, self.vocabulary, self.decimal = sheet, vocabulary, decimal
+        self.sheet, self.vocabulary, self.decimal, self.groups = sheet, vocabulary, decimal, groups
         self.rows, self.columns, self.transposed = rows, columns, transposed
         self.height, self.width = len(rows), len(columns)
         self.hints = vocabulary.hints
@@ -55,10 +59,13 @@ class View:
         letters = set(map(column_letters, range(len(sheet.rows[0])))) if overrides and sheet.rows else set()
         self.by_header = {name: meaning for name, meaning in overrides.items() if name.upper() not in letters}
         self.overrides = self.by_header if transposed else overrides
+        self._ends: dict[int, int] = {}
         self._breaks: dict[int, list[int]] = {}
 
     def turned(self) -> "View":
-        return View(self.sheet, self.vocabulary, self.overrides, self.decimal, self.columns, self.rows, transposed=True)
+        return View(
+            self.sheet, self.vocabulary, self.overrides, self.decimal, self.columns, self.rows, True, self.groups
+        )
 
     def notation(self) -> Notation:
         """A new notation for each table, since each proves its own decimal mark."""
@@ -67,6 +74,9 @@ class View:
     def on_sheet(self, area: Area) -> Area:
         """An area of the view as the sheet has it, or the reverse."""
         return Area(area.left, area.top, area.right, area.bottom) if self.transposed else area
+
+    def address(self, row: int, column: int) -> str:
+        return address(column, row) if self.transposed else address(row, column)
 
     def line_name(self, row: int) -> str:
         return f"column {column_letters(row)}" if self.transposed else f"row {row + 1}"
@@ -78,8 +88,20 @@ class View:
         return to_text(self.rows[row][column]) if 0 <= row < self.height else ""
 
     def under(self, row: int, column: int) -> list[Cell]:
-        """The first few entries below a cell."""
-        return [cell for cell in self.columns[column][row + 1 : row + 1 + LOOK_AHEAD] if not is_blank(cell)]
+        """The first few entries below a cell, in the same table."""
+        if row not in self._ends:
+            self._ends[row] = self._end_of_figures(row + 1)
+        return [cell for cell in self.columns[column][row + 1 : self._ends[row]] if not is_blank(cell)]
+
+    def _end_of_figures(self, start: int) -> int:
+        """The first empty row or header after rows with numbers, if it is near."""
+        has_figures = False
+        for row, cells in enumerate(self.rows[start : start + LOOK_AHEAD], start):
+            if float in map(type, cells) or any(map(is_numeral, cells)):
+                has_figures = True
+            elif has_figures and (all(map(is_blank, cells)) or any(map(self.names_score, cells))):
+                return row
+        return start + LOOK_AHEAD
 
     def meaning(self, header: str) -> Meaning:
         given = self.by_header.get(header_key(header)) if self.by_header else None

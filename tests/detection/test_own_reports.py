@@ -10,6 +10,7 @@ import pytest
 
 SOUND = "model,AIC,n\nGamma,828.7,48\nBurr,824.8,48\n"
 REFUSED = "model,AIC,n\nWeibull,1064.2,60\nPareto,233.0,12\n"
+UNSCORED = "model,AICc\nWeibull,\nPareto,233.0\n"
 
 
 def check(*arguments):
@@ -31,7 +32,7 @@ def report(folder, name, *tables):
     return folder / name
 
 
-@pytest.mark.parametrize("tables", [[REFUSED], [SOUND, REFUSED, SOUND]])
+@pytest.mark.parametrize("tables", [[REFUSED], [SOUND, REFUSED, SOUND], [SOUND, UNSCORED, REFUSED] * 4])
 @pytest.mark.parametrize("name", ["fits.csv", "fits.xlsx"])
 def test_a_report_holds_no_tables(tmp_path, name, tables):
     assert sets(report(tmp_path, name, *tables)) == []
@@ -58,5 +59,5 @@ def test_some_columns_of_a_report(tmp_path):
 
 
 def test_a_status_of_another_kind(tmp_path):
-    (path := tmp_path / "fits.csv").write_text("file,range,status,model,AIC\na,b,filed,A,8\na,b,refused,B,9\n")
+    (path := tmp_path / "fits.csv").write_text("criterion,range,status,model,AIC\nAIC,b,filed,A,8\nAIC,b,refused,B,9\n")
     assert sets(path) == [("unverified", ["A", "B"])]

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 
 from xlaic.detection.draft import Found
 from xlaic.detection.labels import counts_up
-from xlaic.detection.own_reports import is_report, keep_refusals
+from xlaic.detection.own_reports import keep_refusals
 from xlaic.detection.search import search
 from xlaic.detection.view import Groups, View
 from xlaic.table.addresses import Area
@@ -39,7 +39,6 @@ def find_tables(
     if not found and sheet.separator and view.width == 2 and _is_labels_and_scores(view):
         found = [read_range(sheet, Area(0, 0, view.height - 1, 1), vocabulary, decimal=decimal)]
         found[0].remarks.append("With no header, the two columns are label and score.")
-    found = [each for each in found if not is_report(each.table)]
     return sorted(found, key=lambda each: each.area[:2])
 
 

@@ -90,6 +90,7 @@ def _layout(header: Header, label: Heading | None, ranking: list[Heading]) -> La
         label.position if label else None,
         [heading.position for heading in ranking],
         sorted({heading.position for heading in ranking + numbers}),
+        [heading.position for heading in header.having("criterion")],
     )
 
 

@@ -31,6 +31,7 @@ class Layout(NamedTuple):
     label: int | None
     scores: Sequence[int]  # those that can give a ranking, the surest first
     numbers: Sequence[int]  # all that should hold numbers, results aside
+    criteria: Sequence[int] = ()  # those in which each model names its criterion
 
 
 class RowTests:
@@ -151,6 +152,8 @@ class RowTests:
         """Whether a score is named again, as at the top of the next table."""
         cells, filled = self.view.rows[row], self.filled(row)
         named = [column for column in filled if column != self.layout.label and self.view.names_score(cells[column])]
+        if self.view.meaning(self.label(row)).role != "model":
+            named = [column for column in named if column not in self.layout.criteria]
         return bool(named) and not self.has_numbers(row) and (len(filled) > 1 or named[0] in self.layout.numbers)
 
     def heads_numbers(self, row: int) -> bool:

@@ -1,14 +1,24 @@
 """xlaic's own reports list the scores of refused sets, without the columns that showed why they were refused."""
 
+from itertools import takewhile
+
+from xlaic.detection.headers import Header
+from xlaic.detection.view import View
+from xlaic.table.addresses import Area
 from xlaic.table.candidates import Event, Table
 from xlaic.table.cells import to_text
 from xlaic.table.column import Column
 from xlaic.table.vocabulary import FORCED, header_key
 
 
-def is_report(table: Table) -> bool:
-    """True if the table gives each model a file, a range and one of xlaic's statuses."""
-    return _statuses(table) is not None and {"file", "range"} <= {header_key(each.header) for each in table.all_columns}
+def report_area(view: View, header: Header) -> Area | None:
+    """The report under this header, if it gives each model a range, a criterion and one of xlaic's statuses."""
+    positions = {header_key(heading.text): heading.position for heading in header.headings if heading.text}
+    if not positions.keys() >= {"range", "criterion", "status"}:
+        return None
+    rows = (row for row in range(header.bottom + 1, view.height) if view.text(row, positions["status"]))
+    marked = list(takewhile(lambda row: view.hints("statuses", view.text(row, positions["status"])), rows))
+    return Area(header.top, min(positions.values()), marked[-1], max(positions.values())) if marked else None
 
 
 def keep_refusals(table: Table) -> None:

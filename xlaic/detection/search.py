@@ -6,6 +6,7 @@ from xlaic.detection.assembly import assemble
 from xlaic.detection.draft import Found
 from xlaic.detection.headers import header_at
 from xlaic.detection.loose_headers import may_name_score
+from xlaic.detection.own_reports import report_area
 from xlaic.detection.sets_in_rows import has_sets_in_rows, table_for_each_row
 from xlaic.detection.side_by_side import tables_in
 from xlaic.detection.view import LOOK_AHEAD, RANKING_ROLES, View
@@ -75,7 +76,11 @@ def _tables_at(view: View, row: int, scores: list[int], taken: _Taken) -> Iterat
     free = taken.free(row, view.width)
     if not any(_may_head_scores(view, row, column) for column in set(scores).intersection(free)):
         return
-    for blocks in tables_in(view, header_at(view, row, free)):
+    header = header_at(view, row, free)
+    if report := report_area(view, header):
+        taken.current.append(report)
+        return
+    for blocks in tables_in(view, header):
         stop = taken.next_top(blocks[0].left, max(block.right for block in blocks), view.height)
         if has_sets_in_rows(view, blocks):
             tables = list(table_for_each_row(view, blocks, stop))

@@ -39,6 +39,12 @@ def test_a_column_that_is_to_give_no_sets(tmp_path):
     assert sets(path, "--column", "other=Region") == [{"A": 244, "B": 238}]
 
 
+def test_either_answer_about_unclear_groups(tmp_path):
+    path = written(tmp_path, "Model,AIC\nA,828\nB,825\n,\nC,1064\nD,1059\n")
+    assert sets(path, "--groups", "apart") == [{"A": 828, "B": 825}, {"C": 1064, "D": 1059}]
+    assert sets(path, "--groups", "together") == [{"A": 828, "B": 825, "C": 1064, "D": 1059}]
+
+
 def test_the_decimal_mark(tmp_path):
     path = written(tmp_path, "Model;AIC\nA;1.244\nB;1.238\n")
     assert sets(path) == [{"A": None, "B": None}]

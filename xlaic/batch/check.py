@@ -95,7 +95,7 @@ def _check(path: str, data: bytes, request: Request, rules: RuleBook) -> tuple[S
 
 def _tables(sheet: Sheet, is_first: bool, request: Request, rules: RuleBook) -> list[Found]:
     if not request.ranges:
-        return find_tables(sheet, rules.vocabulary, request.columns, request.decimal)
+        return find_tables(sheet, rules.vocabulary, request.columns, request.decimal, request.groups)
     own_names = {sheet.name.casefold(), None} if is_first else {sheet.name.casefold()}
     areas = [area for name, area in request.ranges if (name and name.casefold()) in own_names]
     return [

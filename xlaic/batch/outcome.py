@@ -22,6 +22,7 @@ class Request(NamedTuple):
     decimal: str | None = None
     encoding: str | None = None
     hashes: bool = True  # whether the report shows them
+    groups: Literal["together", "apart"] | None = None  # what unclear groups of rows are
 
 
 class TableReport(NamedTuple):

@@ -32,6 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--range", action="append", default=[], metavar="[SHEET!]A1:D9", help="read this range and search no further")
     column = "say what a column is, by its header or letter, as in AIC=Fit or other=D"
     add("--column", action="append", default=[], metavar="ROLE=HEADER", help=column)
+    add("--groups", choices=("apart", "together"), help="whether unclear groups of models are sets of their own")
     add("--decimal", choices=_MARKS, help="the decimal mark of numbers such as 1,234 that could be read two ways")
     add("--encoding", metavar="NAME", help="of text files that are not UTF-8, UTF-16 or Windows-1252")
 
@@ -81,7 +82,8 @@ def _request(options: argparse.Namespace, rules: RuleBook) -> Request:
         raise XlaicError(f'"{options.encoding}" is not an encoding. Examples: cp1250, shift_jis.') from None
     ranges, columns = list(map(_range, options.range)), dict(_column(text, rules) for text in options.column)
     name = criterion and criterion.name
-    return Request(tuple(options.rules), name, ranges, columns, _MARKS.get(options.decimal), encoding)
+    decimal = _MARKS.get(options.decimal)
+    return Request(tuple(options.rules), name, ranges, columns, decimal, encoding, groups=options.groups)
 
 
 def _range(text: str) -> tuple[str | None, Area]:

@@ -19,15 +19,29 @@ SOUND = DATA / "cases" / "worked" / "forty_claims.xlsx"
 NO_TABLE = DATA / "cases" / "layouts" / "no_table.csv"
 
 
+def listed(value):
+    return value if isinstance(value, list) else [value]
+
+
+def weights_of(found):
+    return {model["label"]: model["weight"] for model in found["models"] if model["weight"] is not None}
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
 def test_case(case, capsys):
+    """A case lists its sets, or else the only models that may lead one. Weights in a list leave the labels open."""
     ran = command(capsys, "check", DATA / "cases" / case["file"], "--format", "json", *case.get("args", ()))
     (report,) = ran.files
-    assert ran.status == case["exit"]
-    assert [found["status"] for found in report["sets"]] == [wanted["status"] for wanted in case["sets"]]
-    for found, wanted in zip(report["sets"], case["sets"], strict=True):
-        weights = {model["label"]: model["weight"] for model in found["models"] if model["weight"] is not None}
-        assert weights == pytest.approx(wanted["weights"], rel=case.get("tolerance", 1e-9), abs=1e-300)
+    assert ran.status in listed(case["exit"])
+    if "sets" not in case:
+        ranked = [weights for weights in map(weights_of, report["sets"]) if len(weights) > 1]
+        assert {max(weights, key=weights.get) for weights in ranked} <= set(case.get("best", ()))
+    for found, wanted in zip(report["sets"], case.get("sets", ()), strict="sets" in case):
+        assert found["status"] in listed(wanted["status"])
+        weights, expected = weights_of(found), wanted["weights"]
+        if isinstance(expected, list):
+            weights, expected = sorted(weights.values()), sorted(expected)
+        assert weights == pytest.approx(expected, rel=case.get("tolerance", 1e-9), abs=1e-300)
     findings = report["findings"] + [finding for found in report["sets"] for finding in found["findings"]]
     cells = {finding["cell"] for finding in findings if finding["severity"] != "note"}
     assert not (case.get("quiet") and cells)

@@ -43,6 +43,7 @@ from xlaic.table.cells import VALUE_ERROR
         ("model,AIC / sqrt(y) ~ age,4421.6 / log(y) ~ age,1310.2", "label-shows-transform", "A3"),
         ("model,AIC / lr ~ age,-41.6 / log(lr) ~ age,210.2", "label-shows-transform", "A3"),
         ("model,AIC,BIC / A,842.2,-842.9 / B,836.9,-845.3", "aic-and-bic-conflict", "C2 C3"),
+        ("model,AIC,BIC / A,1204.2,1200.1 / B,1196.3,1188.1", "aic-and-bic-conflict", "C2 C3"),
         ("model,AIC,BIC,n / A,842.2,6120.4,100 / B,836.9,6075.3,100", "aic-and-bic-conflict", "C2 C3"),
         ("model,AIC,BIC / A,8253.021,8296.162 / B,7836.410,7879.243", "scores-imply-other-n", "C2"),
     ],
@@ -76,10 +77,12 @@ def test_a_sound_neighbour_is_ranked(table):
 
 LOGGED = """log(cost) ~ age|lm(log(cost + 1) ~ age)|np.log(cost) ~ C(area)|M2: ln(paid) = a + b age|log_cost ~ age
 logcost ~ age|cost_log ~ age|I(cost/1000) ~ age|OLS ln y|Normal on logs|OLS on log(cost)|Gaussian, log(claims)
-Normal on log cost|Normal (log-transformed)|Normal (logged claims)|log10(cost) ~ age"""
+Normal on log cost|Normal (log-transformed)|Normal (logged claims)|log10(cost) ~ age
+Log-cost OLS|log(claim) normal|lm_log"""
 NOT_LOGGED = """cost ~ log(age)|cost ~ age + offset(log(exposure))|Gamma (log link)|Gamma, link = log|Lognormal
 Log-logistic|age + log(sum insured)|Gaussian, log link|Lognormal ~ age|logit ~ age|lognorm|Poisson log-linear
-glm(cost ~ age, family = Gamma(link = log))|s(log(age), k = 5)|Log-normal on age|age + log(year)|logistic ~ age"""
+glm(cost ~ age, family = Gamma(link = log))|s(log(age), k = 5)|Log-normal on age|age + log(year)|logistic ~ age
+log(claims history) + age|Gaussian_log"""
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from xlaic.table.numerals import show
 
 _BIC = CRITERIA["BIC"]
 _LEAST_GAP = -10  # BIC lies below AIC only where n is under 8, and so few records bear few parameters
+_MOST_SCORE_OF_FEW = 500  # nor do they give a larger score than this, even for amounts in the billions
 _MOST_RATE = 20  # of ln n - 2: some billions of records
 _MOST_K = 100  # that is tried; among more, some k fits any gap by chance
 _LEAST_LOSS = 0.02  # as a share of the records; the scores of sound rivals often differ by less
@@ -56,8 +57,10 @@ def impossible_pair(group: Group, rows: range, options: Options) -> Iterator[Hit
         return  # a constant gap gives the same weights by either
     for row, gap in gaps.items():
         n = group.columns["n"].numbers[row] if "n" in group.columns else math.nan
-        if gap.high < _LEAST_GAP or (n >= 8 and gap.low > n * (math.log(n) - 2)):
-            yield Hit(row, group.stated[_BIC], {"other": show(group.stated[AIC].numbers[row], 12)})
+        aic = group.stated[AIC].numbers[row]
+        least = _LEAST_GAP if abs(aic) < _MOST_SCORE_OF_FEW else 0
+        if gap.high < least or (n >= 8 and gap.low > n * (math.log(n) - 2)):
+            yield Hit(row, group.stated[_BIC], {"other": show(aic, 12)})
 
 
 def other_n(group: Group, rows: range, options: Options) -> Iterator[Hit]:

@@ -32,13 +32,15 @@ def run_rules(group: Group, rules: RuleBook, rows: str, waivers: Waivers) -> lis
 
 def _hits(rule: Rule, group: Group) -> Iterable[Hit]:
     hits = list(rule.kind.check(group, rule.entry))
-    if hits and rule.entry.get("once"):
+    if not hits:
+        return hits
+    if rule.entry.get("once"):
         firsts: dict[int, Hit] = {}
         for hit in hits:
             firsts.setdefault(group.table.set_of(hit.row), hit._replace(whole_set=True))
         hits = list(firsts.values())
     for key, wanted in (("when", True), ("unless", False)):
-        if hits and key in rule.entry:
+        if key in rule.entry:
             rows = _matching_rows(group, rule.entry[key])
             sets = set(map(group.table.set_of, rows))
             matches = [group.table.set_of(hit.row) in sets if hit.whole_set else hit.row in rows for hit in hits]

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, groupby, pairwise
 from typing import NamedTuple
 
 from xlaic.table.addresses import address, column_letters
@@ -191,8 +191,8 @@ def _in_sets(table: Table) -> Table:
 
 def _rows_by_set(table: Table, column: Column, unused: set[int]) -> list[list[int]]:
     sets: dict[str, list[int]] = defaultdict(list)
-    for row, name in enumerate(column.keys):
-        sets[name].append(row)
+    for name, rows in groupby(range(len(table)), column.keys.__getitem__):
+        sets[name] += rows
     if len(sets) > 1 and "" in sets:
         strays = [row for row in sets[""] if row not in unused]
         if strays:  # such a model could belong to any set, and would change that set's weights

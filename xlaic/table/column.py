@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cached_property
 from typing import cast
 
@@ -67,8 +67,10 @@ class Column:
         return self.rows_where(lambda cell: cell in self.senses)
 
     def rows_meaning(self, spellings: Sequence[str]) -> list[int]:
-        wanted = set(map(self.sense, spellings))
-        return self.rows_where(lambda cell: cell in self.senses and self.senses[cell] in wanted)
+        return self.rows_with_sense(set(map(self.sense, spellings)))
+
+    def rows_with_sense(self, wanted: Collection[Hashable]) -> list[int]:
+        return self.rows_where(lambda cell: cell in self.senses and self.senses[cell] in wanted) if wanted else []
 
     def _says_nothing(self, cell: Cell) -> bool:
         """In a declaration, NA or TBC is as good as a blank."""

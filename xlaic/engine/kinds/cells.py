@@ -79,7 +79,8 @@ def _readings(cell: Cell) -> dict[str, str]:
 def values(group: Group, options: Options) -> Iterator[Hit]:
     """Finds filled cells that hold one of `forbid`, or none of `allow`."""
     for column in chosen(group, options):
-        rows = set(column.rows_meaning(options.get("forbid", ())))
+        present = set(column.senses.values())
+        wrong = present.intersection(map(column.sense, options.get("forbid", ())))
         if options.get("allow"):
-            rows |= set(column.filled_rows()) - set(column.rows_meaning(options["allow"]))
-        yield from (Hit(row, column) for row in sorted(rows))
+            wrong |= present.difference(map(column.sense, options["allow"]))
+        yield from (Hit(row, column) for row in column.rows_with_sense(wrong))

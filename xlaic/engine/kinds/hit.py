@@ -25,5 +25,6 @@ def chosen(group: Group, options: Options) -> list[Column]:
     """The declared columns among those that a rule names. `inputs` stands for those that give the score."""
     roles = options["columns"]
     columns = [group.columns[role] for role in roles if role in group.columns]
-    columns += [column for column in (*group.table.results, *group.table.twins) if column.role in roles]
+    if group.table.results or group.table.twins:
+        columns += [column for column in (*group.table.results, *group.table.twins) if column.role in roles]
     return list(dict.fromkeys(group.inputs + columns)) if "inputs" in roles else columns

@@ -41,10 +41,15 @@ def from_aic_and_bic(group: Group, row: int) -> float:
     return math.exp(gap / k + 2) if 0 < gap < _MOST_RATE * k else math.nan
 
 
+def sets_without_k(group: Group) -> Iterator[range]:
+    """The sets that state AIC and BIC, but no k or loglik by which the identities could test them."""
+    has_both = AIC in group.stated and _BIC in group.stated and not group.table.relative
+    if has_both and "k" not in group.columns and "loglik" not in group.columns:
+        yield from (range(start, stop) for start, stop in group.table.spans())
+
+
 def _gaps(group: Group, rows: range) -> dict[int, Interval]:
-    """BIC less AIC by row. Empty where k or loglik is stated, since the identities then test every score."""
-    if AIC not in group.stated or _BIC not in group.stated or "k" in group.columns or "loglik" in group.columns:
-        return {}
+    """BIC less AIC, by row."""
     aic, bic = group.stated[AIC], group.stated[_BIC]
     gaps = {row: around(bic.numbers[row] - aic.numbers[row], bic.roundings[row] + aic.roundings[row]) for row in rows}
     return {row: gap for row, gap in gaps.items() if math.isfinite(gap.middle)}

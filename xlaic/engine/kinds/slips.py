@@ -27,23 +27,23 @@ _SCALE_SHARE = 0.05  # of a score; a transformed fit that lies nearer to the oth
 
 def slip(group: Group, options: Options) -> Iterator[Hit]:
     """Finds the models whose figures have the given `signature`."""
-    if group.table.relative or not group.inputs:
+    suspect_sets, find = SIGNATURES[options["signature"]]
+    for rows in group.once(suspect_sets):
+        yield from find(group, rows, options)
+
+
+def _widely_spread_sets(group: Group) -> Iterator[range]:
+    """The sets whose scores lie far enough apart for any of these slips. Most sets do not."""
+    if group.table.relative:
         return
     for start, stop in group.table.spans():
         scores = group.scores[start:stop]
-        if len(scores) > 1 and math.isfinite(sum(scores)):
-            yield from SIGNATURES[options["signature"]](group, range(start, stop), options)
-
-
-def _has_far_scores(group: Group, rows: range) -> bool:
-    scores = group.scores[rows.start : rows.stop]
-    return max(scores) - min(scores) > _FAR
+        if _lie_apart([min(scores)], [max(scores)]) and math.isfinite(sum(scores)):
+            yield range(start, stop)
 
 
 def _placeholder(group: Group, rows: range, options: Options) -> Iterator[Hit]:
     """A figure such as 0 or -9999 that lies far from all the real ones."""
-    if not _has_far_scores(group, rows):
-        return
     suspects = {row: column for row in rows if (column := _placeholder_column(group, row))}
     real = [row for row in rows if row not in suspects]
     if not suspects or not real or _may_be_deltas(group, [group.scores[row] for row in real], suspects):
@@ -86,8 +86,6 @@ def _figure(column: Column, row: int) -> str:
 
 def _other_sign(group: Group, rows: range, options: Options) -> Iterator[Hit]:
     """Figures of the rarer sign that lie far from the rest, and would lie among them with the other sign."""
-    if not _has_far_scores(group, rows):
-        return
     column = group.inputs[0]
     figures = {row: column.numbers[row] / column.meaning.factor for row in rows}
     positive = [row for row in rows if figures[row] > 0]
@@ -105,9 +103,8 @@ def _other_sign(group: Group, rows: range, options: Options) -> Iterator[Hit]:
 
 def _other_unit(group: Group, rows: range, options: Options) -> Iterator[Hit]:
     """Clusters of scores that lie apart by what a change of unit adds: 2 n ln 1000, for thousands."""
-    of_counts = group.sense("measure", rows.start) == "mass" or (group.criterion and group.criterion.quasi)
-    if of_counts or not _has_far_scores(group, rows):
-        return
+    if group.sense("measure", rows.start) == "mass" or (group.criterion and group.criterion.quasi):
+        return  # counts have no unit
     fewest, most = _exact_records(group, rows.start)
     if not fewest > 0:
         return
@@ -158,9 +155,6 @@ def _blame_unit(group: Group, low: list[int], high: list[int], factor: int) -> I
 
 def _transform_in_label(group: Group, rows: range, options: Options) -> Iterator[Hit]:
     """Models whose label shows another transform of the response than the rest, and whose scores lie apart."""
-    scores = group.scores[rows.start : rows.stop]
-    if not _lie_apart([min(scores)], [max(scores)]):
-        return
     columns = [column for column in group.table.all_columns if _describes_models(column)]
     camps: dict[str, list[tuple[int, str]]] = {}
     for row in rows:
@@ -189,11 +183,12 @@ def _lie_apart(ours: Sequence[float], theirs: Sequence[float]) -> bool:
     return gap > _SCALE_SHARE * min(map(abs, theirs))
 
 
-SIGNATURES: dict[str, Callable[[Group, range, Options], Iterator[Hit]]] = {
-    "placeholder": _placeholder,
-    "other-sign": _other_sign,
-    "other-unit": _other_unit,
-    "transform-in-label": _transform_in_label,
-    "impossible-pair": implied_sizes.impossible_pair,
-    "other-n": implied_sizes.other_n,
+# For each signature: the sets that are worth a look, and what to look for in each.
+SIGNATURES: dict[str, tuple[Callable[[Group], Iterator[range]], Callable[[Group, range, Options], Iterator[Hit]]]] = {
+    "placeholder": (_widely_spread_sets, _placeholder),
+    "other-sign": (_widely_spread_sets, _other_sign),
+    "other-unit": (_widely_spread_sets, _other_unit),
+    "transform-in-label": (_widely_spread_sets, _transform_in_label),
+    "impossible-pair": (implied_sizes.sets_without_k, implied_sizes.impossible_pair),
+    "other-n": (implied_sizes.sets_without_k, implied_sizes.other_n),
 }

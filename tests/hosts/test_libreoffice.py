@@ -12,6 +12,7 @@ from openpyxl.utils import get_column_letter
 from tests.support.formula_cases import WORKBOOK, load_cases
 from tests.support.libreoffice import Office, require_libreoffice
 from xlaic.catalogue import FUNCTIONS, call
+from xlaic.catalogue.definition import as_block
 from xlaic.hosts.libreoffice.interface import Passing, passing
 from xlaic.table.cells import VALUE_ERROR, CellError, Logical
 
@@ -113,6 +114,45 @@ def test_inside_other_formulas(book, formula, expected):
 def test_a_refusal_is_not_swallowed(book):
     assert result(book, '=SUM(AICWEIGHT("Z",A1:B3),1)') == VALUE_ERROR
     assert result(book, '=IFNA(AICWEIGHT("Z",A1:B3),0)') == VALUE_ERROR
+
+
+OPTIONAL = [(f, place) for f in FUNCTIONS.values() for place, p in enumerate(f.parameters) if p.optional]
+ONE_SET = [["model", "AIC", "set", "cost", "se", "terms"], ["A", 100, 1, 5, 1, "age"], ["B", 102, 1, 7, 1, "area"]]
+REQUIRED = {
+    **{"model": "A", "numerator": "A", "denominator": "B", "column": "cost", "se_column": "se", "term": "age"},
+    **{"loglik": -50.0, "k": 2.0, "value": 28.0, "n_exact": 5.0, "from_unit": "ln", "to_unit": 1.0},
+}
+
+
+@pytest.mark.parametrize(("function", "place"), OPTIONAL, ids=[f"{f.name}-{f.parameters[p].name}" for f, p in OPTIONAL])
+def test_an_optional_zero_or_empty_cell_gives_the_catalogues_result(book, function, place):
+    fill(book, ONE_SET)
+    table = tuple(tuple(float(x) if isinstance(x, int) else x for x in row) for row in ONE_SET)
+    before = function.parameters[:place]
+    given = [None if p.optional else REQUIRED.get(p.name, table) for p in before]
+    typed = ",".join("A1:F3" if x is table else f'"{x or ""}"' for x in given)
+    zero, empty = (as_block(call(function.name, [*given, x]))[0][0] for x in (0.0, None))
+    book.write(SHEET, "I1", 0)
+    book.enter(SHEET, "J1", "=1-1")
+    for argument, expected in {"0": zero, "I1": zero, "J1": zero, "H1": empty, "Sheet1!$H$1": empty}.items():
+        assert result(book, f"={function.name}({typed},{argument})") == expected
+
+
+def test_set_zero_never_gives_the_weight_of_set_one(book):
+    fill(book, ONE_SET)
+    assert result(book, '=AICWEIGHT("A",A1:C3,,1)') == pytest.approx(WEIGHT_OF_A)
+    assert result(book, '=AICWEIGHT("A",A1:C3,,0)') == VALUE_ERROR
+    fill(book, [*ONE_SET, ["A", 50, 0], ["B", 50, 0]])
+    assert result(book, '=AICWEIGHT("A",A1:C5,,0)') == 0.5
+
+
+def test_a_zero_that_may_be_an_empty_cell_is_refused(book):
+    fill(book, ONE_SET)
+    assert result(book, '=AICWEIGHT("A",A1:C3,,INDEX(H1:H2,1))') == VALUE_ERROR
+    assert 'B2&""' in result(book, "=AICCHECK(A1:C3,,INDEX(H1:H2,1))")
+    assert result(book, '=AICWEIGHT("A",A1:C3,,INDEX(H1:H2,1)&"")') == pytest.approx(WEIGHT_OF_A)
+    book.enter(SHEET, "H9", '=AICWEIGHT("A",A1:C3,,H1)')
+    assert result(book, '=AICWEIGHT("A",A1:C3,,0)') == VALUE_ERROR
 
 
 def test_computed_arrays(book):

@@ -2,13 +2,16 @@
 
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
 from xlaic.catalogue import call
 from xlaic.catalogue.definition import Argument, Block, Function, Result, as_block
+from xlaic.engine.rules import load_rules
 from xlaic.hosts.libreoffice.interface import Passing, passing
 from xlaic.hosts.libreoffice.ranges import CIRCULAR, ERRORS, CircularReference, read_range
+from xlaic.hosts.libreoffice.zeros import EITHER, meanings
 from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical, to_text
 
 # Calc takes a NaN for the error whose code is in its low bits.
@@ -24,17 +27,38 @@ def method(function: Function, decimal_mark: Callable[[], str]) -> Callable[...,
     """The add-in's method for a function of the catalogue."""
     ways = [passing(parameter) for parameter in function.parameters]
 
-    def run(_add_in: object, *given: Any) -> Any:
-        document, values = (given[0], given[1:]) if Passing.REFERENCE in ways else (None, given)
+    def run(_add_in: object, document: Any, *values: Any) -> Any:
         reference = dict(zip(ways, values, strict=True)).get(Passing.REFERENCE)
         try:
             table = () if reference is None else read_range(reference, document)
         except CircularReference:
             return to_calc(CellError(ERRORS[CIRCULAR]), function.returns_array)
         arguments = [_from_calc(way, value, table, decimal_mark) for way, value in zip(ways, values, strict=True)]
-        return to_calc(call(function.name, arguments), function.returns_array)
+        return to_calc(_answer(function, arguments, document), function.returns_array)
 
     return run
+
+
+def _answer(function: Function, arguments: Sequence[Argument], document: Any) -> Result:
+    """The call's result. It is refused if that depends on whether a 0 is an empty cell, and nothing tells."""
+    zeros = [n for n, x in enumerate(arguments) if x == 0 and passing(function.parameters[n]) is Passing.ANY]
+    if not zeros:
+        return call(function.name, arguments)
+    results = {}
+    for reading in product(EITHER, repeat=len(zeros)):
+        meant = dict(zip(zeros, reading, strict=True))
+        results[reading] = call(function.name, [meant.get(place, x) for place, x in enumerate(arguments)])
+    possible = set(results.values())
+    if len(possible) > 1:
+        possible = {results[reading] for reading in meanings(document, function.name, zeros)}
+    if len(possible) == 1:
+        return possible.pop()
+    if not function.on_refusal:
+        return VALUE_ERROR
+    names = " or ".join(function.parameters[place].name for place in zeros)
+    value = "0 or an empty cell, which LibreOffice does not tell apart"
+    wanted = 'left out, or given as text such as B2&""'
+    return function.on_refusal(load_rules().refusal("argument-wrong", name=names, value=value, wanted=wanted))
 
 
 def _from_calc(way: Passing, value: Any, table: Block, decimal_mark: Callable[[], str]) -> Argument:
@@ -62,7 +86,7 @@ def from_text(text: str, table: Block, decimal_mark: Callable[[], str]) -> Cell:
 
 def from_any(value: float | str | Block) -> Argument:
     if not isinstance(value, tuple):
-        return value or None  # a blank cell arrives as 0, and must not pass for it
+        return None if value == "" else value
     end, blank = len(value), ("",) * len(value[0])
     while end > 2 and value[end - 1] == blank:  # a whole column
         end -= 1

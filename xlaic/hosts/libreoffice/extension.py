@@ -10,14 +10,14 @@ from xlaic import __version__
 from xlaic.catalogue import FUNCTIONS
 from xlaic.catalogue.definition import Function
 from xlaic.engine.settings import package_folder
-from xlaic.hosts.libreoffice.interface import INTERFACE, SERVICE, Passing, passing
+from xlaic.hosts.libreoffice.interface import INTERFACE, SERVICE, passing
 from xlaic.workbook.output import atomic_output
 
 IDENTIFIER = "org.xlaic"
 HERE = Path(__file__).parent
 # What runs inside LibreOffice: the catalogue, the layers below it, and the translation of calls.
 LAYERS = ("errors", "statistics", "table", "engine", "catalogue")
-TRANSLATION = ("calls.py", "interface.py", "ranges.py")
+TRANSLATION = ("calls.py", "interface.py", "ranges.py", "zeros.py")
 
 MANIFEST = """<?xml version="1.0" encoding="UTF-8"?>
 <m:manifest xmlns:m="http://openoffice.org/2001/manifest">
@@ -78,8 +78,7 @@ def _idl(functions: Iterable[Function]) -> str:
     methods = []
     for function in functions:
         parameters = [f"[in] {passing(p).value} p{number}" for number, p in enumerate(function.parameters)]
-        if Passing.REFERENCE in map(passing, function.parameters):  # its number formats tell TRUE from 1
-            parameters.insert(0, "[in] com::sun::star::beans::XPropertySet document")
+        parameters.insert(0, "[in] com::sun::star::beans::XPropertySet document")  # which Calc itself supplies
         result = "sequence< sequence< any > >" if function.returns_array else "any"
         methods.append(f"  {result} {function.name.lower()}({', '.join(parameters)});\n")
     *modules, name = INTERFACE.split(".")

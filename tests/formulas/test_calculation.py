@@ -11,7 +11,6 @@ import pytest
 from tests.support.formula_books import (
     Spill,
     Stored,
-    as_calculated,
     edit_part,
     make_book,
     pack,
@@ -195,6 +194,31 @@ def test_a_spill_never_overwrites_a_cell():
     ]
 
 
+@pytest.mark.parametrize("merged", ["D2:E2", "D1:E1"])
+def test_a_spill_never_runs_into_merged_cells(merged):
+    def merge(book):
+        book.worksheets()[0].merge_range(merged, "")
+        book.worksheets()[0].write_dynamic_array_formula("D1", "=B2:B3")
+        book.worksheets()[0].merge_range("G1:H1", "")
+        book.worksheets()[0].write_dynamic_array_formula("G1", "=SUM(B2:B3)")
+
+    values, (finding,) = run({}, prepare=merge)
+    assert ({"D1", "D2"} & set(values), values["G1"]) == (set(), 202)
+    assert finding.message == "No result for D1: its result would spill over D1:D2, which holds merged cells."
+
+
+def test_a_spill_saved_over_merged_cells_is_not_filled():
+    book = make_book({"S": {"A1": TABLE, "D1:D2": Spill("=B2:B3")}})
+    merged = b'</sheetData><mergeCells><mergeCell ref="D2:E2"/></mergeCells>'
+    values, (finding,) = run_file(edit_part(book, SHEET, b"</sheetData>", merged))
+    assert ({"D1", "D2"} & set(values), "merged cells" in finding.message) == (set(), True)
+
+
+def test_a_spill_never_runs_into_a_table():
+    values, (finding,) = run({"D1": Spill("=B2:B3")}, tables=[("S", "D2:E5", {"header_row": False})])
+    assert ("D2" in values, "reaches into a table" in finding.message) == (False, True)
+
+
 @pytest.mark.parametrize(
     ("formula", "why"),
     [
@@ -240,25 +264,6 @@ def test_names_that_double_at_each_step_finish():
 def test_cells_with_one_reason_share_a_finding():
     _, findings = run({"D1": [["=FOO()", "=FOO()"]] * 50, "G7": "=FOO()"})
     assert [finding.message.split(": ")[0] for finding in findings] == ["No result for D1:E50, G7"]
-
-
-def test_an_applications_own_value_is_kept_only_while_its_inputs_stand():
-    cells = {
-        "A1": TABLE,
-        "D1": [[Stored("=EXOTIC(B2)", 5)], [Stored("=D1*2", 10)]],
-        "E1": [[Stored("=B2+1", 55)], [Stored("=EXOTIC(E1)", 6)], [Stored("=E2*2", 12)]],
-        "F1": Stored("=AICSCORE(D1,2)", -6),
-    }
-    values, findings = run_file(as_calculated(make_book({"S": cells})))
-    assert [values.get(cell) for cell in ("D1", "D2", "E1", "E2", "E3", "F1")] == [5, 10, 101, None, None, None]
-    assert {finding.cell for finding in findings if finding.severity == "warning"} == {"D1", "D2"}
-
-
-@pytest.mark.parametrize(("stored", "kept"), [(101, 5), (55, None)])
-@pytest.mark.parametrize("formula", ['=INDIRECT("E1")', "=SUM(S:S!E1)", "=EXOTIC(OFFSET(A1,0,4))"])
-def test_a_value_that_may_come_from_anywhere_is_kept_only_if_nothing_changed(formula, stored, kept):
-    cells = {"A1": TABLE, "D1": Stored(formula, 5), "E1": Stored("=B2+1", stored)}
-    assert run_file(as_calculated(make_book({"S": cells})))[0].get("D1") == kept
 
 
 def test_a_table_may_be_put_together_in_the_formula():

@@ -57,6 +57,7 @@ def computed(monkeypatch):
         ("{=SUM(LN(B2:B3))}", ["B2:B3"]),
         ("=AICWEIGHT(A2,A1:B3)", ["A2", "A1:B3"]),
         ("=UNKNOWN(B2)", ["B2"]),
+        ("=SUM(OFFSET(A1,B2-99,1,2))", ["A1", "B2", "B2:B3"]),
         ("=1+1", []),
         (7, []),
     ],
@@ -87,6 +88,7 @@ def test_every_cell_of_an_array_formula_belongs_to_it():
         ({"D1": "=IF(B2>0,1,E1)", "E1": "=B2*3"}, {"B2": -2}, 1, -6),
         ({"D1": "=OFFSET(A1,C1,4)", "C1": 0, "E1": 1, "E2": "=B2*3"}, {"C1": 1, "B2": 2}, 1, 6),
         ({"D1": "=SUM(B1:INDEX(B3:B4,1))"}, {"B2": 1}, 202, 103),
+        ({"D1": "=SUM(B1:INDEX(B1:B4,C1))", "C1": 1}, {"C1": 3, "B2": 1}, 0, 103),
         ({"D1": "=B2"}, {"D1": "typed"}, 100, "typed"),
     ],
 )

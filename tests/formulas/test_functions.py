@@ -97,6 +97,41 @@ def test_functions_agree_with_libreoffice_for_single_values_and_over_ranges(seed
     assert len(compared) > 0.85 * len(calls)
 
 
+def test_an_empty_cell_is_what_it_is_to_libreoffice(office, tmp_path):
+    odd = ["N1", "N2", "N3", "N4"]
+    forms = ["SWITCH(N1,{},1,2)", "SWITCH({},N1,1,2)", "N1={}", "EXACT(N1,{})", "MATCH({},N1:N1,0)", "COUNTIF(N1,{})"]
+    formulas = [form.format(cell) for form in forms for cell in odd]
+    generator = random.Random(1)
+    for name, shape in shapes():
+        arguments = shape.split(",")
+        if shape and not set(shape) & set('({"') and name not in ("ISEVEN", "ISODD"):  # to these Excel's blank is 0
+            emptied = ([*arguments[:place], "N1", *arguments[place + 1 :]] for place in range(len(arguments)))
+            formulas += [write_call(name, ",".join(each), generator) for each in emptied]
+    cells = {"A1": data_rows(generator), "N2": [['=""'], [False], [0]], "P1": [[f"={text}"] for text in formulas]}
+    ours, theirs = both(cells, office, tmp_path)
+    compared = {f"P{row}": text for row, text in enumerate(formulas, 1) if f"P{row}" in ours}
+    assert [text for cell, text in compared.items() if not same(ours[cell], theirs.get(cell))] == []
+    assert len(compared) > 0.7 * len(formulas)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("=SWITCH(B9,FALSE,1,2)", 2),
+        ('=SWITCH(B9,"x",1,5,2,3)', 3),
+        ('=SWITCH(B9,"",1,2)', None),
+        ("=SWITCH(FALSE,B9,1,2)", None),
+        ("=SUM(OFFSET(A1,0,0,,1))", 1),
+        ("=SUM(OFFSET(A1,0,0,B9,1))", None),
+        ("=ISNA(XLOOKUP(7,A1:A1,A1:A1,,0))", Logical.TRUE),
+        ("=XLOOKUP(7,A1:A1,A1:A1,B9)", 0),
+        ("=SUM(_xlfn._xlws.SORT(A1:A1,B9))", None),
+    ],
+)
+def test_an_empty_cell_is_not_false_empty_text_or_an_omitted_argument(formula, expected):
+    assert computed(formula) == expected
+
+
 def test_newer_functions_agree_with_their_older_equivalents(office, tmp_path):
     cells = {"A1": data_rows(random.Random(1)), "Z1:Z12": "{=A1:A12*2}"}
     for row, (new, old) in enumerate(TWINS.values(), 1):

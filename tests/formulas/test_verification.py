@@ -94,8 +94,10 @@ def test_a_number_in_a_text_may_be_written_the_authors_way():
 
 def test_past_the_allowance_of_work_only_what_has_changed_is_computed(monkeypatch):
     monkeypatch.setattr("xlaic.formulas.calculation._MAX_VERIFYING_WORK", 0)
-    cells = {"D1": [[Stored("=SUM(B2:B3)", 1)], [Stored("=D1+1", 2)], [Stored("=B2+1", 3)]]}
-    assert look(cells, calculated=True).values == {"S": {(0, 3): 202, (1, 3): 203}}
+    cells = {"D1": [[Stored("=SUM(B2:B3)", 1)], [Stored("=D1+1", 2)], [Stored("=F1+1", 3)]]}
+    result = look(cells, calculated=True)
+    assert result.values == {"S": {(0, 3): 202, (1, 3): 203}}
+    assert ("stored-value-kept", "D3") in [(finding.rule, finding.cell) for finding in result.findings]
 
 
 def test_an_applications_values_are_trusted_where_they_cannot_be_computed():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook, load_rules
-from xlaic.formulas.calculation import compute
+from xlaic.formulas.passes import compute
 from xlaic.formulas.reporting import not_computed, refusals
 from xlaic.formulas.sheets import Task, WorkingSheet
 from xlaic.formulas.short_ranges import short_ranges
@@ -45,7 +45,7 @@ def calculate(data: bytes, rules: RuleBook | None = None) -> Calculated:
 def _new_values(sheet: WorkingSheet) -> Iterator[tuple[Position, Cell]]:
     for position, result, stored in sheet.differences():
         if isinstance(result, Task):
-            if not result.trusted and stored is not None:
+            if stored is not None:
                 yield position, None
         # A difference in the last digit is no reason to touch a sheet.
         elif not (type(result) is float and type(stored) is float and nearly_equal(result, stored)):

@@ -1,7 +1,7 @@
 """How a spreadsheet function is described, once, for every host."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from xlaic.table.cells import Cell
 
@@ -41,6 +41,8 @@ class Function(NamedTuple):
     returns_array: bool  # whether the result can be a Block
     compute: Callable[..., Result]  # takes the rules, then the arguments
     on_refusal: Callable[[Exception], Result] | None = None  # for a function that never gives an error
+    # Whether a cell that another release stored says what a fresh one says, though the two differ.
+    same_result: Callable[[Any, Any], bool] | None = None
 
     @property
     def signature(self) -> str:
@@ -56,12 +58,13 @@ def function(
     example: str,
     returns_array: bool = False,
     on_refusal: Callable[[Exception], Result] | None = None,
+    same_result: Callable[[Any, Any], bool] | None = None,
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Enter a function in the catalogue under its own name in capitals, with its docstring as the help."""
 
     def enter(compute: Callable[..., Result]) -> Callable[..., Result]:
         name, summary = compute.__name__.upper(), " ".join((compute.__doc__ or "").split())
-        FUNCTIONS[name] = Function(name, summary, parameters, example, returns_array, compute, on_refusal)
+        FUNCTIONS[name] = Function(name, summary, parameters, example, returns_array, compute, on_refusal, same_result)
         return compute
 
     return enter

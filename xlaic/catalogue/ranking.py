@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from xlaic import statistics
 from xlaic.catalogue.arguments import CRITERION, SET, TABLE, bad_argument, candidates, number
 from xlaic.catalogue.definition import Argument, Block, Parameter, Result, function, is_block
+from xlaic.catalogue.sentences import same_ratio, same_status
 from xlaic.engine import wording
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import RuleBook
@@ -47,7 +48,7 @@ def evratio(rules: RuleBook, top: Cell, bottom: Cell, table: Block, criterion: C
     return statistics.evidence_ratio(verdict.scores[numerator], verdict.scores[denominator])
 
 
-@function(*_PAIR, TABLE, CRITERION, SET, example='=EVTEXT("Burr", "Gamma", A1:I7)')
+@function(*_PAIR, TABLE, CRITERION, SET, example='=EVTEXT("Burr", "Gamma", A1:I7)', same_result=same_ratio)
 def evtext(rules: RuleBook, top: Cell, bottom: Cell, table: Block, criterion: Cell, set_name: Cell) -> Result:
     """The evidence ratio as a sentence that names both models, the criterion, the direction and the reciprocal."""
     return wording.ratio_sentence(*candidates(rules, table, criterion, set_name).pair(top, bottom))
@@ -98,6 +99,7 @@ def _refusal_line(error: Exception) -> str:
     Parameter("model", "A label to look up as well, to learn why its weight is refused.", optional=True),
     example="=AICCHECK(A1:I7)",
     on_refusal=_refusal_line,
+    same_result=same_status,
 )
 def aiccheck(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell, item: Cell, model: Cell) -> Result:
     """The status of a comparison and its first finding, as text: the reason behind a #VALUE!."""

@@ -1,23 +1,21 @@
 """Computing a workbook's formulas, each after those that it turns out to need."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from operator import attrgetter
 
 from xlaic.engine.rules import RuleBook
-from xlaic.errors import UnreadableFile
 from xlaic.formulas.compiler import Compiler
 from xlaic.formulas.formualizer_adapter import TOO_DEEP
 from xlaic.formulas.implicit_intersection import one_value
+from xlaic.formulas.rewording import same_result
 from xlaic.formulas.sheets import Blocked, Memo, Place, Ref, Task, Waiting, WorkingSheet, filled, positions, whole
 from xlaic.formulas.tolerance import explained_by_rounding, same_value
 from xlaic.formulas.values import NAME_ERROR, NotComputed
 from xlaic.table.addresses import Area
-from xlaic.table.cells import Cell
+from xlaic.table.cells import Cell, CellError
 from xlaic.workbook.structure import Book
 from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
 
-_MAX_ROUNDS = 20  # of spills whose sizes depend on each other
 _CIRCLE_SHOWN = 6  # cells of a circular reference
 # Cells gone over before `check` stops verifying ordinary formulas that an application has calculated already.
 _MAX_VERIFYING_WORK = 20_000_000
@@ -30,14 +28,18 @@ class SpillResized(NotComputed):
 
 
 class Calculation:
-    """One pass over a workbook. With `trust`, a stored value that nothing speaks against stands in for a result."""
+    """One pass over a workbook. A formula that cannot be computed keeps its stored value while that stands.
+
+    With `trust`, so does a formula whose result is the same but for rounding or wording.
+    """
 
     def __init__(
-        self, book: Book, rules: RuleBook, trust: bool, spills: Mapping[Place, Area], any_change: bool = False
+        self, book: Book, rules: RuleBook, trust: bool, spills: Mapping[Place, Area], doubted: Collection[Place]
     ) -> None:
         self.book, self.trust, self.memo = book, trust, Memo()
         self.spills = dict(spills)  # the new areas of those whose size is not the saved one
-        self.any_change = any_change  # whether an earlier pass found a stored value out of date
+        self.doubted = doubted  # formulas whose stored values an earlier pass found not to stand
+        self.unverified: list[Task] = []  # to save time
         self.sheets = {name.lower(): WorkingSheet(name, saved, self.memo) for name, saved in book.sheets.items()}
         self.compiler = Compiler(book, self.sheets, self.memo, rules)
         self._waiting: dict[Task, None] = {}  # in the order in which they came to wait for each other
@@ -51,16 +53,30 @@ class Calculation:
             if formula.kind == "dynamic" and task.place in self.spills:
                 self._clear_spill(task)
                 resized.append(task)
+            elif formula.kind == "dynamic":
+                task.reason = self._obstacle(sheet, task.area)
             sheet.add(task)
         for task in resized:
             area = self.spills[task.place]
-            if area.bottom > LAST_ROW or area.right > LAST_COLUMN:
-                task.reason = "its result would spill off the sheet"
+            if obstacle := self._obstacle(sheet, area):
+                task.reason = obstacle
             elif any(sheet.columns[column].get(row) not in (None, task) for row, column in positions(area)):
                 task.reason = f"its result would spill over {area}, which is not empty"
             else:
                 task.area = area
                 sheet.add(task)
+
+    def _obstacle(self, sheet: WorkingSheet, spill: Area) -> str:
+        """Why no result can spill over an area, whatever its cells hold. Empty if one can."""
+        if spill.bottom > LAST_ROW or spill.right > LAST_COLUMN:
+            return "its result would spill off the sheet"
+        if spill[:2] == spill[2:]:
+            return ""
+        if any(map(spill.overlaps, sheet.saved.markup.merged)):
+            return f"its result would spill over {spill}, which holds merged cells"
+        if any(table.sheet == sheet.name and spill.overlaps(table.area) for table in self.book.tables.values()):
+            return f"its result would spill over {spill}, which reaches into a table"
+        return ""
 
     def _clear_spill(self, task: Task) -> None:
         for row, column in positions(task.area):
@@ -73,12 +89,37 @@ class Calculation:
     def tasks(self) -> Iterator[Task]:
         return (task for sheet in self.sheets.values() for task in sheet.tasks.values())
 
-    def references(self, task: Task) -> Iterator[Ref]:
-        """The cells that a formula names, whether or not it came to read them."""
-        for reference in self.compiler.program(task).references:
-            with suppress(NotComputed):
-                if isinstance(value := reference(task), Ref):
-                    yield value
+    def precedents(self, task: Task) -> list[Ref]:
+        """The cells that a formula refers to, whether or not it came to read them."""
+        return self._finished_references(task)[0]
+
+    def possible_inputs(self, task: Task) -> list[Ref]:
+        """A formula's precedents, or every cell if it may have others."""
+        found, complete = self._finished_references(task)
+        return found if complete else self.every_cell
+
+    @property
+    def every_cell(self) -> list[Ref]:
+        return [Ref(sheet, Area(0, 0, LAST_ROW, LAST_COLUMN)) for sheet in self.sheets.values()]
+
+    def _finished_references(self, task: Task) -> tuple[list[Ref], bool]:
+        while True:
+            try:
+                return self._references(task)
+            except Waiting as waiting:
+                self.run(waiting.tasks)
+
+    def _references(self, task: Task) -> tuple[list[Ref], bool]:
+        """The cells that a formula refers to, and whether those are surely all. Raises Waiting."""
+        program = self.compiler.program(task)
+        stand_in = Task(task.sheet, task.formula, task.area)  # so that the formula's own calls are not added to
+        values, complete = [], not program.opaque
+        for reference in (*program.references, *program.computed_references):
+            try:
+                values.append(reference(stand_in))
+            except (NotComputed, RecursionError):
+                complete = False
+        return [value for value in values if isinstance(value, Ref)], complete
 
     def run(self, tasks: Iterable[Task], attempt: Callable[[Task], None] | None = None) -> None:
         """Finish these formulas and those that they need. An attempt at one either finishes it or raises Waiting."""
@@ -117,8 +158,6 @@ class Calculation:
             raise NotComputed('the workbook is set to "precision as displayed"')
         if task.reason:
             raise NotComputed(task.reason)
-        if task.formula.kind == "dataTable":
-            raise NotComputed("it is a what-if data table")
         try:
             value = self.compiler.program(task).run(task)
         except RecursionError:
@@ -139,6 +178,7 @@ class Calculation:
         try:
             over_allowance = self.trust and self.memo.work > _MAX_VERIFYING_WORK
             if over_allowance and not self.compiler.program(task).calls_xlaic and self._stands(task):
+                self.unverified.append(task)
                 raise NotComputed("it was left unverified to save time")
             self._store(task, self.results(task))
         except NotComputed as problem:
@@ -154,16 +194,21 @@ class Calculation:
             is_placeholder = not stored and not self.book.calculated
             if stored == fresh or is_placeholder:
                 continue
-            if not (same_value(stored, fresh) or self._is_rounding(task, stored, fresh)):
+            is_same = same_value(stored, fresh) or self._is_rounding(task, stored, fresh)
+            if not is_same and same_result(stored, fresh, task.calls):
+                task.reworded, is_same = True, self.trust  # new words that take the old ones' place are a change
+            if not is_same:
                 sheet.outdated.add(row, column, stored)
             elif self.trust and type(stored) is type(fresh):
-                sheet.columns[column][row] = stored  # so that rounding cannot build up along a chain of formulas
+                sheet.columns[column][row] = stored  # so that no difference builds up along a chain of formulas
 
     def _is_rounding(self, task: Task, stored: Cell, fresh: Cell) -> bool:
         if not (isinstance(stored, float) and isinstance(fresh, float)):
             return False
-        inputs = []
-        for reference in self.references(task):
+        inputs, references = [], []
+        with suppress(Waiting):
+            references = self._references(task)[0]
+        for reference in references:
             with suppress(Waiting, NotComputed):
                 inputs.append(filled(reference))
         exponential = "EXP" in self.compiler.program(task).functions
@@ -171,30 +216,35 @@ class Calculation:
 
     def _give_up(self, task: Task, problem: NotComputed) -> None:
         if isinstance(problem, Blocked):
-            task.trusted = problem.task.trusted and self._stands(task)
             task.cause, task.reason = problem.cause, ""
         else:
             task.trusted = self._stands(task)
             task.cause, task.reason = task, str(problem)
+            if self.book.calculated and task.stored not in (None, NAME_ERROR) and not task.trusted:
+                task.reason += ", and its stored value may be out of date"
         task.done = True
         for row, column in positions(task.area):
             stored = task.sheet.saved.stored(row, column)
-            if task.trusted and self.trust:
-                task.sheet.columns[column][row] = 0.0 if stored is None else stored
-            elif self.book.calculated and not task.trusted:
+            if task.trusted:
+                task.sheet.columns[column][row] = stored
+            elif self.book.calculated:
                 task.sheet.outdated.add(row, column, stored)
 
     def _stands(self, task: Task) -> bool:
-        """Whether an application stored this formula's value, and nothing has put it out of date."""
-        stored, program = task.sheet.saved.stored(task.row, task.column), self.compiler.program(task)
-        return (
-            self.book.calculated
-            and stored is not None
-            and task.place not in self.spills
-            and not (program.calls_xlaic and (stored == NAME_ERROR or not self.trust))
-            and not (self.any_change and program.opaque)
-            and not any(self._has_changed(task, reference) for reference in self.references(task))
-        )
+        """Whether an application stored this formula's value, and nothing so far has put it out of date."""
+        if not self.book.calculated or task.stored is None or task.place in self.spills or task.place in self.doubted:
+            return False
+        if self.compiler.program(task).calls_xlaic and task.stored == NAME_ERROR:  # saved without the add-in
+            return False
+        if not isinstance(task.stored, CellError) and any(call.refusal and not call.is_spare for call in task.calls):
+            return False
+        try:
+            references = self._references(task)[0]
+        except Waiting as waiting:
+            if any(other is task or other in self._waiting for other in waiting.tasks):
+                return True  # in a circle; the inputs are examined once the pass is over
+            raise
+        return not any(self._has_changed(task, cells) for cells in references)
 
     def _has_changed(self, task: Task, cells: Ref) -> bool:
         """Whether any of these cells differs from what the application saw. Raises Waiting until that is known."""
@@ -203,25 +253,4 @@ class Calculation:
             if needed := [other for other in others if not other.done and other not in self._waiting]:
                 raise Waiting(needed)
             self.memo.keep(cells, None, 0)
-        return any(cells.sheet.outdated.within(cells.area))
-
-
-def compute(
-    book: Book, rules: RuleBook, trust: bool, wanted: Callable[[Calculation], Iterable[Task]] = attrgetter("tasks")
-) -> Calculation:
-    """Compute the wanted formulas. A spill that changes size starts a new pass, as its cells may have been read."""
-    spills: dict[Place, Area] = {}
-    for _ in range(_MAX_ROUNDS):
-        calculation = Calculation(book, rules, trust, spills)
-        calculation.run(task for task in calculation.tasks if task.formula.kind == "dynamic")
-        if calculation.spills == spills:
-            break
-        spills = calculation.spills
-    else:
-        raise UnreadableFile("The sizes of the workbook's spilled results depend on each other and do not settle.")
-    calculation.run(wanted(calculation))
-    any_change = any(sheet.outdated.items for sheet in calculation.sheets.values())
-    if any_change and any(task.trusted and calculation.compiler.program(task).opaque for task in calculation.tasks):
-        calculation = Calculation(book, rules, trust, spills, any_change)
-        calculation.run(wanted(calculation))
-    return calculation
+        return cells.is_outdated

@@ -12,13 +12,14 @@ from xlaic.formulas.call_names import xlaic_name
 from xlaic.formulas.catalogue_calls import catalogue_call
 from xlaic.formulas.formualizer_adapter import TOO_DEEP, UNREADABLE, Node, literal, parse
 from xlaic.formulas.functions import ORDINARY
-from xlaic.formulas.functions.registry import RANGE_KINDS, broadcast
+from xlaic.formulas.functions.registry import OMITTED, RANGE_KINDS, broadcast
 from xlaic.formulas.functions.scalars import DATE_FUNCTIONS
 from xlaic.formulas.implicit_intersection import Mode, single
-from xlaic.formulas.references import ExternalLink, OneCell, area_reference, pattern_of, split_sheet, table_reference
-from xlaic.formulas.sheets import Expression, Memo, Program, Ref, Task, Value, WorkingSheet, whole
+from xlaic.formulas.references import OneCell, OutsideWorkbook, area_reference, pattern_of, split_sheet, table_reference
+from xlaic.formulas.sheets import Expression, Memo, Program, Ref, Task, Value, WorkingSheet, part, size_of, whole
 from xlaic.formulas.special_forms import SPECIAL_FORMS
 from xlaic.formulas.values import REF_ERROR, Array, NotComputed, disputed
+from xlaic.table.addresses import Area
 from xlaic.workbook.structure import Book
 
 _NEWER_FUNCTION = re.compile(r"(?:_XLFN\.|_XLWS\.)*")
@@ -44,6 +45,21 @@ def _failing(problem: NotComputed, arguments: Sequence[Expression] = ()) -> Expr
     return fail
 
 
+def _resized(value: Value, height: int, width: int) -> Value:
+    return part(value, Area(0, 0, height - 1, width - 1)) if isinstance(value, Ref) else value
+
+
+def _data_table(task: Task) -> Program:
+    """A what-if data table takes its formulas and trial values from the row above it and the column to its left."""
+    top, left, bottom, right = task.area
+    above, before = max(top - 1, 0), max(left - 1, 0)
+    program = Program()
+    program.run = _failing(NotComputed("it is a what-if data table"))
+    program.references[lambda _: Ref(task.sheet, Area(above, before, above, right))] = None
+    program.references[lambda _: Ref(task.sheet, Area(top, before, bottom, before))] = None
+    return program
+
+
 class Compiler:
     def __init__(self, book: Book, sheets: Mapping[str, WorkingSheet], memo: Memo, rules: RuleBook) -> None:
         self.book, self.sheets, self.memo, self.rules = book, sheets, memo, rules
@@ -51,6 +67,8 @@ class Compiler:
 
     def program(self, task: Task) -> Program:
         """A formula's program, which its copies share."""
+        if task.program is None and task.formula.kind == "dataTable":
+            task.program = _data_table(task)
         if task.program is None:
             text, written_at, kind, _ = task.formula
             mode = Mode.PLAIN if kind == "normal" else Mode.ARRAY
@@ -120,11 +138,15 @@ class Scope(NamedTuple):
         return lambda task: single(value, task, mode) if type(value := run(task)) is Ref else value
 
     def value(self, node: Node) -> Expression:
-        try:
-            return self._value(node)
-        except NotComputed as problem:
-            self.program.opaque |= not isinstance(problem, ExternalLink)
-            return _failing(problem)
+        """A part of the formula, compiled. The result is kept in its node, since some parts are asked for twice."""
+        compiled: dict[Mode, Expression] = node.setdefault("compiled", {})
+        if self.mode not in compiled:
+            try:
+                compiled[self.mode] = self._value(node)
+            except NotComputed as problem:
+                self.program.opaque |= not isinstance(problem, OutsideWorkbook)
+                compiled[self.mode] = _failing(problem)
+        return compiled[self.mode]
 
     def _value(self, node: Node) -> Expression:
         match node["node_type"], node.get("operator", ""):
@@ -188,10 +210,41 @@ class Scope(NamedTuple):
         return run
 
     def _function(self, saved: str, nodes: list[Node]) -> Expression:
-        book = self.compiler.book
         name = saved if saved.startswith("unary") else _NEWER_FUNCTION.sub("", saved.upper(), count=1)
         self.program.functions.add(name)
-        self.program.opaque |= name in ("INDIRECT", "OFFSET", "ANCHORARRAY") or (None, saved.lower()) in book.names
+        run = self._call(saved, name, nodes)
+        if name in (":", "OFFSET", "ANCHORARRAY"):
+            self._note_reference(run)
+        elif name == "INDIRECT":
+            self._note_reference(self._indirect(nodes))
+        elif name in ("SUMIF", "AVERAGEIF") and len(nodes) == 3:  # applications give the last range the first's size
+            tested, summed = self.value(nodes[0]), self.value(nodes[2])
+            self._note_reference(lambda task: _resized(summed(task), *size_of(tested(task))))
+        return run
+
+    def _note_reference(self, locate: Expression) -> None:
+        if self.variables:  # it can be located only while its LET runs
+            self.program.opaque = True
+        else:
+            self.program.computed_references[locate] = None
+
+    def _indirect(self, nodes: list[Node]) -> Expression:
+        """The cells that INDIRECT refers to. Its value is not computed, but its stored one depends on them."""
+        if len(nodes) != 1:
+            return _failing(NotComputed("it may refer to cells in R1C1 style"))
+        argument = self.operand(nodes[0])
+
+        def locate(task: Task) -> Value:
+            text = argument(task)
+            if not isinstance(text, str):
+                raise NotComputed("it gives INDIRECT something other than one text")
+            scope = self._replace(program=Program(), origin=(task.row, task.column))
+            return scope.reference(text.strip())(task)
+
+        return locate
+
+    def _call(self, saved: str, name: str, nodes: list[Node]) -> Expression:
+        book = self.compiler.book
         own_lambda = "LAMBDA(" in book.names.get((None, saved.lower()), "").upper()
         if (ours := xlaic_name(saved)) and not own_lambda:
             return self._catalogue_call(FUNCTIONS[ours], nodes)
@@ -211,6 +264,8 @@ class Scope(NamedTuple):
             reason = f"it uses {name}, whose result changes at every calculation"
         else:
             reason = f"it uses the function {name}, which xlaic does not compute"
+        if not {(self.sheet.name, saved.lower()), (None, saved.lower())}.isdisjoint(book.names):
+            self.reference(saved)  # a named LAMBDA, whose references are this formula's too
         return _failing(NotComputed(reason), [self.value(node) for node in nodes])
 
     def _catalogue_call(self, function: Function, nodes: list[Node]) -> Expression:
@@ -247,8 +302,11 @@ class Scope(NamedTuple):
             scopes[kind].value(node) if kind in scopes else others.operand(node)
             for kind, node in zip(kinds, nodes, strict=True)
         ]
-        omitted = [kind for kind, node in zip(kinds, nodes, strict=True) if node["node_type"] == "Omitted"]
-        if any(kind in scopes or name == "SEQUENCE" for kind in omitted):
+        omitted = [index for index, node in enumerate(nodes) if node["node_type"] == "Omitted"]
+        for index in omitted:
+            if kinds[index] == "o":
+                arguments[index] = lambda _: OMITTED
+        if any(kinds[index] in scopes or name == "SEQUENCE" for index in omitted):
             return _failing(NotComputed(f"it leaves an argument of {name} empty"), arguments)
         if name == "TRANSPOSE" and self.mode is not Mode.ARRAY:
             return _failing(disputed("uses TRANSPOSE outside an array formula"), arguments)
@@ -264,19 +322,31 @@ class Scope(NamedTuple):
         sheet_name, rest = split_sheet(text)
         if "#REF" in (sheet_name, rest.removesuffix("!")):
             return lambda _: REF_ERROR
+        if sheet_name and ":" in sheet_name:
+            return self._across_sheets(text, sheet_name, rest)
         sheet = self.sheet if sheet_name is None else sheets.get(sheet_name.lower())
         if sheet is None:
-            raise NotComputed(f"it refers to a sheet that the workbook does not have ({text})")
+            raise OutsideWorkbook(f"it refers to a sheet that the workbook does not have ({text})")
         if found := area_reference(rest, sheet, self.origin) or table_reference(rest, book.tables, sheets):
             self.program.references[found] = None
             return found
         for name in ((sheet.name, rest.lower()), (None, rest.lower())):
             if name in book.names:
                 return self._name(self.compiler.name(name, self.sheet, self.within(Mode.MEANT_WHOLE).mode))
-        raise NotComputed(f"it uses the name {text}, which the workbook does not define")
+        raise OutsideWorkbook(f"it uses the name {text}, which the workbook does not define")
+
+    def _across_sheets(self, text: str, first_and_last: str, cells: str) -> Expression:
+        problem = NotComputed(f"it refers to several sheets at once ({text})")
+        sheets = list(self.compiler.sheets.values())
+        names = set(first_and_last.lower().split(":"))
+        ends = [index for index, sheet in enumerate(sheets) if sheet.name.lower() in names]
+        if len(ends) < len(names):
+            raise problem
+        return _failing(problem, [self._replace(sheet=s).reference(cells) for s in sheets[ends[0] : ends[-1] + 1]])
 
     def _name(self, program: Program) -> Expression:
         self.program.references |= program.references
+        self.program.computed_references |= program.computed_references
         self.program.functions |= program.functions
         self.program.calls_xlaic |= program.calls_xlaic
         self.program.opaque |= program.opaque

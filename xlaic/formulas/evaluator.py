@@ -6,13 +6,14 @@ from contextlib import ExitStack
 from functools import lru_cache
 
 from xlaic.engine.rules import RuleBook
-from xlaic.formulas.calculation import Calculation, SpillResized, compute
-from xlaic.formulas.sheets import Call, CellIndex, Place, Range, Ref, Task, WorkingSheet, positions
+from xlaic.formulas.calculation import Calculation, SpillResized
+from xlaic.formulas.passes import compute
+from xlaic.formulas.sheets import Call, CellIndex, Place, Range, Ref, Task, WorkingSheet, positions, span
 from xlaic.formulas.values import NotComputed
 from xlaic.table.addresses import Area
 from xlaic.table.cells import Cell
 from xlaic.workbook.structure import read_book
-from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW, Position
+from xlaic.workbook.worksheet import Position
 
 
 class Evaluator:
@@ -25,16 +26,16 @@ class Evaluator:
 
     @classmethod
     def open(cls, data: bytes, rules: RuleBook) -> "Evaluator":
-        """From the bytes of an .xlsx or .xlsm file. Formulas are computed when they are first needed."""
-        return cls(compute(read_book(data), rules, trust=True, wanted=lambda _: ()))
+        """From the bytes of an .xlsx or .xlsm file."""
+        return cls(compute(read_book(data), rules, trust=True))
 
     def formulas_in(self, cells: Range) -> list[Place]:
         """The first cell of each formula that fills any of these cells."""
         return [task.place for task in self._sheet(cells.sheet).formulas_in(cells.area)]
 
     def precedents(self, cell: Place) -> list[Range]:
-        """The ranges that a cell's formula refers to, directly or through names. Empty for a cell with no formula."""
-        found = (reference.range for task in self._tasks(cell) for reference in self._calculation.references(task))
+        """The ranges that a cell's formula refers to, also through names and OFFSET. Empty for a typed cell."""
+        found = (reference.range for task in self._tasks(cell) for reference in self._calculation.precedents(task))
         return list(dict.fromkeys(found))
 
     def calls(self, cell: Place) -> list[Call]:
@@ -109,10 +110,18 @@ class Evaluator:
         """The formulas that may fill a range, or the ranges that a formula may read."""
         if isinstance(node, Ref):
             return node.sheet.formulas_in(node.area) + [task for task in self._spills if _may_grow_into(task, node)]
-        program = self._calculation.compiler.program(node)
-        if program.opaque or ":" in program.functions:
-            return [Ref(sheet, Area(0, 0, LAST_ROW, LAST_COLUMN)) for sheet in self._calculation.sheets.values()]
-        return list(self._calculation.references(node))
+        functions = self._calculation.compiler.program(node).functions
+        if not functions.isdisjoint({"OFFSET", "INDIRECT"}):
+            return self._calculation.every_cell
+        inputs = self._calculation.possible_inputs(node)
+        # In A1:INDEX(B1:B9, n), the range can move between the cells that are named.
+        return _bounds(inputs) if ":" in functions else inputs
+
+
+def _bounds(ranges: list[Ref]) -> list[Ref]:
+    """For each sheet, the least range that holds all of these."""
+    sheets = dict.fromkeys(sheet for sheet, _ in ranges)
+    return [Ref(sheet, span(area for on, area in ranges if on is sheet)) for sheet in sheets]
 
 
 def _may_grow_into(spill: Task, cells: Ref) -> bool:

@@ -1,37 +1,17 @@
 """Which cells feed the tables that xlaic calls point at, and which show those calls' results."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache, cached_property
-from itertools import accumulate
+from functools import cached_property
 
 from xlaic.catalogue.definition import as_block
 from xlaic.formulas.evaluator import Evaluator
-from xlaic.formulas.sheets import Call, Place, Range
+from xlaic.formulas.sheets import Call, Place, Range, RangeIndex
 from xlaic.table.candidates import read_table
 from xlaic.table.vocabulary import Vocabulary
 
 Roles = frozenset[str]
 SCALE_ROLES = frozenset({"unit", "transform", "response", "fingerprint", "rescaled"})  # those that AICRESCALE mends
-
-
-class _Ranges:
-    """Many ranges, indexed to tell quickly whether any of them overlaps another."""
-
-    def __init__(self, ranges: Iterable[Range]) -> None:
-        self.ranges = list(ranges)
-        self._band = cache(self._in_columns)
-
-    def _in_columns(self, sheet: str, left: int, right: int) -> tuple[list[int], list[int]]:
-        """The first rows of the ranges in these columns, in order, each with the lowest row reached so far."""
-        areas = sorted(area for on, area in self.ranges if on == sheet and area.left <= right and left <= area.right)
-        return [area.top for area in areas], list(accumulate((area.bottom for area in areas), max))
-
-    def overlap(self, cells: Range) -> bool:
-        tops, reached = self._band(cells.sheet, cells.area.left, cells.area.right)
-        above = bisect_right(tops, cells.area.bottom)
-        return above > 0 and reached[above - 1] >= cells.area.top
 
 
 class Lineage:
@@ -63,7 +43,7 @@ class Lineage:
         return {cells: frozenset(read_table(as_block(rows), self.vocabulary).columns) for cells, rows in tables}
 
     @cached_property
-    def _sources(self) -> list[tuple[Roles, _Ranges]]:
+    def _sources(self) -> list[tuple[Roles, RangeIndex]]:
         """Tables' columns, and the ranges that feed them. Tables with the same columns are traced together."""
         alike: dict[Roles, list[Range]] = defaultdict(list)
         for table, roles in self._roles.items():
@@ -73,7 +53,7 @@ class Lineage:
             seen: set[Place | Range] = set()
             if "AICRESCALE" in {call.function.name for call in self._calls_behind(tables, seen)}:
                 roles |= SCALE_ROLES
-            sources.append((roles, _Ranges(node for node in seen if isinstance(node, Range))))
+            sources.append((roles, RangeIndex(node for node in seen if isinstance(node, Range))))
         return sources
 
     def shows(self, cells: Range) -> Roles | None:

@@ -24,8 +24,8 @@ _SHEET = re.compile(r"(?:'((?:[^']|'')*+)'|(\[[^\]]*\][^!\[]*|[^'!\[]+))!(.*)", 
 _TABLE_ITEM = re.compile(r"\[((?:'.|[^\[\]'])*+)\]", re.DOTALL)
 
 
-class ExternalLink(NotComputed):
-    """A reference to another workbook."""
+class OutsideWorkbook(NotComputed):
+    """A reference to no cell of this workbook."""
 
 
 def _line(text: str, origin: int) -> Line:
@@ -68,9 +68,7 @@ def split_sheet(text: str) -> tuple[str | None, str]:
     if "[" in sheet or "\\" in sheet or "/" in sheet:
         if sheet == "[0]":  # this workbook
             return None, match[3]
-        raise ExternalLink(f"it has an external link to another workbook ({text})")
-    if ":" in sheet:
-        raise NotComputed(f"it refers to several sheets at once ({text})")
+        raise OutsideWorkbook(f"it has an external link to another workbook ({text})")
     return sheet, match[3]
 
 

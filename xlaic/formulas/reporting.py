@@ -9,7 +9,7 @@ from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.sheets import Call, Task, positions
 from xlaic.table.addresses import Area, address, parse_area
-from xlaic.table.cells import VALUE_ERROR, CellError, is_blank
+from xlaic.table.cells import VALUE_ERROR, CellError
 
 
 def _stacked(areas: Iterable[Area]) -> list[Area]:
@@ -69,12 +69,6 @@ def _explain(call: Call, finding: Finding) -> str:
     return f"{finding.rule} at {sheet.name}!{address(area.top + place.top, area.left + place.left)}: {finding.message}"
 
 
-def _is_spare(call: Call) -> bool:
-    """Whether the call stands in a row that has no model yet, so that a guard around it hides nothing."""
-    given = zip(call.function.parameters, call.arguments, strict=False)
-    return any(parameter.kind == "subject" and not is_block(x) and is_blank(x) for parameter, x in given)
-
-
 def _hides(task: Task, call: Call) -> bool:
     """Whether a formula that shows no error shows a value in place of this call's refusal."""
     if any(other.function.on_refusal for other in task.calls):  # it shows the reason
@@ -96,7 +90,7 @@ def refusals(tasks: Iterable[Task], rules: RuleBook, *, of_tables: bool = True) 
                 continue
             shown = (task.sheet.columns[column].get(row) for row, column in positions(task.area))
             if not any(isinstance(cell, CellError | Task) for cell in shown):
-                if _is_spare(call):
+                if call.is_spare:
                     continue
                 if _hides(task, call):
                     groups["refusal-hidden", task.sheet.name, call.function.name, ""].append(task)

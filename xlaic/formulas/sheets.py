@@ -4,15 +4,15 @@ from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
-from itertools import chain, product
+from functools import cache, cached_property
+from itertools import accumulate, chain, product
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
-from xlaic.catalogue.definition import Argument, Function, Kind, Result
+from xlaic.catalogue.definition import Argument, Function, Kind, Result, is_block
 from xlaic.engine.findings import Finding
 from xlaic.formulas.values import Array, NotComputed
 from xlaic.table.addresses import Area, address
-from xlaic.table.cells import CELL_TYPES, Cell
+from xlaic.table.cells import CELL_TYPES, Cell, is_blank
 from xlaic.workbook.limits import MAX_CELLS
 from xlaic.workbook.worksheet import Formula, Position, Worksheet
 
@@ -49,6 +49,11 @@ def positions(area: Area) -> Iterable[Position]:
     return product(range(top, bottom + 1), range(left, right + 1))
 
 
+def span(areas: Iterable[Area]) -> Area:
+    tops, lefts, bottoms, rights = zip(*areas, strict=True)
+    return Area(min(tops), min(lefts), max(bottoms), max(rights))
+
+
 def require_size(height: int, width: int) -> None:
     if height * width > MAX_CELLS:
         raise NotComputed(f"it works on {height * width:,} cells at once, and the limit is {MAX_CELLS:,}")
@@ -68,6 +73,12 @@ class Call(NamedTuple):
         given = zip(self.function.parameters, self.arguments, strict=False)
         return next((argument for parameter, argument in given if parameter.kind == kind), None)
 
+    @property
+    def is_spare(self) -> bool:
+        """Whether the call stands in a row that has no model yet, so that a guard around it hides nothing."""
+        given = zip(self.function.parameters, self.arguments, strict=False)
+        return any(parameter.kind == "subject" and not is_block(x) and is_blank(x) for parameter, x in given)
+
 
 class Program:
     """A compiled formula, with what can be told of it without running it."""
@@ -75,9 +86,10 @@ class Program:
     def __init__(self) -> None:
         self.run: Expression = lambda _: None
         self.references: dict[Expression, None] = {}  # in the order in which they are written
+        self.computed_references: dict[Expression, None] = {}  # such as OFFSET gives
         self.functions: set[str] = set()
         self.calls_xlaic = False
-        self.opaque = False  # it may read cells that `references` does not tell
+        self.opaque = False  # it may read cells that neither tells
 
 
 class Task:
@@ -93,6 +105,7 @@ class Task:
         self.cause: Task | None = None  # if not computed: the first formula in the chain that could not be
         self.reason = ""
         self.trusted = False  # not computed, but nothing speaks against its stored value
+        self.reworded = False  # its result says what its stored value says, in other words
 
     def __str__(self) -> str:
         return f"{self.sheet.name}!{address(self.row, self.column)}"
@@ -100,6 +113,10 @@ class Task:
     @property
     def place(self) -> Place:
         return Place(self.sheet.name, self.row, self.column)
+
+    @property
+    def stored(self) -> Cell:
+        return self.sheet.saved.stored(self.row, self.column)
 
 
 class Waiting(Exception):
@@ -113,7 +130,7 @@ class Blocked(NotComputed):
     """A cell that is needed was not computed."""
 
     def __init__(self, task: Task) -> None:
-        self.task, self.cause = task, task.cause or task
+        self.cause = task.cause or task
 
     def __str__(self) -> str:
         return f"{self.cause} is not computed because {self.cause.reason}"
@@ -150,6 +167,24 @@ class CellIndex(Generic[T]):
                 yield from ((rows[index], column) for index in indexes)
 
 
+class RangeIndex:
+    """Many ranges, indexed to tell quickly whether any of them overlaps another."""
+
+    def __init__(self, ranges: Iterable[Range]) -> None:
+        self.ranges = list(ranges)
+        self._band = cache(self._in_columns)
+
+    def _in_columns(self, sheet: str, left: int, right: int) -> tuple[list[int], list[int]]:
+        """The first rows of the ranges in these columns, in order, each with the lowest row reached so far."""
+        areas = sorted(area for on, area in self.ranges if on == sheet and area.left <= right and left <= area.right)
+        return [area.top for area in areas], list(accumulate((area.bottom for area in areas), max))
+
+    def overlap(self, cells: Range) -> bool:
+        tops, reached = self._band(cells.sheet, cells.area.left, cells.area.right)
+        above = bisect_right(tops, cells.area.bottom)
+        return above > 0 and reached[above - 1] >= cells.area.top
+
+
 class WorkingSheet:
     def __init__(self, name: str, saved: Worksheet, memo: Memo) -> None:
         self.name, self.saved, self.memo = name, saved, memo
@@ -167,7 +202,7 @@ class WorkingSheet:
         return {column: max(cells) for column, cells in self.columns.items() if cells}
 
     @cached_property
-    def _formula_cells(self) -> CellIndex[Task]:
+    def formula_cells(self) -> CellIndex[Task]:
         index = CellIndex[Task]()
         for task in self.tasks.values():
             for row, column in positions(task.area):
@@ -176,7 +211,7 @@ class WorkingSheet:
 
     def formulas_in(self, area: Area) -> list[Task]:
         """The formulas that fill any cell of an area."""
-        return list(dict.fromkeys(map(self._formula_cells.items.__getitem__, self._formula_cells.within(area))))
+        return list(dict.fromkeys(map(self.formula_cells.items.__getitem__, self.formula_cells.within(area))))
 
     def differences(self) -> Iterator[tuple[Position, Cell | Task, Cell]]:
         """Each cell whose result is not its stored value, with the two. Cells that a spill has left are among them."""
@@ -252,6 +287,11 @@ class Ref(NamedTuple):
     @property
     def range(self) -> Range:
         return Range(self.sheet.name, self.area)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether any of these cells is known to differ from what the application saw."""
+        return any(self.sheet.outdated.within(self.area))
 
 
 Value = Cell | Array | Ref

@@ -79,4 +79,4 @@ def _models_from(start: int, step: int, table_range: Ref, calculation: Calculati
 def _summarises(calculation: Calculation, task: Task | None, table_range: Ref) -> bool:
     """Whether a formula is made from the table's own cells, as a minimum or a difference is."""
     sheet, area = table_range
-    return task is not None and any(on is sheet and cells.overlaps(area) for on, cells in calculation.references(task))
+    return task is not None and any(on is sheet and cells.overlaps(area) for on, cells in calculation.precedents(task))

@@ -8,7 +8,7 @@ from xlaic.formulas.formualizer_adapter import Node
 from xlaic.formulas.functions.registry import broadcast
 from xlaic.formulas.implicit_intersection import Mode, needs_array_formula, one_value, single
 from xlaic.formulas.sheets import Expression, Ref, Task, Value
-from xlaic.formulas.values import FALSE, Array, Failed, NotComputed, compare, to_truth, to_value, to_whole
+from xlaic.formulas.values import FALSE, Array, Failed, NotComputed, compare, disputed, to_truth, to_value, to_whole
 from xlaic.table.cells import NA_ERROR, VALUE_ERROR, Cell, CellError
 
 Form = Callable[[list[Expression], list[Node], Mode], Expression]  # takes the arguments both compiled and as parsed
@@ -74,9 +74,18 @@ def _ifs(get: Getter, count: int) -> int:
     raise Failed(NA_ERROR)
 
 
+def _is_case(value: Cell, case: Cell) -> bool:
+    """Unlike `=`, SWITCH gives an empty cell one type: a number in Excel, and text in LibreOffice."""
+    if value is None and case is FALSE:
+        return False
+    if (value is None and case in ("", 0.0)) or (case is None and value in ("", FALSE)):
+        raise disputed('matches an empty cell with 0, "" or FALSE in SWITCH')
+    return compare(value, case, ordered=False) == 0
+
+
 def _switch(get: Getter, count: int) -> int:
     for index in range(1, count - 1, 2):
-        if compare(to_value(get(0)), to_value(get(index)), ordered=False) == 0:
+        if _is_case(to_value(get(0)), to_value(get(index))):
             return index + 1
     if count % 2:  # no default
         raise Failed(NA_ERROR)

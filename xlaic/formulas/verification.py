@@ -6,10 +6,11 @@ from typing import NamedTuple
 from xlaic.catalogue.definition import as_block
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
-from xlaic.formulas.calculation import Calculation, compute
+from xlaic.formulas.calculation import Calculation
 from xlaic.formulas.call_names import has_call
 from xlaic.formulas.evaluator import Evaluator
 from xlaic.formulas.lineage import Lineage
+from xlaic.formulas.passes import compute
 from xlaic.formulas.reporting import not_computed, refusals
 from xlaic.formulas.sheets import Range, Task, WorkingSheet
 from xlaic.formulas.short_ranges import short_ranges
@@ -56,6 +57,7 @@ def verify(data: bytes, rules: RuleBook, found: Mapping[str, Sequence[Area]] | N
     findings = [
         *(finding for sheet in calculation.sheets.values() for finding in _stale(sheet, rules)),
         *not_computed((task for task in needed if not task.trusted), rules),
+        *not_computed(calculation.unverified, rules),
         *refusals(tasks, rules, of_tables=False),
         *short,
     ]

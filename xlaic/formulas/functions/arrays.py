@@ -2,7 +2,7 @@
 
 from itertools import chain, compress
 
-from xlaic.formulas.functions.registry import define
+from xlaic.formulas.functions.registry import OMITTED, define
 from xlaic.formulas.sheets import Value, require_size, size_of, whole
 from xlaic.formulas.values import Array, NotComputed, to_truth
 from xlaic.table.cells import Cell
@@ -40,13 +40,13 @@ def _filter(value: Value, wanted: Value, otherwise: Value = None) -> Value:
     return otherwise
 
 
-@define("SORT", "a", "ee")
-def _sort(value: Value, column: Cell = None, order: Cell = None) -> Array:
+@define("SORT", "a", "oo")
+def _sort(value: Value, column: Cell = OMITTED, order: Cell = OMITTED) -> Array:
     rows = whole(value).rows()
-    column = 1.0 if column is None else column
+    column = 1.0 if column is OMITTED else column
     if isinstance(column, float) and 1 <= column <= len(rows[0]):
         keys = [key for row in rows if isinstance(key := row[int(column) - 1], float)]
-        if len(keys) == len(rows) and order in (None, 1.0, -1.0):
+        if len(keys) == len(rows) and order in (OMITTED, 1.0, -1.0):
             return _array([rows[i] for i in sorted(range(len(rows)), key=keys.__getitem__, reverse=order == -1.0)])
     raise NotComputed("SORT is computed for rows, by a column that holds only numbers")
 

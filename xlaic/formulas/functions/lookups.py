@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from xlaic.formulas.functions.matching import Index
-from xlaic.formulas.functions.registry import define
-from xlaic.formulas.sheets import Ref, Value, filled, part, shape, size_of
+from xlaic.formulas.functions.registry import OMITTED, define
+from xlaic.formulas.sheets import Ref, Value, filled, part, shape, size_of, span
 from xlaic.formulas.values import REF_ERROR, Array, Failed, NotComputed, disputed, sort_key, to_value, to_whole
 from xlaic.table.addresses import Area
 from xlaic.table.cells import NA_ERROR, VALUE_ERROR, Cell, Logical
@@ -22,8 +22,7 @@ def _span(first: Value, last: Value) -> Ref:
     first, last = to_value(first), to_value(last)
     if not (isinstance(first, Ref) and isinstance(last, Ref) and first.sheet is last.sheet):
         raise disputed("joins two ends of a range that are not cells of one sheet")
-    tops, lefts, bottoms, rights = zip(first.area, last.area, strict=True)
-    return Ref(first.sheet, Area(min(tops), min(lefts), max(bottoms), max(rights)))
+    return Ref(first.sheet, span([first.area, last.area]))
 
 
 @define("INDEX", "aw", "w")
@@ -41,13 +40,13 @@ def _index(value: Value, row: int, column: int | None = None) -> Value:
     return found.cells[0] if isinstance(found, Array) and len(found.cells) == 1 else found
 
 
-@define("OFFSET", "rww", "vv")
+@define("OFFSET", "rww", "oo")
 def _offset(start: Value, down: int, across: int, *size: Cell) -> Ref:
     start = to_value(start)
     if not isinstance(start, Ref):
         raise Failed(VALUE_ERROR)
-    given = zip((*size, None, None), shape(start.area), strict=False)
-    height, width = (usual if length is None else to_whole(length) for length, usual in given)
+    given = zip((*size, OMITTED, OMITTED), shape(start.area), strict=False)
+    height, width = (usual if length is OMITTED else to_whole(length) for length, usual in given)
     if height < 1 or width < 1:
         raise disputed("gives OFFSET a size below 1")
     top, left = start.area.top + down, start.area.left + across
@@ -128,10 +127,10 @@ def _lookup(value: Cell, keys: Value, results: Value = None) -> Cell:
     return _item(results, _find(value, keys, 1))
 
 
-@define("XLOOKUP", "vaa", "eww")
-def _xlookup(value: Cell, keys: Value, results: Value, otherwise: Cell = None, mode: int = 0, way: int = 1) -> Cell:
+@define("XLOOKUP", "vaa", "oww")
+def _xlookup(value: Cell, keys: Value, results: Value, otherwise: Cell = OMITTED, mode: int = 0, way: int = 1) -> Cell:
     if mode or way != 1 or value is None or size_of(keys) != size_of(results) or min(size_of(keys)) > 1:
         raise NotComputed("XLOOKUP is computed for an exact match from the start, with one row or column of results")
     if places := filled(to_value(keys)).derived(Index).equal(value, wild=False):
         return _item(results, places[0])
-    return NA_ERROR if otherwise is None else to_value(otherwise)
+    return NA_ERROR if otherwise is OMITTED else to_value(otherwise)

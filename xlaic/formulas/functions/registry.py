@@ -11,12 +11,12 @@ from xlaic.formulas import values
 from xlaic.formulas.formualizer_adapter import apply
 from xlaic.formulas.sheets import Value, require_size
 from xlaic.formulas.values import DIV_ERROR, FALSE, MAX_TEXT, TRUE, Array, Failed, NotComputed, disputed
-from xlaic.table.cells import NUM_ERROR
+from xlaic.table.cells import NUM_ERROR, CellError
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 # One letter for each parameter. A function runs once for each cell of an array given for a parameter of these kinds:
-# number, whole number, text, truth, any value but an error, and any value at all.
+# number, whole number, text, truth, any value but an error, any value at all, and any value or OMITTED.
 CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "n": values.to_number,
     "w": values.to_whole,
@@ -24,7 +24,9 @@ CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "b": values.to_truth,
     "v": values.to_value,
     "e": lambda cell: cell,
+    "o": lambda cell: cell,
 }
+OMITTED = CellError("omitted")  # for the functions to which an empty cell is not the same
 # These take a range or array whole. An `a` works over ranges even outside an array formula.
 RANGE_KINDS = "ra"
 _NUMBER_TYPE = frozenset({float})
@@ -47,7 +49,7 @@ class Ordinary(NamedTuple):
     def bind(self, kinds: str) -> Callable[..., Value]:
         """The function for arguments of these kinds. It converts them, and gives a cell or an error value."""
         compute, conversions = self.compute, [CONVERSIONS.get(kind, CONVERSIONS["e"]) for kind in kinds]
-        takes_numbers = set(kinds) <= set("nve")  # as they are
+        takes_numbers = set(kinds) <= set("nveo")  # as they are
 
         def run(*arguments: Value) -> Any:
             try:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from functools import cache
+from typing import NamedTuple, cast
 
 from xlaic.catalogue import FUNCTIONS
 from xlaic.catalogue.definition import Function
@@ -64,6 +65,7 @@ class Compiler:
     def __init__(self, book: Book, sheets: Mapping[str, WorkingSheet], memo: Memo, rules: RuleBook) -> None:
         self.book, self.sheets, self.memo, self.rules = book, sheets, memo, rules
         self._programs: dict[object, Program] = {}
+        self.caller = cache(self._caller)
 
     def program(self, task: Task) -> Program:
         """A formula's program, which its copies share."""
@@ -90,7 +92,7 @@ class Compiler:
             program.run, program.opaque = _failing(NotComputed(TOO_DEEP)), True
         return program
 
-    def caller(self, name: str, kinds: str) -> Callable[..., Value]:
+    def _caller(self, name: str, kinds: str) -> Callable[..., Value]:
         """An ordinary function, ready for single values, arrays and ranges."""
         run, memo = ORDINARY[name].bind(kinds), self.memo
         lifted = [index for index, kind in enumerate(kinds) if kind not in RANGE_KINDS]
@@ -126,7 +128,7 @@ class Scope(NamedTuple):
 
     def within(self, mode: Mode) -> "Scope":
         """This scope in another mode. An array formula stays one throughout, and so does the inside of SUMPRODUCT."""
-        return self if self.mode.over_ranges else self._replace(mode=mode)
+        return self if self.mode is mode or self.mode.over_ranges else self._replace(mode=mode)
 
     def operand(self, node: Node) -> Expression:
         """A part that stands where single values are expected."""
@@ -138,15 +140,11 @@ class Scope(NamedTuple):
         return lambda task: single(value, task, mode) if type(value := run(task)) is Ref else value
 
     def value(self, node: Node) -> Expression:
-        """A part of the formula, compiled. The result is kept in its node, since some parts are asked for twice."""
-        compiled: dict[Mode, Expression] = node.setdefault("compiled", {})
-        if self.mode not in compiled:
-            try:
-                compiled[self.mode] = self._value(node)
-            except NotComputed as problem:
-                self.program.opaque |= not isinstance(problem, OutsideWorkbook)
-                compiled[self.mode] = _failing(problem)
-        return compiled[self.mode]
+        try:
+            return self._value(node)
+        except NotComputed as problem:
+            self.program.opaque |= not isinstance(problem, OutsideWorkbook)
+            return _failing(problem)
 
     def _value(self, node: Node) -> Expression:
         match node["node_type"], node.get("operator", ""):
@@ -160,7 +158,10 @@ class Scope(NamedTuple):
             case "Array", _:
                 return self._array(node["rows"])
             case "Function", _:
-                return self._function(node["name"], node["args"])
+                key = self.mode.name  # the arguments of INDIRECT and SUMIF are asked for twice, at every level
+                if key not in node:
+                    node[key] = self._function(node["name"], node["args"])
+                return cast(Expression, node[key])
             case "UnaryOp", "+":
                 return self.value(node["operand"])
             case "UnaryOp", sign:
@@ -296,17 +297,17 @@ class Scope(NamedTuple):
         kinds = ORDINARY[name].kinds(len(nodes)) or ""
         # MAX(Claims - 500, 0) means one claim a row, but SUM(LN(Claims)) can only have meant them all.
         by_row = ORDINARY[name].repeated == "r" and kinds.count("r") > 1
-        scopes = {"a": self.within(Mode.FORCED), "r": self if by_row else self.within(Mode.MEANT_WHOLE)}
+        modes = {"a": Mode.FORCED, "r": self.mode if by_row else Mode.MEANT_WHOLE}
         others = self.within(Mode.MEANT_WHOLE) if name in _DISPUTED_ON_RANGES else self
         arguments = [
-            scopes[kind].value(node) if kind in scopes else others.operand(node)
+            self.within(modes[kind]).value(node) if kind in modes else others.operand(node)
             for kind, node in zip(kinds, nodes, strict=True)
         ]
         omitted = [index for index, node in enumerate(nodes) if node["node_type"] == "Omitted"]
         for index in omitted:
             if kinds[index] == "o":
                 arguments[index] = lambda _: OMITTED
-        if any(kinds[index] in scopes or name == "SEQUENCE" for index in omitted):
+        if any(kinds[index] in modes or name == "SEQUENCE" for index in omitted):
             return _failing(NotComputed(f"it leaves an argument of {name} empty"), arguments)
         if name == "TRANSPOSE" and self.mode is not Mode.ARRAY:
             return _failing(disputed("uses TRANSPOSE outside an array formula"), arguments)

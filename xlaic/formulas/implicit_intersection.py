@@ -1,13 +1,13 @@
 """What a range means where one value is expected."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from xlaic.formulas.sheets import Ref, Task, Value
 from xlaic.formulas.values import Array, NotComputed
 from xlaic.table.cells import VALUE_ERROR, Cell
 
 
-class Mode(Enum):
+class Mode(IntEnum):
     PLAIN = auto()  # the range's cell in the formula's own row or column
     MEANT_WHOLE = auto()  # a spreadsheet would take that one cell too, where the author must have meant them all
     FORCED = auto()  # every cell, because a function such as SUMPRODUCT asks for it

@@ -19,6 +19,7 @@ _ROW = r"\$?[1-9][0-9]{0,6}"
 _AREA = re.compile(rf"({_COLUMN})({_ROW})(?::({_COLUMN})({_ROW}))?|({_COLUMN}):({_COLUMN})|({_ROW}):({_ROW})")
 _CELL_OR_LINES = rf"{_COLUMN}{_ROW}|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW}"
 _MOVABLE = re.compile(rf"(?<![\w.\\?$])({_CELL_OR_LINES})(?![\w.\\?$(!\[])|{QUOTED}")
+_MOVING_ROW, _LETTERS = re.compile(r"(?<!\$)1"), re.compile(r"\$?[A-Za-z]+")
 _NUMBER = re.compile("([1-9][0-9]*)")
 _SHEET = re.compile(r"(?:'((?:[^']|'')*+)'|(\[[^\]]*\][^!\[]*|[^'!\[]+))!(.*)", re.DOTALL)
 _TABLE_ITEM = re.compile(r"\[((?:'.|[^\[\]'])*+)\]", re.DOTALL)
@@ -28,6 +29,7 @@ class OutsideWorkbook(NotComputed):
     """A reference to no cell of this workbook."""
 
 
+@lru_cache(maxsize=1 << 12)
 def _line(text: str, origin: int) -> Line:
     """A row such as `$2` or a column such as `B`, seen from the row or column `origin`."""
     name = text.removeprefix("$")
@@ -39,11 +41,11 @@ def _line(text: str, origin: int) -> Line:
 def _layout(between_numbers: tuple[str, ...], column: int) -> tuple[str, list[int]]:
     """A formula's text with its columns as distances, and which of its numbers are rows that move when it is copied."""
 
-    def in_references(pattern: str, new: Callable[[re.Match[str]], str], text: str) -> str:
-        return _MOVABLE.sub(lambda found: re.sub(pattern, new, found[0]) if found[1] else found[0], text)
+    def in_references(pattern: re.Pattern[str], new: Callable[[re.Match[str]], str], text: str) -> str:
+        return _MOVABLE.sub(lambda found: pattern.sub(new, found[0]) if found[1] else found[0], text)
 
-    marked = in_references(r"(?<!\$)1", lambda _: "2", "1".join(between_numbers))  # 2 for a row that moves, else 1
-    relative = in_references(r"\$?[A-Za-z]+", lambda letters: f"\0{_line(letters[0], column)}", marked)
+    marked = in_references(_MOVING_ROW, lambda _: "2", "1".join(between_numbers))  # 2 for a row that moves, else 1
+    relative = in_references(_LETTERS, lambda letters: f"\0{_line(letters[0], column)}", marked)
     return relative, [index for index, mark in enumerate(_NUMBER.findall(marked)) if mark == "2"]
 
 
@@ -100,10 +102,10 @@ def area_reference(text: str, sheet: WorkingSheet, origin: tuple[int, int]) -> E
         return None
     rows = (match[2] or match[7] or "$1", match[4] or match[2] or match[8] or f"${SHEET_ROWS}")
     columns = (match[1] or match[5] or "$A", match[3] or match[1] or match[6] or "$XFD")
-    if any(int(name.removeprefix("$")) > SHEET_ROWS for name in rows):
+    if max(int(rows[0].lstrip("$")), int(rows[1].lstrip("$"))) > SHEET_ROWS:
         return None
-    top, bottom = (_line(name, origin[0]) for name in rows)
-    left, right = (_line(name, origin[1]) for name in columns)
+    top, bottom = _line(rows[0], origin[0]), _line(rows[1], origin[0])
+    left, right = _line(columns[0], origin[1]), _line(columns[1], origin[1])
     if (top, left) == (bottom, right):
         return OneCell(sheet, top, left)
 

@@ -127,7 +127,7 @@ def to_truth(cell: Cell) -> bool:
         if cell.upper() in Logical.__members__ or parse_number(cell) is not None:
             raise disputed(f'takes the text "{cell}" as TRUE or FALSE')
         raise Failed(VALUE_ERROR)
-    return to_value(cell) not in (FALSE, 0.0, None)
+    return cell is TRUE if type(cell) is Logical else bool(to_value(cell))
 
 
 def nearly_equal(a: float, b: float) -> bool:

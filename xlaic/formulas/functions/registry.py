@@ -29,7 +29,6 @@ CONVERSIONS: dict[str, Callable[[Any], Any]] = {
 OMITTED = CellError("omitted")  # for the functions to which an empty cell is not the same
 # These take a range or array whole. An `a` works over ranges even outside an array formula.
 RANGE_KINDS = "ra"
-_NUMBER_TYPE = frozenset({float})
 
 
 class Ordinary(NamedTuple):
@@ -53,8 +52,11 @@ class Ordinary(NamedTuple):
 
         def run(*arguments: Value) -> Any:
             try:
-                ready = takes_numbers and _NUMBER_TYPE.issuperset(map(type, arguments))
-                result = compute(*arguments) if ready else compute(*map(operator.call, conversions, arguments))
+                for argument in arguments:
+                    if type(argument) is not float or not takes_numbers:
+                        arguments = tuple(map(operator.call, conversions, arguments))
+                        break
+                result = compute(*arguments)
             except Failed as failure:
                 return failure.error
             except ZeroDivisionError:

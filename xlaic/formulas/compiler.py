@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from functools import cache
+from typing import NamedTuple, cast
 
 from xlaic.catalogue import FUNCTIONS
 from xlaic.catalogue.definition import Function
@@ -12,13 +13,14 @@ from xlaic.formulas.call_names import xlaic_name
 from xlaic.formulas.catalogue_calls import catalogue_call
 from xlaic.formulas.formualizer_adapter import TOO_DEEP, UNREADABLE, Node, literal, parse
 from xlaic.formulas.functions import ORDINARY
-from xlaic.formulas.functions.registry import RANGE_KINDS, broadcast
+from xlaic.formulas.functions.registry import OMITTED, RANGE_KINDS, broadcast
 from xlaic.formulas.functions.scalars import DATE_FUNCTIONS
 from xlaic.formulas.implicit_intersection import Mode, single
-from xlaic.formulas.references import ExternalLink, OneCell, area_reference, pattern_of, split_sheet, table_reference
-from xlaic.formulas.sheets import Expression, Memo, Program, Ref, Task, Value, WorkingSheet, whole
+from xlaic.formulas.references import OneCell, OutsideWorkbook, area_reference, pattern_of, split_sheet, table_reference
+from xlaic.formulas.sheets import Expression, Memo, Program, Ref, Task, Value, WorkingSheet, part, size_of, whole
 from xlaic.formulas.special_forms import SPECIAL_FORMS
 from xlaic.formulas.values import REF_ERROR, Array, NotComputed, disputed
+from xlaic.table.addresses import Area
 from xlaic.workbook.structure import Book
 
 _NEWER_FUNCTION = re.compile(r"(?:_XLFN\.|_XLWS\.)*")
@@ -44,13 +46,31 @@ def _failing(problem: NotComputed, arguments: Sequence[Expression] = ()) -> Expr
     return fail
 
 
+def _resized(value: Value, height: int, width: int) -> Value:
+    return part(value, Area(0, 0, height - 1, width - 1)) if isinstance(value, Ref) else value
+
+
+def _data_table(task: Task) -> Program:
+    """A what-if data table takes its formulas and trial values from the row above it and the column to its left."""
+    top, left, bottom, right = task.area
+    above, before = max(top - 1, 0), max(left - 1, 0)
+    program = Program()
+    program.run = _failing(NotComputed("it is a what-if data table"))
+    program.references[lambda _: Ref(task.sheet, Area(above, before, above, right))] = None
+    program.references[lambda _: Ref(task.sheet, Area(top, before, bottom, before))] = None
+    return program
+
+
 class Compiler:
     def __init__(self, book: Book, sheets: Mapping[str, WorkingSheet], memo: Memo, rules: RuleBook) -> None:
         self.book, self.sheets, self.memo, self.rules = book, sheets, memo, rules
         self._programs: dict[object, Program] = {}
+        self.caller = cache(self._caller)
 
     def program(self, task: Task) -> Program:
         """A formula's program, which its copies share."""
+        if task.program is None and task.formula.kind == "dataTable":
+            task.program = _data_table(task)
         if task.program is None:
             text, written_at, kind, _ = task.formula
             mode = Mode.PLAIN if kind == "normal" else Mode.ARRAY
@@ -72,7 +92,7 @@ class Compiler:
             program.run, program.opaque = _failing(NotComputed(TOO_DEEP)), True
         return program
 
-    def caller(self, name: str, kinds: str) -> Callable[..., Value]:
+    def _caller(self, name: str, kinds: str) -> Callable[..., Value]:
         """An ordinary function, ready for single values, arrays and ranges."""
         run, memo = ORDINARY[name].bind(kinds), self.memo
         lifted = [index for index, kind in enumerate(kinds) if kind not in RANGE_KINDS]
@@ -108,7 +128,7 @@ class Scope(NamedTuple):
 
     def within(self, mode: Mode) -> "Scope":
         """This scope in another mode. An array formula stays one throughout, and so does the inside of SUMPRODUCT."""
-        return self if self.mode.over_ranges else self._replace(mode=mode)
+        return self if self.mode is mode or self.mode.over_ranges else self._replace(mode=mode)
 
     def operand(self, node: Node) -> Expression:
         """A part that stands where single values are expected."""
@@ -123,7 +143,7 @@ class Scope(NamedTuple):
         try:
             return self._value(node)
         except NotComputed as problem:
-            self.program.opaque |= not isinstance(problem, ExternalLink)
+            self.program.opaque |= not isinstance(problem, OutsideWorkbook)
             return _failing(problem)
 
     def _value(self, node: Node) -> Expression:
@@ -138,7 +158,10 @@ class Scope(NamedTuple):
             case "Array", _:
                 return self._array(node["rows"])
             case "Function", _:
-                return self._function(node["name"], node["args"])
+                key = self.mode.name  # the arguments of INDIRECT and SUMIF are asked for twice, at every level
+                if key not in node:
+                    node[key] = self._function(node["name"], node["args"])
+                return cast(Expression, node[key])
             case "UnaryOp", "+":
                 return self.value(node["operand"])
             case "UnaryOp", sign:
@@ -188,10 +211,41 @@ class Scope(NamedTuple):
         return run
 
     def _function(self, saved: str, nodes: list[Node]) -> Expression:
-        book = self.compiler.book
         name = saved if saved.startswith("unary") else _NEWER_FUNCTION.sub("", saved.upper(), count=1)
         self.program.functions.add(name)
-        self.program.opaque |= name in ("INDIRECT", "OFFSET", "ANCHORARRAY") or (None, saved.lower()) in book.names
+        run = self._call(saved, name, nodes)
+        if name in (":", "OFFSET", "ANCHORARRAY"):
+            self._note_reference(run)
+        elif name == "INDIRECT":
+            self._note_reference(self._indirect(nodes))
+        elif name in ("SUMIF", "AVERAGEIF") and len(nodes) == 3:  # applications give the last range the first's size
+            tested, summed = self.value(nodes[0]), self.value(nodes[2])
+            self._note_reference(lambda task: _resized(summed(task), *size_of(tested(task))))
+        return run
+
+    def _note_reference(self, locate: Expression) -> None:
+        if self.variables:  # it can be located only while its LET runs
+            self.program.opaque = True
+        else:
+            self.program.computed_references[locate] = None
+
+    def _indirect(self, nodes: list[Node]) -> Expression:
+        """The cells that INDIRECT refers to. Its value is not computed, but its stored one depends on them."""
+        if len(nodes) != 1:
+            return _failing(NotComputed("it may refer to cells in R1C1 style"))
+        argument = self.operand(nodes[0])
+
+        def locate(task: Task) -> Value:
+            text = argument(task)
+            if not isinstance(text, str):
+                raise NotComputed("it gives INDIRECT something other than one text")
+            scope = self._replace(program=Program(), origin=(task.row, task.column))
+            return scope.reference(text.strip())(task)
+
+        return locate
+
+    def _call(self, saved: str, name: str, nodes: list[Node]) -> Expression:
+        book = self.compiler.book
         own_lambda = "LAMBDA(" in book.names.get((None, saved.lower()), "").upper()
         if (ours := xlaic_name(saved)) and not own_lambda:
             return self._catalogue_call(FUNCTIONS[ours], nodes)
@@ -211,6 +265,8 @@ class Scope(NamedTuple):
             reason = f"it uses {name}, whose result changes at every calculation"
         else:
             reason = f"it uses the function {name}, which xlaic does not compute"
+        if not {(self.sheet.name, saved.lower()), (None, saved.lower())}.isdisjoint(book.names):
+            self.reference(saved)  # a named LAMBDA, whose references are this formula's too
         return _failing(NotComputed(reason), [self.value(node) for node in nodes])
 
     def _catalogue_call(self, function: Function, nodes: list[Node]) -> Expression:
@@ -241,14 +297,17 @@ class Scope(NamedTuple):
         kinds = ORDINARY[name].kinds(len(nodes)) or ""
         # MAX(Claims - 500, 0) means one claim a row, but SUM(LN(Claims)) can only have meant them all.
         by_row = ORDINARY[name].repeated == "r" and kinds.count("r") > 1
-        scopes = {"a": self.within(Mode.FORCED), "r": self if by_row else self.within(Mode.MEANT_WHOLE)}
+        modes = {"a": Mode.FORCED, "r": self.mode if by_row else Mode.MEANT_WHOLE}
         others = self.within(Mode.MEANT_WHOLE) if name in _DISPUTED_ON_RANGES else self
         arguments = [
-            scopes[kind].value(node) if kind in scopes else others.operand(node)
+            self.within(modes[kind]).value(node) if kind in modes else others.operand(node)
             for kind, node in zip(kinds, nodes, strict=True)
         ]
-        omitted = [kind for kind, node in zip(kinds, nodes, strict=True) if node["node_type"] == "Omitted"]
-        if any(kind in scopes or name == "SEQUENCE" for kind in omitted):
+        omitted = [index for index, node in enumerate(nodes) if node["node_type"] == "Omitted"]
+        for index in omitted:
+            if kinds[index] == "o":
+                arguments[index] = lambda _: OMITTED
+        if any(kinds[index] in modes or name == "SEQUENCE" for index in omitted):
             return _failing(NotComputed(f"it leaves an argument of {name} empty"), arguments)
         if name == "TRANSPOSE" and self.mode is not Mode.ARRAY:
             return _failing(disputed("uses TRANSPOSE outside an array formula"), arguments)
@@ -264,19 +323,31 @@ class Scope(NamedTuple):
         sheet_name, rest = split_sheet(text)
         if "#REF" in (sheet_name, rest.removesuffix("!")):
             return lambda _: REF_ERROR
+        if sheet_name and ":" in sheet_name:
+            return self._across_sheets(text, sheet_name, rest)
         sheet = self.sheet if sheet_name is None else sheets.get(sheet_name.lower())
         if sheet is None:
-            raise NotComputed(f"it refers to a sheet that the workbook does not have ({text})")
+            raise OutsideWorkbook(f"it refers to a sheet that the workbook does not have ({text})")
         if found := area_reference(rest, sheet, self.origin) or table_reference(rest, book.tables, sheets):
             self.program.references[found] = None
             return found
         for name in ((sheet.name, rest.lower()), (None, rest.lower())):
             if name in book.names:
                 return self._name(self.compiler.name(name, self.sheet, self.within(Mode.MEANT_WHOLE).mode))
-        raise NotComputed(f"it uses the name {text}, which the workbook does not define")
+        raise OutsideWorkbook(f"it uses the name {text}, which the workbook does not define")
+
+    def _across_sheets(self, text: str, first_and_last: str, cells: str) -> Expression:
+        problem = NotComputed(f"it refers to several sheets at once ({text})")
+        sheets = list(self.compiler.sheets.values())
+        names = set(first_and_last.lower().split(":"))
+        ends = [index for index, sheet in enumerate(sheets) if sheet.name.lower() in names]
+        if len(ends) < len(names):
+            raise problem
+        return _failing(problem, [self._replace(sheet=s).reference(cells) for s in sheets[ends[0] : ends[-1] + 1]])
 
     def _name(self, program: Program) -> Expression:
         self.program.references |= program.references
+        self.program.computed_references |= program.computed_references
         self.program.functions |= program.functions
         self.program.calls_xlaic |= program.calls_xlaic
         self.program.opaque |= program.opaque

@@ -48,7 +48,11 @@ def test_the_readme_shows_what_the_example_prints(capsys):
 
 
 def test_the_tables_are_sound():
-    assert [compared(table).status for table in blocks("docs/table.md", "csv")] == ["consistent", "waived", "unverified"]
+    assert [compared(table).status for table in blocks("docs/table.md", "csv")] == [
+        "consistent",
+        "waived",
+        "unverified",
+    ]
 
 
 def test_the_python_page():

@@ -56,6 +56,7 @@ class Office:
 
     def __init__(self, add_in=True, environment=None, settings=None):
         self.folder = Path(tempfile.mkdtemp(prefix="xlaic-office-"))
+        self.python_record = self.folder / ".config/xlaic/libreoffice-python.txt"
         self.processes = []
         try:
             self._start(add_in, environment or {}, settings or {})
@@ -74,6 +75,8 @@ class Office:
 
             add_in = [self.folder / "xlaic.oxt"]
             build(add_in[0])
+            self.python_record.parent.mkdir(parents=True)
+            self.python_record.write_text(sys.executable)
         if add_in:
             copies = [shutil.copyfile(path, self.folder / f"{n}.oxt") for n, path in enumerate(add_in)]
             for copy in copies:

@@ -20,7 +20,9 @@ def load() -> ModuleType:
     windows = import_module("xlwings._xlwindows")
     atexit.unregister(windows.cleanup)  # it kills every Excel that has no window, whoever started it
     import_module(FUNCTIONS_MODULE)
-    return import_module("xlwings.com_server")
+    com_server = import_module("xlwings.com_server")
+    del sys.modules["numpy"]  # xlwings has done without it, and the first fit will import it
+    return com_server
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ IDENTIFIER = "org.xlaic"
 HERE = Path(__file__).parent
 # What runs inside LibreOffice: the catalogue, the layers below it, and the translation of calls.
 LAYERS = ("errors", "statistics", "table", "engine", "catalogue")
-TRANSLATION = ("calls.py", "interface.py", "ranges.py")
+TRANSLATION = ("bridge.py", "calls.py", "interface.py", "messages.py", "ranges.py")
 
 MANIFEST = """<?xml version="1.0" encoding="UTF-8"?>
 <m:manifest xmlns:m="http://openoffice.org/2001/manifest">

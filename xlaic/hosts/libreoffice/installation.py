@@ -7,15 +7,17 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from xlaic import __version__
 from xlaic.errors import XlaicError
 from xlaic.hosts.diagnosis import Diagnosis
+from xlaic.hosts.libreoffice.bridge import Bridge, NoAnswer, python_record, recorded_python
 from xlaic.hosts.libreoffice.extension import IDENTIFIER, build, build_stamp
 
 SECONDS_ALLOWED = 120
+TRIAL_CLAIMS = tuple((float(amount**2),) for amount in range(1, 201))
 DISABLED = re.compile(r"is registered: (no|unknown)")
 STUMBLED = "while disposing"  # unopkg now and then fails as it shuts down, whatever it was given
 INSTALL = "Run `xlaic install libreoffice`."
@@ -65,10 +67,13 @@ def install() -> str:
                 if DISABLED.search(_listing(unopkg) or ""):
                     _run(unopkg, "remove", IDENTIFIER)
             raise
+    python_record().parent.mkdir(parents=True, exist_ok=True)
+    python_record().write_text(f"{sys.executable}\n", "utf-8")
     return f"Installed xlaic {__version__} in LibreOffice. If LibreOffice is open, restart it.{_shell_warning()}"
 
 
 def uninstall() -> str:
+    python_record().unlink(missing_ok=True)  # first, since an add-in that was added by hand is removed by hand
     unopkg = _usable_unopkg()
     if _listing(unopkg) is None:
         return "The LibreOffice add-in is not installed for this user."
@@ -79,8 +84,26 @@ def uninstall() -> str:
 def diagnose() -> list[Diagnosis]:
     unopkg = find_unopkg()
     if unopkg is None:
-        return [Diagnosis("LibreOffice", "absent", *NOT_FOUND)]
-    return [Diagnosis("LibreOffice", "ok", f"Found in {unopkg.parent}."), _diagnose_add_in(unopkg)]
+        found = [Diagnosis("LibreOffice", "absent", *NOT_FOUND)]
+    else:
+        found = [Diagnosis("LibreOffice", "ok", f"Found in {unopkg.parent}."), _diagnose_add_in(unopkg)]
+    if found[-1].state == "ok" or python_record().exists():
+        found.append(_diagnose_fitting())
+    return found
+
+
+def _diagnose_fitting() -> Diagnosis:
+    """Place a real call, as the add-in does."""
+    subject = "LibreOffice fitting"
+    fix = f"{INSTALL} If the add-in came from an .oxt file, write {sys.executable} in {python_record()} instead."
+    try:
+        with closing(Bridge()) as bridge:
+            status = bridge.call("AICFITCHECK", [TRIAL_CLAIMS, "Exponential"])
+    except NoAnswer as failure:
+        return Diagnosis(subject, "problem", failure.cause, fix)
+    if str(status).startswith("REFUSED"):
+        return Diagnosis(subject, "problem", f"A trial fit gave: {status}", "Check the firm's rules file.")
+    return Diagnosis(subject, "ok", f"The Python at {recorded_python()} made a trial fit.")
 
 
 def _diagnose_add_in(unopkg: Path) -> Diagnosis:

@@ -14,6 +14,8 @@ from xlaic.table.cells import CellError, Logical, to_cell
 
 WORKBOOK = Path(__file__).parents[1] / "test_formulas.xlsx"
 TOLERANCE = 1e-9
+FITS = ("AICFIT", "AICFITCOUNTS")  # their cases give only some columns of the result
+FIT_WIDTH = 40
 
 
 class Case(NamedTuple):
@@ -28,11 +30,18 @@ class Case(NamedTuple):
 
     @property
     def shape(self):
-        """The rows and columns of the result."""
+        """The rows and columns of the result, or enough of them."""
         block = as_block(self.expected)
-        return len(block), len(block[0])
+        return len(block), FIT_WIDTH if self.is_fit else len(block[0])
+
+    @property
+    def is_fit(self):
+        return self.function in FITS and type(self.expected) is tuple
 
     def check(self, result):
+        if self.is_fit and type(result) is tuple:
+            columns = {column[0]: column for column in zip(*result, strict=True)}
+            result = tuple(zip(*(columns[header] for header in self.expected[0]), strict=True))
         assert matches(result, self.expected), f"{self.place} {self.formula} gave {result!r}, not {self.expected!r}"
 
 

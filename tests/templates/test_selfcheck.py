@@ -41,7 +41,9 @@ def test_the_known_answers_are_those_of_r():
     assert list(selfcheck.AICC_WEIGHTS) == cement["expected"]["AICc"]["weights"]
     from_r = json.dumps([cement, ORACLE["rescale"]])
     for check in selfcheck.CHECKS:
-        if isinstance(check.answer, float) and not re.search("AICIMPORTANCE|Two_sets|As_", check.formula):
+        if isinstance(check.answer, float) and not re.search(
+            "AICIMPORTANCE|Two_sets|As_|Losses|Counts|Curve", check.formula
+        ):
             assert repr(check.answer) in from_r, check.subject
 
 

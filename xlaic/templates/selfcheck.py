@@ -1,7 +1,7 @@
 """A workbook that calls every function against known answers and shows one PASS or FAIL.
 
 The fits are linear models of Hald's cement data (MuMIn::Cement) and a lognormal for actuar::dental. Their answers were
-computed in R with MuMIn, not by xlaic.
+computed in R with MuMIn, or are closed forms. None comes from xlaic.
 """
 
 import io
@@ -47,6 +47,10 @@ ODD_TABLES = {
     "Far_apart": (("model", "AIC"), ("A", 100), ("B", 5000)),
     "Two_sets": (("model", "AIC", "set"), ("Γ", 100, "x"), ("B", 100, "x"), ("Γ", 100, "y"), ("B", 102, "y")),
     "Long_label": (("model", "AIC"), (LONG_LABEL, 100), ("B", 102)),
+    "Losses": (("amount", "deductible"), (300, 100), (500, 100), (1000, 200), (900, 200), (250, 100)),
+    "True_loss": (("amount",), (300,), (True,), (1000,)),
+    "Counts": (("claims", "count"), (0, 50), (1, 30), (2, 15), (3, 5)),
+    "Curve": (("model", "AIC", "p1"), ("Exponential", 100, 1000)),
 }
 ODD_NUMBERS = {"As_money": (1.23456789, '"$"#,##0.00'), "As_date": (45000.25, "yyyy-mm-dd")}
 
@@ -85,6 +89,14 @@ CHECKS = (
     KnownAnswer("A currency format", "AICSCORE(As_money,1)", 2 - 2 * 1.23456789),
     KnownAnswer("A date format", "AICSCORE(As_date,1)", 2 - 2 * 45000.25),
     KnownAnswer("Long text", 'IF(LEN(EVTEXT(INDEX(Long_label,2,1),"B",Long_label))>255,"yes","no")', "yes"),
+    KnownAnswer("Fit to claims: the mean excess", 'INDEX(AICFIT(Losses,"Exponential"),2,6)', 2250 / 5),
+    KnownAnswer("Fit to counts: the mean", 'INDEX(AICFITCOUNTS(Counts,"Poisson"),2,6)', 75 / 100),
+    KnownAnswer("Reason for a refused fit", "LEFT(AICFITCHECK(True_loss),27)", "REFUSED record-not-a-number"),
+    KnownAnswer("Layer cost", "AICLAYER(1000,1000,Curve)", 1000 * (math.exp(-1) - math.exp(-2))),
+    KnownAnswer("An unlimited layer", "AICLAYER(1000,,Curve)", 1000 * math.exp(-1)),
+    KnownAnswer("Survival", "AICSURVIVAL(2000,Curve)", math.exp(-2)),
+    KnownAnswer("Quantile", "AICQUANTILE(0.5,Curve)", 1000 * math.log(2)),
+    KnownAnswer("Status of the curves", "AICCURVECHECK(Curve)", "OK"),
     KnownAnswer("Other sample sizes are refused", 'AICWEIGHT("A",Other_sizes)', VALUE_ERROR),
     KnownAnswer("An error cell is refused", 'AICWEIGHT("A",Error_score)', VALUE_ERROR),
     KnownAnswer("A blank score is refused", 'AICWEIGHT("A",Blank_score)', VALUE_ERROR),

@@ -16,6 +16,7 @@ WORKBOOK = Path(__file__).parents[1] / "test_formulas.xlsx"
 TOLERANCE = 1e-9
 FITS = ("AICFIT", "AICFITCOUNTS")  # their cases give only some columns of the result
 FIT_WIDTH = 40
+FIT_TOLERANCE = 1e-6  # a search finds a maximum to half the digits of the likelihood
 
 
 class Case(NamedTuple):
@@ -42,25 +43,26 @@ class Case(NamedTuple):
         if self.is_fit and type(result) is tuple:
             columns = {column[0]: column for column in zip(*result, strict=True)}
             result = tuple(zip(*(columns[header] for header in self.expected[0]), strict=True))
-        assert matches(result, self.expected), f"{self.place} {self.formula} gave {result!r}, not {self.expected!r}"
+        is_right = matches(result, self.expected, FIT_TOLERANCE if self.is_fit else TOLERANCE)
+        assert is_right, f"{self.place} {self.formula} gave {result!r}, not {self.expected!r}"
 
 
 def as_block(value):
     return value if type(value) is tuple else ((value,),)
 
 
-def matches(result, expected):
+def matches(result, expected, tolerance=TOLERANCE):
     got, wanted = as_block(result), as_block(expected)
     return [len(row) for row in got] == [len(row) for row in wanted] and all(
-        _same(a, b) for rows in zip(got, wanted, strict=True) for a, b in zip(*rows, strict=True)
+        _same(a, b, tolerance) for rows in zip(got, wanted, strict=True) for a, b in zip(*rows, strict=True)
     )
 
 
-def _same(got, wanted):
+def _same(got, wanted, tolerance):
     if type(got) is not type(wanted):
         return False
     if isinstance(wanted, float):
-        return math.isclose(got, wanted, rel_tol=TOLERANCE)
+        return math.isclose(got, wanted, rel_tol=tolerance)
     if isinstance(wanted, str):
         return re.fullmatch(".*".join(map(re.escape, wanted.split("*"))), got, re.DOTALL) is not None
     return got == wanted

@@ -113,7 +113,8 @@ def _wrappers(owner: str) -> str:
 
 
 def _wrapper(function: Function, owner: str) -> str:
-    declared = ", ".join(f"{'Optional ' if p.optional else ''}{_name(p)} As Variant" for p in function.parameters)
+    # Any argument may be left empty, as the limit in AICLAYER(1000, , table). The catalogue refuses what it must.
+    declared = ", ".join(f"Optional {_name(p)} As Variant" for p in function.parameters)
     passed = ", _\n        ".join(f"XlaicValues({p.shape != 'range'}, {_name(p)})" for p in function.parameters)
     return (
         f"Public Function {function.name}({declared}) As Variant\n"

@@ -98,7 +98,7 @@ def test_a_missing_python_is_named_and_can_be_mended_at_once(bridge, content, ca
 
 def test_a_python_without_scipy_is_named(bridge, tmp_path):
     start = "import sys; sys.modules['scipy'] = None; from xlaic.hosts.libreoffice.server import *; serve(edition())"
-    record_script(tmp_path, f'exec {sys.executable} -c "{start}"')
+    record_script(tmp_path, f'exec {sys.executable} -P -c "{start}"')
     with pytest.raises(NoAnswer, match=r"ModuleNotFoundError.*scipy"):
         bridge.call(*SURVIVAL)
 

@@ -1,12 +1,16 @@
-"""Times the add-in in real LibreOffice. From the checkout: python benchmarks/libreoffice.py [weights] [functions]
+"""Times the add-in in real LibreOffice.
 
-Each figure is the best of three hard recalculations. Every one follows an edit to all the tables, so that no verdict
-is left over from the one before. The tables are synthetic.
+From the checkout: python benchmarks/libreoffice.py [weights] [functions] [fitting]
+
+Each figure of the first two parts is the best of three hard recalculations. Every one follows an edit to all the
+tables, so that no verdict is left over from the one before. The tables and the claims are synthetic.
 """
 
 import random
+import statistics
 import sys
 import tempfile
+import time
 import zipfile
 from pathlib import Path
 
@@ -16,8 +20,10 @@ import xlsxwriter
 
 from tests.support.libreoffice import Office
 from xlaic.catalogue import FUNCTIONS
+from xlaic.catalogue.loss_models import NEED_SCIPY
 from xlaic.hosts.libreoffice import build
 from xlaic.hosts.libreoffice.extension import MANIFEST
+from xlaic.losses.severity import SEVERITIES
 from xlaic.table.cells import CellError
 
 TARGET = 10
@@ -110,12 +116,56 @@ def weights(office):
 
 def functions(office):
     print(f"\n{'One call beside each table':28}{'100 x 10 models':>17}{'1,000 x 10':>12}{'100 x 100':>12}")
-    for name in FUNCTIONS:
+    for name in (name for name in FUNCTIONS if name not in NEED_SCIPY):
         formula = f"{XLAIC}{name}({ARGUMENTS[name]})"
         a, b, c = (seconds(office, formula, *size, 1, len(HEADER)) for size in [(100, 10), (1000, 10), (100, 100)])
         print(f"{name:28}{a:16.3f}s{b:11.3f}s{c:11.3f}s")
     whole_column = seconds(office, XLAIC + "AICFINGERPRINT(Z:Z)", 1, 10, 1)
     print(f"{'AICFINGERPRINT(Z:Z), once':28}{whole_column:16.3f}s")
+
+
+def timed(action, *arguments):
+    start = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - start
+
+
+def fitting(office):
+    """A fit, its status and four calls on its table, recalculated as they are when a person edits a claim."""
+    path, generator = office.folder / "claims.xlsx", random.Random(1)
+    with xlsxwriter.Workbook(path) as workbook:
+        sheet = workbook.add_worksheet("Claims")
+        workbook.add_worksheet("Fit")
+        sheet.write_row(0, 0, ["amount", "deductible", "limit"])
+        for row in range(1, 2001):
+            sheet.write_row(row, 0, [min(1000 + round(generator.lognormvariate(9, 1.6)), 10**6), 1000, 10**6])
+    print(f"\n{'2,000 claims':44}{'first fit':>10}{'an edit':>10}{'slowest':>10}{'no change':>11}")
+    for title, records, families in [
+        ("room for 10,000; Python starts", "Claims!A1:C10001", "default"),
+        ("room for 10,000; all 14 families", "Claims!A1:C10001", "all"),
+        ("whole columns", "Claims!A:C", "default"),
+    ]:
+        arguments = f'{records},"{families}",{{"100k xs 100k","500k xs 500k"}}'
+        with office.open(path) as book:
+            book.write("Claims", "A2", generator.randrange(2000, 9000))
+            rows = 15 if families == "all" else 1 + sum(family.default for family in SEVERITIES)
+            table = f"A10:AG{9 + rows}"
+            first = timed(book.enter, "Fit", table, f"=AICFIT({arguments})", True)
+            first += timed(book.sheet, "Fit")
+            calls = [f"AICFITCHECK({arguments})", f"AICLAYER(250000,250000,{table})", f"AICQUANTILE(0.995,{table})"]
+            for row, call in enumerate([*calls, f"AICSURVIVAL(100000,{table})", f"AICWEIGHT(A11,{table})"], 1):
+                book.enter("Fit", f"A{row}", f"={call}")
+            edits, costs = [], set()
+            for _ in range(7):
+                edit = timed(book.write, "Claims", "A3", generator.randrange(2000, 900_000))
+                edits.append(edit + timed(book.sheet, "Fit"))
+                costs.add(book.sheet("Fit")["A2"])
+            if len(costs) < len(edits):
+                sys.exit(f"The edits gave only {costs}")
+            print(
+                f"{title:44}{first:9.3f}s{statistics.median(edits):9.3f}s{max(edits):9.3f}s{book.recalculate():10.3f}s"
+            )
+    print("target: an edit under 1 s")
 
 
 def main():
@@ -126,7 +176,7 @@ def main():
             for name, text in IDLE_ADD_IN.items():
                 archive.writestr(name, text)
         with Office([ours, idle]) as office:
-            for part in (weights, functions):
+            for part in (weights, functions, fitting):
                 if part.__name__ in (sys.argv[1:] or [part.__name__]):
                     part(office)
 

@@ -75,8 +75,6 @@ class Office:
 
             add_in = [self.folder / "xlaic.oxt"]
             build(add_in[0])
-            self.python_record.parent.mkdir(parents=True)
-            self.python_record.write_text(sys.executable)
         if add_in:
             copies = [shutil.copyfile(path, self.folder / f"{n}.oxt") for n, path in enumerate(add_in)]
             for copy in copies:
@@ -88,6 +86,8 @@ class Office:
                 if b"while disposing" not in done.stdout + done.stderr:
                     break
             assert done.returncode == 0, (done.stdout + done.stderr).decode(errors="replace")
+            self.python_record.parent.mkdir(parents=True, exist_ok=True)
+            self.python_record.write_text(sys.executable)
         self._configure(settings)
         pipe = self.folder.name.replace("-", "_")
         with open(self.folder / "log", "wb") as log:

@@ -4,78 +4,65 @@ import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
-from xlaic.formulas.engine import QUOTED
-from xlaic.formulas.grid import Grid, Ref, Task, Value
+from xlaic.formulas.formualizer_adapter import QUOTED
+from xlaic.formulas.sheets import Expression, Ref, Task, Value, WorkingSheet
 from xlaic.formulas.values import NotComputed
-from xlaic.table.addresses import Area, column_index
+from xlaic.table.addresses import SHEET_COLUMNS, SHEET_ROWS, Area, column_index
 from xlaic.table.cells import VALUE_ERROR, Cell
-from xlaic.workbook.structure import Table
-from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
+from xlaic.workbook.structure import NamedTable
 
-Evaluator = Callable[[Task], Value]
-Line = tuple[int, int]  # a row or column: 1 if it moves with the formula, else 0; and its distance or its number
+Sheets = Mapping[str, WorkingSheet]  # by name in lower case
+Line = tuple[bool, int]  # a row or column: whether it moves with the formula, and so its distance or else its number
 
-_COLUMN, _ROW = r"\$?[A-Za-z]{1,3}", r"\$?[1-9][0-9]{0,6}"
+_COLUMN = r"\$?(?i:[A-W]?[A-Z]{1,2}|X[A-E][A-Z]|XF[A-D])"  # up to XFD: YRS1 is a name
+_ROW = r"\$?[1-9][0-9]{0,6}"
 _AREA = re.compile(rf"({_COLUMN})({_ROW})(?::({_COLUMN})({_ROW}))?|({_COLUMN}):({_COLUMN})|({_ROW}):({_ROW})")
-_MOVABLE = re.compile(
-    rf"(?<![\w.\\?$])(?:({_COLUMN})({_ROW})|({_COLUMN}):({_COLUMN})|({_ROW}):({_ROW}))(?![\w.\\?$(!\[])|{QUOTED}"
-)
+_CELL_OR_LINES = rf"{_COLUMN}{_ROW}|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW}"
+_MOVABLE = re.compile(rf"(?<![\w.\\?$])({_CELL_OR_LINES})(?![\w.\\?$(!\[])|{QUOTED}")
+_MOVING_ROW, _LETTERS = re.compile(r"(?<!\$)1"), re.compile(r"\$?[A-Za-z]+")
+_NUMBER = re.compile("([1-9][0-9]*)")
 _SHEET = re.compile(r"(?:'((?:[^']|'')*+)'|(\[[^\]]*\][^!\[]*|[^'!\[]+))!(.*)", re.DOTALL)
 _TABLE_ITEM = re.compile(r"\[((?:'.|[^\[\]'])*+)\]", re.DOTALL)
-_new = tuple.__new__  # a third of the time that a named tuple's own constructor takes
 
 
-class ExternalLink(NotComputed):
-    pass
-
-
-@lru_cache(maxsize=1 << 15)
-def _line(text: str, origin: int) -> Line | None:
-    name = text.removeprefix("$")
-    index, last = (int(name) - 1, LAST_ROW) if name[0] <= "9" else (column_index(name), LAST_COLUMN)
-    if index > last:
-        return None
-    return (1, index - origin) if len(name) == len(text) else (0, index)
+class OutsideWorkbook(NotComputed):
+    """A reference to no cell of this workbook."""
 
 
 @lru_cache(maxsize=1 << 12)
-def _spelled(kind: int | None, first: Line, second: Line) -> str:
-    return f"\0{kind}{first}{second}"
+def _line(text: str, origin: int) -> Line:
+    """A row such as `$2` or a column such as `B`, seen from the row or column `origin`."""
+    name = text.removeprefix("$")
+    index = int(name) - 1 if name.isdigit() else column_index(name)
+    return (True, index - origin) if name == text else (False, index)
 
 
-def pattern_of(text: str, row: int, column: int) -> str:
+@lru_cache(maxsize=1 << 12)
+def _layout(between_numbers: tuple[str, ...], column: int) -> tuple[str, list[int]]:
+    """A formula's text with its columns as distances, and which of its numbers are rows that move when it is copied."""
+
+    def in_references(pattern: re.Pattern[str], new: Callable[[re.Match[str]], str], text: str) -> str:
+        return _MOVABLE.sub(lambda found: pattern.sub(new, found[0]) if found[1] else found[0], text)
+
+    marked = in_references(_MOVING_ROW, lambda _: "2", "1".join(between_numbers))  # 2 for a row that moves, else 1
+    relative = in_references(_LETTERS, lambda letters: f"\0{_line(letters[0], column)}", marked)
+    return relative, [index for index, mark in enumerate(_NUMBER.findall(marked)) if mark == "2"]
+
+
+def pattern_of(text: str, row: int, column: int) -> tuple[object, ...]:
     """A key that is the same for formulas that are copies of each other, so that they are compiled once."""
-
-    def relative(match: re.Match[str]) -> str:
-        kind = match.lastindex
-        if kind is None:
-            return match[0]
-        first = _line(match[kind - 1], row if kind == 6 else column)
-        second = _line(match[kind], column if kind == 4 else row)
-        return _spelled(kind, first, second) if first and second else match[0]
-
-    return _MOVABLE.sub(relative, text)
-
-
-def copier(text: str, row: int) -> Callable[[int], str]:
-    """What a formula's text becomes when it is copied to another row. To spell that is quicker than to read it."""
-    distances: dict[int, int] = {}
-
-    def slot(match: re.Match[str]) -> str:
-        kind = match.lastindex
-        if kind not in (2, 6) or not _line(match[kind - 1], 0) or not _line(match[kind], 0):
-            return match[0]
-        return (":" if kind == 6 else "").join(
-            f"{{{distances.setdefault(int(part) - row, len(distances))}}}" if part.isdigit() else part
-            for part in (match[kind - 1], match[kind])
-        )
-
-    spell = _MOVABLE.sub(slot, text.replace("{", "{{").replace("}", "}}")).format
-    lowest, highest = min(distances, default=0), max(distances, default=0)
-    return lambda to: spell(*[str(to + d) for d in distances]) if -lowest < to <= LAST_ROW - highest else ""
+    pieces = _NUMBER.split(text)
+    layout, moving = _layout(tuple(pieces[::2]), column)
+    numbers = pieces[1::2]
+    for index in moving:
+        if (line := float(numbers[index])) > SHEET_ROWS:  # the end of a name
+            return text, row, column
+        numbers[index] = line - row
+    return layout, *numbers
 
 
 def split_sheet(text: str) -> tuple[str | None, str]:
+    """The sheet that a reference names, if any, and the rest of it."""
     match = _SHEET.fullmatch(text)
     if not match:
         return None, text
@@ -83,83 +70,80 @@ def split_sheet(text: str) -> tuple[str | None, str]:
     if "[" in sheet or "\\" in sheet or "/" in sheet:
         if sheet == "[0]":  # this workbook
             return None, match[3]
-        raise ExternalLink(f"it has an external link to another workbook ({text})")
-    if ":" in sheet:
-        raise NotComputed(f"it refers to several sheets at once ({text})")
+        raise OutsideWorkbook(f"it has an external link to another workbook ({text})")
     return sheet, match[3]
 
 
 class OneCell:
     """A reference to one cell, which most references are."""
 
-    __slots__ = ("_column", "_row", "grid")
-
-    def __init__(self, grid: Grid, row: Line, column: Line) -> None:
-        self.grid, self._row, self._column = grid, row, column
+    def __init__(self, sheet: WorkingSheet, row: Line, column: Line) -> None:
+        self.sheet, self.row, self.column = sheet, row, column
 
     def __call__(self, task: Task) -> Ref:
-        (a, top), (c, left) = self._row, self._column
-        row, column = (a * task.row + top) & LAST_ROW, (c * task.column + left) & LAST_COLUMN
-        return _new(Ref, (self.grid, _new(Area, (row, column, row, column))))
+        row, column = _locate(self.row, task.row, SHEET_ROWS), _locate(self.column, task.column, SHEET_COLUMNS)
+        return Ref(self.sheet, Area(row, column, row, column))
 
     def read(self, task: Task) -> Cell:
-        (a, top), (c, left) = self._row, self._column
-        return self.grid.cell((a * task.row + top) & LAST_ROW, (c * task.column + left) & LAST_COLUMN)
+        row, column = _locate(self.row, task.row, SHEET_ROWS), _locate(self.column, task.column, SHEET_COLUMNS)
+        return self.sheet.cell(row, column)
 
 
-def area_reference(text: str, grid: Grid, origin: tuple[int, int]) -> Evaluator | None:
+def _locate(line: Line, origin: int, size: int) -> int:
+    """A line's number. References in defined names are saved as seen from A1, and wrap around the sheet's edges."""
+    moves, number = line
+    return (origin + number) % size if moves else number
+
+
+def area_reference(text: str, sheet: WorkingSheet, origin: tuple[int, int]) -> Expression | None:
     """`B2`, `$B$2:C9`, `B:C` or `2:9`, as written in the cell `origin`. None for any other text."""
     match = _AREA.fullmatch(text)
     if not match:
         return None
-    rows = (match[2] or match[7] or "$1", match[4] or match[2] or match[8] or f"${LAST_ROW + 1}")
+    rows = (match[2] or match[7] or "$1", match[4] or match[2] or match[8] or f"${SHEET_ROWS}")
     columns = (match[1] or match[5] or "$A", match[3] or match[1] or match[6] or "$XFD")
-    lines = [_line(name, start) for names, start in zip((rows, columns), origin, strict=True) for name in names]
-    if None in lines:
+    if max(int(rows[0].lstrip("$")), int(rows[1].lstrip("$"))) > SHEET_ROWS:
         return None
-    (a, top), (b, bottom), (c, left), (d, right) = filter(None, lines)
-    if (a, top, c, left) == (b, bottom, d, right):
-        return OneCell(grid, (a, top), (c, left))
-    if not (a or b or c or d):
-        fixed = Ref(grid, Area(min(top, bottom), min(left, right), max(top, bottom), max(left, right)))
-        return lambda _: fixed
+    top, bottom = _line(rows[0], origin[0]), _line(rows[1], origin[0])
+    left, right = _line(columns[0], origin[1]), _line(columns[1], origin[1])
+    if (top, left) == (bottom, right):
+        return OneCell(sheet, top, left)
 
-    def locate(task: Task) -> Ref:
-        # References in defined names are saved as seen from A1, and wrap around the sheet's edges.
-        r1, r2 = (a * task.row + top) & LAST_ROW, (b * task.row + bottom) & LAST_ROW
-        c1, c2 = (c * task.column + left) & LAST_COLUMN, (d * task.column + right) & LAST_COLUMN
-        if r1 > r2:
-            r1, r2 = r2, r1
-        if c1 > c2:
-            c1, c2 = c2, c1
-        return _new(Ref, (grid, _new(Area, (r1, c1, r2, c2))))
+    def locate(row: int, column: int) -> Ref:
+        rows = _locate(top, row, SHEET_ROWS), _locate(bottom, row, SHEET_ROWS)
+        columns = _locate(left, column, SHEET_COLUMNS), _locate(right, column, SHEET_COLUMNS)
+        return Ref(sheet, Area(min(rows), min(columns), max(rows), max(columns)))
 
-    return locate
+    if any(moves for moves, _ in (top, bottom, left, right)):
+        return lambda task: locate(task.row, task.column)
+    fixed = locate(0, 0)
+    return lambda _: fixed
 
 
-def table_reference(text: str, tables: Mapping[str, Table], grids: Mapping[str, Grid]) -> Evaluator | None:
+def table_reference(text: str, tables: Mapping[str, NamedTable], sheets: Sheets) -> Expression | None:
     """`Fits`, `Fits[AIC]`, `Fits[[#This Row],[k]:[n]]` and so on. None if no table is meant."""
     name, bracket, inside = text.lower().partition("[")
     if name in tables:
-        return _table_part(text, inside, tables[name], grids)
+        return _table_part(text, inside, tables[name], sheets)
     if name and bracket:
         raise NotComputed(f"it refers to a table that the workbook does not have ({text})")
 
     def own_table(task: Task) -> Value:
         """Within a table its name may be left out."""
         for table in tables.values():
-            if table.sheet == task.grid.name and table.area.holds(task.row, task.column):
-                return _table_part(text, inside, table, grids)(task)
+            if table.sheet == task.sheet.name and table.area.holds(task.row, task.column):
+                return _table_part(text, inside, table, sheets)(task)
         raise NotComputed(f"it refers to {text} outside a table")
 
     return own_table if bracket else None
 
 
-def _table_part(text: str, inside: str, table: Table, grids: Mapping[str, Grid]) -> Evaluator:
+def _table_part(text: str, inside: str, table: NamedTable, sheets: Sheets) -> Expression:
     inside = inside.removesuffix("]")
     items = ["#this row"] if inside.startswith("@") else []
     inside = inside.removeprefix("@")
-    items += _TABLE_ITEM.findall(inside) if inside.lstrip().startswith("[") else [inside] * bool(inside)
+    if inside:
+        items += _TABLE_ITEM.findall(inside) if inside.lstrip().startswith("[") else [inside]
     top, left, bottom, right = table.area
     first, last = top + table.header_rows, bottom - table.total_rows
     bands = {"#all": (top, bottom), "#headers": (top, first - 1), "#totals": (last + 1, bottom)}
@@ -172,9 +156,9 @@ def _table_part(text: str, inside: str, table: Table, grids: Mapping[str, Grid])
     if names:
         columns = [left + table.columns.index(name) for name in names]
         left, right = min(columns), max(columns)
-    grid = grids[table.sheet.lower()]
+    sheet = sheets[table.sheet.lower()]
     if "#this row" in items:
         return lambda task: (
-            Ref(grid, Area(task.row, left, task.row, right)) if top <= task.row <= bottom else VALUE_ERROR
+            Ref(sheet, Area(task.row, left, task.row, right)) if top <= task.row <= bottom else VALUE_ERROR
         )
-    return lambda _: Ref(grid, Area(top, left, bottom, right))
+    return lambda _: Ref(sheet, Area(top, left, bottom, right))

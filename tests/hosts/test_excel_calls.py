@@ -49,7 +49,7 @@ def test_a_range_and_an_array_give_the_same_weight(excel):
 
 def test_a_refusal_and_an_overflow_are_error_values(excel):
     assert excel.call("AICWEIGHT", "nobody", TWO) == VALUE_ERROR
-    assert excel.call("EVRATIO", "A", "B", [["model", "AIC"], ["A", 0], ["B", 5000]]) == NUM_ERROR
+    assert excel.call("EVRATIO", "A", "B", [["model", "AIC"], ["A", 100], ["B", 5000]]) == NUM_ERROR
 
 
 def test_a_number_equal_to_an_error_number_stays_a_number(excel):
@@ -162,10 +162,17 @@ def test_every_argument_reaches_python_in_order(excel, name):
     assert excel.windows.sent == ("xlaic.hosts.excel.functions", name, arguments)
 
 
+def test_a_limit_that_is_left_out_is_no_limit(excel):
+    curve = [["model", "AIC", "p1"], ["Exponential", 100, 1000]]
+    assert excel.call("AICLAYER", 1000, MISSING, curve) == pytest.approx(1000 * math.exp(-1))
+    assert excel.call("AICLAYER", MISSING, 1000, curve) == VALUE_ERROR
+
+
 def test_xlwings_pro_and_the_heavy_libraries_are_not_loaded(excel):
     excel.call("AICSCORE", -1, 1)
-    assert "xlwings.udfs" in excel.windows.modules
-    assert not [name for name in excel.windows.modules if name.startswith(("xlwings.pro", "numpy", "pandas"))]
+    modules = excel.windows.modules  # as the server started
+    assert "xlwings.udfs" in modules
+    assert not [name for name in modules if name.startswith(("xlwings.pro", "numpy", "scipy", "pandas"))]
 
 
 def test_cells_keep_their_kinds():

@@ -121,6 +121,7 @@ ONE_SET = [["model", "AIC", "set", "cost", "se", "terms"], ["A", 100, 1, 5, 1, "
 REQUIRED = {
     **{"model": "A", "numerator": "A", "denominator": "B", "column": "cost", "se_column": "se", "term": "age"},
     **{"loglik": -50.0, "k": 2.0, "value": 28.0, "n_exact": 5.0, "from_unit": "ln", "to_unit": 1.0},
+    **{"attachment": 1.0, "limit": 1.0, "x": 1.0, "p": 0.5},
 }
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import types
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from tests.support.libreoffice import ordinary_user, require_libreoffice
 from xlaic.errors import XlaicError
 from xlaic.hosts import libreoffice
 from xlaic.hosts.libreoffice import extension, installation
+from xlaic.hosts.libreoffice.bridge import python_record
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses shell scripts")
 
@@ -47,7 +49,7 @@ def change_files(monkeypatch, name, old, new):
 
 
 def add_in():
-    return libreoffice.diagnose()[-1]
+    return libreoffice.diagnose()[1]
 
 
 def test_install_upgrade_and_uninstall(profile, monkeypatch):
@@ -55,6 +57,7 @@ def test_install_upgrade_and_uninstall(profile, monkeypatch):
     assert add_in().state == "absent"
     assert "Installed" in libreoffice.install()
     assert add_in().state == "ok"
+    assert python_record().read_text().strip() == sys.executable
 
     change_files(monkeypatch, "pythonpath/xlaic/__init__.py", b"__version__", b"# A later build.\n__version__")
     assert add_in().state == "problem" and "xlaic install libreoffice" in add_in().fix
@@ -62,6 +65,7 @@ def test_install_upgrade_and_uninstall(profile, monkeypatch):
     assert add_in().state == "ok"
 
     assert "Removed" in libreoffice.uninstall()
+    assert not python_record().exists()
     assert "not installed" in libreoffice.uninstall()
 
 
@@ -156,6 +160,8 @@ def test_building_is_repeatable_and_replaces_nothing_unasked(tmp_path):
         libreoffice.build(output)
     libreoffice.build(output, overwrite=True)
     assert output.read_bytes() == first
+    with zipfile.ZipFile(output) as archive:
+        assert not [name for name in archive.namelist() if sys.executable.encode() in archive.read(name)]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the stand-in is a shell script")
@@ -164,5 +170,6 @@ def test_a_stumble_of_unopkg_is_tried_again(tmp_path, monkeypatch):
     unopkg.write_text(f'#!/bin/sh\n[ -e "{mark}" ] && exit 0\ntouch "{mark}"\necho "while disposing..."\nexit 1\n')
     unopkg.chmod(0o755)
     monkeypatch.setattr(installation, "_usable_unopkg", lambda: unopkg)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     assert installation.install().startswith("Installed")
     assert mark.exists()

@@ -53,6 +53,9 @@ class Session:
     def close(self, book):
         self.books[book].close(True)
 
+    def quit(self):
+        self.desktop.terminate()
+
     def sheets(self, book):
         return self.books[book].Sheets.getElementNames()
 

@@ -32,6 +32,11 @@ class Parameter(NamedTuple):
     optional: bool = False
     kind: Kind = "other"
 
+    @property
+    def is_records(self) -> bool:
+        """Whether it takes the claims or counts to be fitted."""
+        return self.name == "records"
+
 
 class Function(NamedTuple):
     name: str

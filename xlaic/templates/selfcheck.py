@@ -93,7 +93,7 @@ CHECKS = (
     KnownAnswer("Fit to counts: the mean", 'ROUND(INDEX(AICFITCOUNTS(Counts,"Poisson"),2,6),5)', 75 / 100),
     KnownAnswer("Reason for a refused fit", "LEFT(AICFITCHECK(True_loss),27)", "REFUSED record-not-a-number"),
     KnownAnswer("Layer cost", "AICLAYER(1000,1000,Curve)", 1000 * (math.exp(-1) - math.exp(-2))),
-    KnownAnswer("An unlimited layer", "AICLAYER(1000,,Curve)", 1000 * math.exp(-1)),
+    KnownAnswer("An unlimited layer", 'AICLAYER(1000,"",Curve)', 1000 * math.exp(-1)),
     KnownAnswer("Survival", "AICSURVIVAL(2000,Curve)", math.exp(-2)),
     KnownAnswer("Quantile", "AICQUANTILE(0.5,Curve)", 1000 * math.log(2)),
     KnownAnswer("Status of the curves", "AICCURVECHECK(Curve)", "OK"),

@@ -8,7 +8,9 @@ from typing import Any
 
 from xlaic.catalogue import call
 from xlaic.catalogue.definition import Argument, Block, Function, Result, as_block
+from xlaic.catalogue.loss_models import NEED_SCIPY
 from xlaic.engine.rules import load_rules
+from xlaic.hosts.libreoffice.bridge import Bridge, NoAnswer
 from xlaic.hosts.libreoffice.interface import Passing, passing
 from xlaic.hosts.libreoffice.ranges import CIRCULAR, ERRORS, CircularReference, read_range
 from xlaic.hosts.libreoffice.zeros import EITHER, meanings
@@ -21,6 +23,8 @@ ERROR_VALUES: dict[CellError, float] = {
 }
 # A number as Calc writes it: no grouping, no leading or trailing zeros, and the locale's decimal mark.
 WRITTEN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:([^0-9E])[0-9]*[1-9])?(?:E[+-][0-9]{2,3})?")
+
+_bridge = Bridge()
 
 
 def method(function: Function, decimal_mark: Callable[[], str]) -> Callable[..., Any]:
@@ -43,11 +47,11 @@ def _answer(function: Function, arguments: Sequence[Argument], document: Any) ->
     """The call's result. It is refused if that depends on whether a 0 is an empty cell, and nothing tells."""
     zeros = [n for n, x in enumerate(arguments) if x == 0 and passing(function.parameters[n]) is Passing.ANY]
     if not zeros:
-        return call(function.name, arguments)
+        return _call(function, arguments)
     results = {}
     for reading in product(EITHER, repeat=len(zeros)):
         meant = dict(zip(zeros, reading, strict=True))
-        results[reading] = call(function.name, [meant.get(place, x) for place, x in enumerate(arguments)])
+        results[reading] = _call(function, [meant.get(place, x) for place, x in enumerate(arguments)])
     possible = set(results.values())
     if len(possible) > 1:
         possible = {results[reading] for reading in meanings(document, function.name, zeros)}
@@ -59,6 +63,17 @@ def _answer(function: Function, arguments: Sequence[Argument], document: Any) ->
     value = "0 or an empty cell, which LibreOffice does not tell apart"
     wanted = 'left out, or given as text such as B2&""'
     return function.on_refusal(load_rules().refusal("argument-wrong", name=names, value=value, wanted=wanted))
+
+
+def _call(function: Function, arguments: Sequence[Argument]) -> Result:
+    if function.name in NEED_SCIPY:
+        try:
+            return _bridge.call(function.name, arguments)
+        except NoAnswer as failure:
+            return function.on_refusal(failure) if function.on_refusal else VALUE_ERROR
+    if function.on_refusal and _bridge.failure and as_block(arguments[0])[0][0] == VALUE_ERROR:
+        return function.on_refusal(_bridge.failure)  # the table is that of a fit which got no answer
+    return call(function.name, arguments)
 
 
 def _from_calc(way: Passing, value: Any, table: Block, decimal_mark: Callable[[], str]) -> Argument:

@@ -14,8 +14,10 @@ EITHER: tuple[Meaning, ...] = (None, 0.0)
 FORMULAS = 16  # com.sun.star.sheet.CellFlags.FORMULA
 _TOKEN = re.compile(r""""[^"]*"|'[^']*'|\w*\(|[{});]|\w+|.""", re.DOTALL)
 _CELL = re.compile(r"(?P<sheet>\$?(?:'(?:[^']|'')*'|\w+)\.)?\$?[A-Z]{1,3}\$?[0-9]+")
-_FIXED = re.compile(r"\$.+\.\$[A-Z]+\$[0-9]+")
+_FIXED = re.compile(r"\$.+\.\$[A-Z]+\$[0-9]+(?::\$[A-Z]+\$[0-9]+)?")
 _NEVER_ZERO = re.compile(r'|"[^"]*"|.*&""|-?[0-9.]*[1-9][0-9.]*')
+_RANGE = re.compile(rf"{_CELL.pattern}:\$?[A-Z]{{1,3}}\$?[0-9]+")
+_INLINE_ARRAY = re.compile(r"\{[^{}]*\}")
 
 
 def meanings(document: Any, function: str, zeros: Sequence[int]) -> set[tuple[Meaning, ...]]:
@@ -48,13 +50,15 @@ def _calls(formula: str, function: str) -> Iterator[list[str]]:
 
 def _meanings_of(argument: str, sheet: Any, document: Any) -> tuple[Meaning, ...]:
     """What a 0 would mean, had it come from this argument. Empty if none can."""
-    if _NEVER_ZERO.fullmatch(argument):
+    if _NEVER_ZERO.fullmatch(argument) or _INLINE_ARRAY.fullmatch(argument):
         return ()
     if argument == "0":
         return (0.0,)
     names = next((names for names in (sheet.NamedRanges, document.NamedRanges) if names.hasByName(argument)), None)
     if names is not None and _FIXED.fullmatch(named := names.getByName(argument).getContent()):
         argument = named
+    if _RANGE.fullmatch(argument):  # it arrives as an array
+        return ()
     reference = _CELL.fullmatch(argument)
     if not reference:
         return EITHER

@@ -14,6 +14,9 @@ from xlaic.table.cells import CellError, Logical, to_cell
 
 WORKBOOK = Path(__file__).parents[1] / "test_formulas.xlsx"
 TOLERANCE = 1e-9
+FITS = ("AICFIT", "AICFITCOUNTS")  # their cases give only some columns of the result
+FIT_WIDTH = 40
+FIT_TOLERANCE = 1e-6  # a search finds a maximum to half the digits of the likelihood
 
 
 class Case(NamedTuple):
@@ -28,30 +31,38 @@ class Case(NamedTuple):
 
     @property
     def shape(self):
-        """The rows and columns of the result."""
+        """The rows and columns of the result, or enough of them."""
         block = as_block(self.expected)
-        return len(block), len(block[0])
+        return len(block), FIT_WIDTH if self.is_fit else len(block[0])
+
+    @property
+    def is_fit(self):
+        return self.function in FITS and type(self.expected) is tuple
 
     def check(self, result):
-        assert matches(result, self.expected), f"{self.place} {self.formula} gave {result!r}, not {self.expected!r}"
+        if self.is_fit and type(result) is tuple:
+            columns = {column[0]: column for column in zip(*result, strict=True)}
+            result = tuple(zip(*(columns[header] for header in self.expected[0]), strict=True))
+        is_right = matches(result, self.expected, FIT_TOLERANCE if self.is_fit else TOLERANCE)
+        assert is_right, f"{self.place} {self.formula} gave {result!r}, not {self.expected!r}"
 
 
 def as_block(value):
     return value if type(value) is tuple else ((value,),)
 
 
-def matches(result, expected):
+def matches(result, expected, tolerance=TOLERANCE):
     got, wanted = as_block(result), as_block(expected)
     return [len(row) for row in got] == [len(row) for row in wanted] and all(
-        _same(a, b) for rows in zip(got, wanted, strict=True) for a, b in zip(*rows, strict=True)
+        _same(a, b, tolerance) for rows in zip(got, wanted, strict=True) for a, b in zip(*rows, strict=True)
     )
 
 
-def _same(got, wanted):
+def _same(got, wanted, tolerance):
     if type(got) is not type(wanted):
         return False
     if isinstance(wanted, float):
-        return math.isclose(got, wanted, rel_tol=TOLERANCE)
+        return math.isclose(got, wanted, rel_tol=tolerance)
     if isinstance(wanted, str):
         return re.fullmatch(".*".join(map(re.escape, wanted.split("*"))), got, re.DOTALL) is not None
     return got == wanted

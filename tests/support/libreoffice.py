@@ -56,6 +56,7 @@ class Office:
 
     def __init__(self, add_in=True, environment=None, settings=None):
         self.folder = Path(tempfile.mkdtemp(prefix="xlaic-office-"))
+        self.python_record = self.folder / ".config/xlaic/libreoffice-python.txt"
         self.processes = []
         try:
             self._start(add_in, environment or {}, settings or {})
@@ -85,6 +86,8 @@ class Office:
                 if b"while disposing" not in done.stdout + done.stderr:
                     break
             assert done.returncode == 0, (done.stdout + done.stderr).decode(errors="replace")
+            self.python_record.parent.mkdir(parents=True, exist_ok=True)
+            self.python_record.write_text(sys.executable)
         self._configure(settings)
         pipe = self.folder.name.replace("-", "_")
         with open(self.folder / "log", "wb") as log:

@@ -1,10 +1,11 @@
 """What a workbook that was made from a template says of itself on its Checks sheet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
-from xlaic.formulas.calculation import Calculation
+from xlaic.formulas.evaluator import Evaluator
+from xlaic.formulas.sheets import Place
 from xlaic.formulas.values import NotComputed
 from xlaic.table.addresses import address, parse_area
 from xlaic.table.cells import to_text
@@ -12,17 +13,20 @@ from xlaic.table.cells import to_text
 # Every release's templates define all of these, and a workbook is taken for a template only if it does.
 _NAMES = ("master_flag", "first_failure", "input_outcome", "input_detail", "output_outcome", "output_detail")
 _SETTLED = ("PASS", "OPEN", "not run")
+_MOST_CHECKS = 1000
 _BROKEN = "its checks cannot be worked out, so a part of the Checks sheet may have been deleted or overwritten."
 
 
-def flag_findings(calculation: Calculation, rules: RuleBook) -> Iterator[Finding]:
+def flag_findings(
+    evaluator: Evaluator, names: Mapping[tuple[str | None, str], str], rules: RuleBook
+) -> Iterator[Finding]:
     """The first check that fails, or else each open point. They are computed afresh, whatever the file stores."""
-    if not all((None, name) in calculation.book.names for name in _NAMES):
+    if not all((None, name) in names for name in _NAMES):
         return
     try:
-        outcomes = _column(calculation, "input_outcome") | _column(calculation, "output_outcome")
-        details = _column(calculation, "input_detail") | _column(calculation, "output_detail")
-    except NotComputed:
+        outcomes = _texts(evaluator, names[None, "input_outcome"]) | _texts(evaluator, names[None, "output_outcome"])
+        details = _texts(evaluator, names[None, "input_detail"]) | _texts(evaluator, names[None, "output_detail"])
+    except (NotComputed, KeyError):  # the last for a sheet that has gone
         yield rules.report("template-flag-red", reason=_BROKEN)
         return
     checks = list(zip(outcomes.items(), details.values(), strict=False))
@@ -35,13 +39,11 @@ def flag_findings(calculation: Calculation, rules: RuleBook) -> Iterator[Finding
             yield rules.report("template-point-open", *place, reason=detail)
 
 
-def _column(calculation: Calculation, name: str) -> dict[tuple[str, str], str]:
-    """The text of each cell of a named column, by its sheet and address."""
-    sheet, _, cells = calculation.book.names[None, name].rpartition("!")
-    grid = calculation.grids.get(sheet.strip("'").replace("''", "'").lower())
-    area = parse_area(cells.replace("$", ""))
-    if grid is None or area is None:
-        raise NotComputed(f"{name} refers to no cells")
-    calculation.run(grid.unfinished(area))
-    rows = range(area.top, grid.used(area).bottom + 1)
-    return {(grid.name, address(row, area.left)): to_text(grid.cell(row, area.left)) for row in rows}
+def _texts(evaluator: Evaluator, reference: str) -> dict[tuple[str, str], str]:
+    """The text of each cell of a column of checks, by its sheet and address."""
+    sheet, _, cells = reference.rpartition("!")
+    sheet, area = sheet.strip("'").replace("''", "'"), parse_area(cells)
+    if area is None or area.bottom - area.top > _MOST_CHECKS:
+        raise NotComputed(f"{reference} is no column of checks")
+    places = [Place(sheet, row, area.left) for row in range(area.top, area.bottom + 1)]
+    return {(sheet, address(place.row, place.column)): to_text(evaluator.value(place)) for place in places}

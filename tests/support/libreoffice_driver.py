@@ -120,6 +120,13 @@ class Session:
         else:
             area.setValue(value)
 
+    def paste(self, book, sheet, address, rows):
+        """Fill a range in one step. Returns the seconds until the flag in B3 can be read."""
+        start = time.perf_counter()
+        self.area(book, sheet, address).setDataArray(tuple(map(tuple, rows)))
+        self.area(book, sheet, "B3").getString()
+        return time.perf_counter() - start
+
     def enter(self, book, sheet, address, formula, array):
         area = self.area(book, sheet, address)
         parser = self.books[book].createInstance("com.sun.star.sheet.FormulaParser")

@@ -172,14 +172,14 @@ class _Listed:
             return cells | {"use": "no", "reason": reason, "state": "not fitted", "remark": f"Not fitted: {reason}."}
         cells |= {"use": "yes", "loglik": model.fit.loglik, "k": float(model.k), "mean": model.mean}
         for number, (value, name) in enumerate(zip(model.parameters, [*names, "ln scale"], strict=False), 1):
-            cells |= {f"p{number}": value, f"name {number}": name}
+            cells |= {f"p{number}": value, f"rounded p{number}": float(f"{value:.6g}"), f"name {number}": name}
         cells.update(zip(TEST_HEADERS, model.goodness, strict=True))
         return cells | {"state": _state(model), "remark": " ".join(_remarks(model))}
 
 
 _MODEL_LINES = (
     *("label", "family", "parameters", "use", "reason", "state", "remark", "loglik", "k", "mean", *TEST_HEADERS),
-    *("p1", "p2", "p3", "name 1", "name 2", "name 3"),
+    *("p1", "p2", "p3", "rounded p1", "rounded p2", "rounded p3", "name 1", "name 2", "name 3"),
 )
 
 

@@ -43,9 +43,9 @@ def filled_workbook(results: Results, data_name: str) -> bytes:
     for column, role in enumerate(roles, LEFT):
         numbers = sample.entered[role].tolist() if role in sample.entered else []
         cells.update({(row, column): n for row, n in enumerate(numbers, HEADER_ROW) if not math.isnan(n)})
-    package = open_package(book.save())
-    structure = read_book(package)
-    return computed(replace_parts(package, {structure.parts[sheet]: patch_sheet(structure.sheets[sheet], cells)}))
+    data = book.save()
+    saved = read_book(data)
+    return computed(replace_parts(open_package(data), {saved.parts[sheet]: patch_sheet(saved.sheets[sheet], cells)}))
 
 
 def _settings(results: Results, data_name: str) -> dict[str, Value]:

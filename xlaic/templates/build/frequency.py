@@ -107,7 +107,7 @@ def build(rows: int, models: int, contents: Contents | None = None) -> TemplateB
         data=f'IF(TRIM(data_name)="","",TRIM(data_name)&". ")&{figure("data_n")}&" records"'
         '&IF(TRIM(data_observation)="","",", each a "&TRIM(data_observation)&",")'
         f'&" with "&{figure("data_claims")}&" "&{_UNIT}&" on an exposure of "&{figure("data_exposure", 2)}'
-        '&". Fingerprint: "&data_fingerprint',
+        '&". Check totals: "&data_fingerprint',
         chart=_chart(bands),
         tests=[("Claims per unit of exposure", "fit_mean", "0.0000")],
         figures=lambda signoff: _actual_against_expected(signoff, ["chosen_row"]),
@@ -191,6 +191,6 @@ def _actual_against_expected(page: Page, rows: list[str]) -> None:
     write(None, [*(f"INDEX(bands_label,{band})" for band in numbers), '"All claims"'], Style("header", TEXT, "right"))
     write("Actual", actual, Style("total", WHOLE))
     ratios = [f'IF(N({under})<0.05,"",{over}/{under})' for over, under in zip(actual, expected(rows[0]), strict=True)]
-    write("Actual ÷ the next row", ratios, Style(format="#,##0%"))
+    write(f'=IF(ranked=0,"","Actual ÷ "&INDEX(fit_label,1,{rows[0]}))', ratios, Style(format="#,##0%"))
     for row in rows:
         write(f'=IF({row}=0,"",INDEX(fit_label,1,{row}))', expected(row), Style("result", EXPECTED), f"{row}>0")

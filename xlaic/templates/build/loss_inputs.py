@@ -10,7 +10,7 @@ from xlaic.templates.build import styles
 from xlaic.templates.build.entries import COUNT, NUMBER, YES_NO, Accepts, Value, listed_in, one_of
 from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.requirements import Requirement, filled, valid, valid_rows
-from xlaic.templates.build.styles import LOGLIK, PARAMETER, TEXT, WHOLE, Style
+from xlaic.templates.build.styles import LOGLIK, TEXT, WHOLE, Style
 from xlaic.templates.build.tables import SPACER, Record, SheetColumn, SheetTable, widths
 
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ _MODEL_COLUMNS = (
     SheetColumn("label", "Label, if not the family", width=17),
     SheetColumn("family", "Family", width=27, accepts=listed_in("family_name")),
     *(SheetColumn(f"p{n}", f"Parameter {n}", width=12, accepts=NUMBER, align="right") for n in (1, 2, 3)),
-    SheetColumn("loglik", "Reported log-likelihood", None, LOGLIK, 14, NUMBER),
-    SheetColumn("n", "Fitted on n", None, WHOLE, 9, COUNT),
+    SheetColumn("loglik", "Reported log-lik.", None, LOGLIK, 14, NUMBER),
+    SheetColumn("n", "Fitted on n", None, WHOLE, 8, COUNT),
     SheetColumn("k", "k, if some were fixed", None, WHOLE, 11, COUNT),
     SheetColumn("use", "Use", width=6, accepts=YES_NO),
     SheetColumn("reason", "Reason, if not used", width=22),
@@ -107,8 +107,11 @@ def write_models(book: TemplateBook, families: Sequence["Family"], size: int, no
         *_MODEL_COLUMNS,
         SPACER,
         SheetColumn("state", "Outcome", beside("fit_state"), width=17),
-        *(SheetColumn(f"used_{n}", f"Parameter {n} in use", beside(f"fit_p{n}"), PARAMETER, 12) for n in (1, 2, 3)),
-        SheetColumn("computed", "Log-likelihood here", beside("fit_loglik"), LOGLIK, 14),
+        *(
+            SheetColumn(f"used_{n}", f"Parameter {n} in use", beside(f"fit_rounded_{n}"), align="right")
+            for n in (1, 2, 3)
+        ),
+        SheetColumn("computed", "Log-lik. here", beside("fit_loglik"), LOGLIK, 14),
     ]
     page = Page(book, "Models", "The candidates, one a row.", "input", widths(columns), one_page=True)
     page.text(
@@ -126,7 +129,7 @@ def write_models(book: TemplateBook, families: Sequence["Family"], size: int, no
     page.text(note, "note")
     guide = [
         SheetColumn("name", "Family", look="label", span=2),
-        *(SheetColumn(f"p{n}", f"Parameter {n}", look="formula", align="right") for n in (1, 2, 3)),
+        SheetColumn("parameters", "Parameters 1 to 3", look="formula", span=3),
     ]
-    entries = [{"name": f.name, **{f"p{n}": p.name for n, p in enumerate(f.parameters, 1)}} for f in families]
+    entries = [{"name": f.name, "parameters": ", ".join(p.name for p in f.parameters)} for f in families]
     SheetTable(page, guide, len(families), "family", entries)

@@ -7,7 +7,7 @@ from xlaic.templates.build import charts, signoff, styles
 from xlaic.templates.build.loss_workings import WARNED
 from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.ranking import WEIGHT_NOTE, Ranking
-from xlaic.templates.build.styles import CHANCE, PARAMETER, SCORE, SHARE, STATISTIC, WHOLE, Style
+from xlaic.templates.build.styles import CHANCE, SCORE, SHARE, STATISTIC, WHOLE, Style
 from xlaic.templates.build.tables import SheetColumn, SheetTable, shortened
 
 WIDTHS = (6, 24, *[11.5] * 9)
@@ -33,7 +33,7 @@ def chosen(name: str) -> str:
 def write_headline(page: Page, ranking: Ranking) -> None:
     cell = area(page.row, LEFT)
     share = 'IF(INDEX(order_weight,1)>0.995,"over 99",ROUND(100*INDEX(order_weight,1),0))'
-    leads = f'INDEX(order_model,1)&" leads by "&{ranking.criterion}&", with "&{share}&"% of the support. "'
+    leads = f'INDEX(order_model,1)&" leads, with "&{share}&"% of the support. "'
     ranking.headline(page, f"{leads}&{sentences(*WARNED)}", height=64)
     page.colour(cell, f"LEN({'&'.join(WARNED)})>0", styles.OPEN)
 
@@ -59,7 +59,7 @@ def ranking_columns(ranking: Ranking, *, distances: bool) -> list[SheetColumn]:
         SheetColumn("weight", ranking.header(after=" weight"), "=INDEX(order_weight,[#])", SHARE),
         SheetColumn("bic_weight", "BIC weight", "=INDEX(order_bic_weight,[#])", SHARE),
         *tests,
-        SheetColumn("p_value", "Chi-square p", listed("fit_p_value"), CHANCE),
+        SheetColumn("p_value", "Chi-square p value", listed("fit_p_value"), CHANCE),
     ]
 
 
@@ -133,7 +133,7 @@ def _chosen_model(page: Page, chart: Any, tests: Sequence[tuple[str, str, str]])
     ]
     rows = [(label, chosen(line), format) for label, line, format in facts]
     rows.insert(2, ("Share of support", '=IF(chosen_row=0,"",INDEX(plain_xlaic,chosen_row))', SHARE))
-    rows += [(chosen(f"fit_name_{number}"), chosen(f"fit_p{number}"), PARAMETER) for number in (1, 2, 3)]
+    rows += [(chosen(f"fit_name_{number}"), chosen(f"fit_rounded_{number}"), styles.TEXT) for number in (1, 2, 3)]
     for label, formula, format in rows:
         if label.startswith("="):
             label = f'=IF({label[1:]}="","","Parameter: "&{label[1:]})'
@@ -143,7 +143,8 @@ def _chosen_model(page: Page, chart: Any, tests: Sequence[tuple[str, str, str]])
         page.advance()
     remark = chosen("fit_remark")[1:]
     untested = f'IF({chosen("fit_p_value")[1:]}="","The records are too few to test its fit. ",'
-    verdict = f'{untested}IF(LEFT({remark},15)="The data reject","","The data do not reject it. "))&{remark}'
+    accepted = '"The data do not reject it (chi-square test at 1%). "'
+    verdict = f'{untested}IF(LEFT({remark},15)="The data reject","",{accepted}))&{remark}'
     page.put(page.row, LEFT, f'=IF(chosen_row=0,"",{verdict})', Style("lead", wrap=True), 4)
     page.advance(height=76)
     charts.anchor(page, chart, top, page.row - top, LEFT + 4, len(WIDTHS) - 4)

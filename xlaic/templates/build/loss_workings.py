@@ -15,6 +15,7 @@ from xlaic.templates.build.tables import SERIAL, SPACER, SheetColumn, SheetTable
 _MODEL_LINES = {
     **{key: key for key in ("label", "family", "use", "reason", "state", "remark", "loglik", "k", "p1", "p2", "p3")},
     **{f"name {number}": f"name_{number}" for number in (1, 2, 3)},
+    **{f"rounded p{number}": f"rounded_{number}" for number in (1, 2, 3)},
     **{"KS": "ks", "AD": "ad", "chi-square": "chi_square", "chi-square df": "df", "p-value": "p_value"},
 }
 # Each warning of a fit, as a check.
@@ -53,7 +54,7 @@ class Report:
         self, book: TemplateBook, sheet: str, size: int, width: int, settings: Mapping[str, Sequence[str]]
     ) -> None:
         self.size, self.width, self.rows = size, width, dict[str, int]()
-        columns = (26, *[13] * width)
+        columns = (26, *[13] * (width + 1))
         purpose = "The lines of Call, under the names that other sheets use. The models are in the order of Models."
         self.page = Page(book, "Fits", purpose, "working", columns, hidden=True)
         self._call = call = Page(book, "Call", "What xlaic is given, and returns.", "working", columns, hidden=True)
@@ -69,7 +70,8 @@ class Report:
         call.define("report_settings", area(top, LEFT, call.row - 1, LEFT + max(2, *map(len, settings.values()))))
         call.heading("The lines of AICFITREPORT")
         self._top = call.row
-        self.write("status", [f"={call.reference(area(call.row, LEFT + 1))}"], "report_status")
+        status = call.reference(area(call.row, LEFT + 2))
+        self.write("status", [f'={status}&""'], "report_status")  # the one copy that keeps an error
         _write_row(call, "status", [])
         self.line("problem", "report_problem", 1)
         self.line("findings", "report_findings", 1)
@@ -89,8 +91,8 @@ class Report:
 
     def line(self, line: str, name: str = "", length: int = 0) -> None:
         """Ask for a line, and copy its first cells: by default, one for each model."""
-        cells = (area(self._call.row, LEFT + place) for place in range(1, (length or self.size) + 1))
-        self.write(line, [f'=IFERROR({self._call.reference(cell)},"")' for cell in cells], name)
+        cells = (area(self._call.row, LEFT + 1 + place) for place in range(1, (length or self.size) + 1))
+        self.write(line, [_copy(self._call.reference(cell)) for cell in cells], name)
         _write_row(self._call, line, [])
 
     def block(self, name: str, lines: Mapping[str, str], length: int = 0) -> None:
@@ -115,8 +117,13 @@ class Report:
         page.define("report_lines", area(self._top, LEFT, page.row - 1))
         call = f"AICFITREPORT(records,model_inputs,report_settings,report_lines,{self.width})"
         page.put(self._top, LEFT + 1, f'{{=IF(entries_ok=1,{call},"")}}', Style("result"))
-        block = area(self._top, LEFT + 1, page.row - 1, LEFT + self.width)
+        block = area(self._top, LEFT + 1, page.row - 1, LEFT + 1 + self.width)
         page.sheet.cell(self._top, LEFT + 1).value.ref = block.replace("$", "")  # type: ignore[union-attr]
+
+
+def _copy(cell: str) -> str:
+    """In LibreOffice, a text in an add-in's array equals no other text until it has been joined to one."""
+    return f'=IF(ISNUMBER({cell}),{cell},IFERROR({cell}&"",""))'
 
 
 def _write_row(page: Page, label: str, formulas: Sequence[Value]) -> None:
@@ -188,14 +195,10 @@ def write_loss_checks(
     sound = ",".join(check.test for check in (READABLE_CHECK, *entries))
     page.heading("Whether xlaic is asked to fit")
     page.field("Entries pass (1 if so)", f"=IFERROR(IF(AND({sound}),1,0),0)", "entries_ok")
-    # LibreOffice does not pass on a range that holds an error value.
-    error_row = "MIN(IF(ISERROR(records),ROW(records)))"
-    page.field("First row with an error value", f"{{=IF(ISERROR(report_status),{error_row},0)}}", "error_row")
-    no_answer = f'IF(error_row>0,"Row "&error_row&" of the {items} holds an error value.",{NO_ADD_IN})'
     fitted = FlagCheck(
         f"xlaic can use all the {items} and every model",
         'AND(report_status<>"refused",report_status<>"")',
-        f"IF(ISERROR(report_status),{no_answer},report_problem)",
+        f"IF(ISERROR(report_status),{NO_ADD_IN},report_problem)",
         "entries_ok=1",
         lines=4,
     )

@@ -116,6 +116,7 @@ class Page:
         sheet.page_setup.fitToHeight = int(one_page)
         sheet.page_setup.fitToWidth = math.ceil(sum(self.widths) / PRINTED_WIDTH)
         sheet.page_margins.left = sheet.page_margins.right = sheet.page_margins.top = 0.5
+        sheet.print_options.horizontalCentered = one_page
         sheet.page_margins.bottom = 0.8
         sheet.oddFooter.left.text, sheet.oddFooter.right.text = "&F, &A", "Page &P of &N"  # type: ignore[union-attr]
 

@@ -42,7 +42,7 @@ def claims() -> list[Row]:
     rows: list[Row] = []
     while len(rows) < 300:
         loss = round(math.exp(9.7 + 1.0 * normal(random)))
-        deductible, limit = choose(random, (0, 250, 500, 1000)), choose(random, (100_000, 250_000, 500_000, None))
+        deductible, limit = choose(random, (0, 250, 500, 1000)), choose(random, (50_000, 100_000, 500_000, None))
         if loss > deductible:
             amount = min(loss, limit or loss)
             rows.append({"id": f"C{len(rows) + 1:04}", "amount": amount, "deductible": deductible, "limit": limit})

@@ -129,9 +129,9 @@ def build(rows: int, models: int, contents: Contents | None = None) -> TemplateB
         book, "Results", "The fit, the prices and the ranking.", "result", loss_results.WIDTHS, one_page=True
     )
     loss_results.write_headline(results, ranking)
-    charts.anchor(results, _survival_plot(report), results.row, 21, LEFT, 6)
-    charts.anchor(results, _qq_plot(report), results.row, 21, LEFT + 6, 5)
-    results.row += 21
+    charts.anchor(results, _survival_plot(report), results.row, 24, LEFT, 6)
+    charts.anchor(results, _qq_plot(report), results.row, 24, LEFT + 6, 5)
+    results.row += 24
     prices.write_mixture(results, layers)
     loss_results.write_ranking(results, ranking, distances=True)
     prices.write_by_model(book, models, layers)
@@ -251,7 +251,7 @@ def _qq_plot(report: Report) -> Any:
 def _data_summary() -> str:
     name = 'IF(TRIM(data_name)="","",TRIM(data_name)&". ")'
     unit = 'IF(TRIM(data_unit)="",""," in "&TRIM(data_unit))'
-    terms = f'{figure("data_truncated")}&" have a deductible and "&{figure("data_censored")}&" reach their limit. "'
+    terms = f'{figure("data_truncated")}&" with a deductible and "&{figure("data_censored")}&" at the limit. "'
     form = f'IF(data_bands="",", "&TRIM(amounts_are)&"; "&{terms},", grouped in "&data_bands&" bands. ")'
     notes = loss_results.sentences("data_claims_below_threshold", "data_amounts_above_limit")
-    return f'{name}&{figure("data_n")}&" claims"&{unit}&{form}&{notes}&"Fingerprint: "&data_fingerprint'
+    return f'{name}&{figure("data_n")}&" claims"&{unit}&{form}&{notes}&"Check totals: "&data_fingerprint'

@@ -9,6 +9,7 @@ from xlaic.comparison import Comparison, to_grid
 from xlaic.engine import wording
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.fitting.layers import read_layer
+from xlaic.fitting.layout import NO_CHOICES, Choices
 from xlaic.fitting.reading import Sample
 from xlaic.fitting.results import Model, Options, Price, Results
 from xlaic.losses.curves import Loss
@@ -29,7 +30,7 @@ def fit_severity(
     price_above: float | None = None,
     claims_per_year: float | None = None,
     criterion: str | None = None,
-    columns: Mapping[str, str] = {},
+    columns: Choices = NO_CHOICES,
     rules: _Paths = (),
 ) -> "SeverityFits":
     """Fit and rank severity curves. Raises `Refused`, which names each bad row.
@@ -46,7 +47,7 @@ def fit_frequency(
     families: str | Sequence[str] = (),
     *,
     criterion: str | None = None,
-    columns: Mapping[str, str] = {},
+    columns: Choices = NO_CHOICES,
     rules: _Paths = (),
 ) -> "Fits":
     """Fit and rank distributions of claim counts, given in any of the forms that `fit_severity` takes."""
@@ -78,7 +79,8 @@ class Fits(Comparison):
         values = zip(self.best.fit.family.parameters, self.best.parameters, strict=False)
         parameters = ", ".join(f"{parameter.name} {show(value, 7)}" for parameter, value in values)
         edges = [f"{model.name}: {model.fit.boundary}." for model in self.results.ranking if model.fit.boundary]
-        return [f"{self.best.name} has {parameters}.", *edges, *map(self._price_line, self.results.prices)]
+        prices = map(self._price_line, self.results.prices)
+        return [f"{self.best.name} has {parameters}.", *edges, *prices, wording.printable(self.results.sample.reading)]
 
     def _price_line(self, price: Price) -> str:
         return (

@@ -13,10 +13,11 @@ from xlaic import __version__
 from xlaic.errors import XlaicError
 
 COMMANDS = {
+    "fit": "fit, rank and price loss distributions from a file of claims or counts",
     "check": "judge the model comparisons in workbooks, CSV files and folders",
     "calc": "compute a workbook's xlaic formulas and store their results",
     "relink": "rewrite a workbook's xlaic calls to the form that a spreadsheet application expects",
-    "new": "write a template, the example or the R exporter to a file",
+    "new": "write a template, an example or the R exporter to a file",
     "rules": "list the rules, or explain one",
     "install": "install the add-in for Excel or LibreOffice",
     "uninstall": "remove an add-in",
@@ -45,6 +46,7 @@ def start() -> int:
     """The `xlaic` program: `main`, with the settings that suit a process of its own."""
     gc.set_threshold(1_000_000)  # a large table is millions of objects, and none of them is garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written file is removed
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a fit's matrices are tiny, and threads are slow to start
     try:
         return main()
     finally:

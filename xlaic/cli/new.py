@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from xlaic.cli import HOSTS
+from xlaic.cli.common import HOST_HINT, add_host, for_host
 from xlaic.engine.settings import package_folder
 from xlaic.errors import XlaicError
 from xlaic.templates.capacity import TEMPLATES
@@ -14,6 +14,7 @@ CHOICES = {
     **{name: (template.summary, f"{name}.xlsx") for name, template in TEMPLATES.items()},
     "selfcheck": ("a workbook that tests the add-in in your own spreadsheet", "selfcheck.xlsx"),
     "example": ("a small CSV file to try xlaic check on", "example.csv"),
+    "claims": ("synthetic claims to try xlaic fit on", "claims.csv"),
     "r": ("R functions that export a candidate table from fitted models", "xlaic.R"),
 }
 LISTING = "\n".join(f"  {name:<10} {summary}" for name, (summary, _) in CHOICES.items())
@@ -24,8 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="what to write; see the list below")
     parser.add_argument("output", nargs="?", metavar="OUT", help="a file or folder (default: this folder)")
     parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
-    host = "the application that will recalculate the workbook (default: excel)"
-    parser.add_argument("--for", dest="host", choices=HOSTS, help=host)
+    add_host(parser)
     parser.add_argument("--rows", type=int, metavar="N", help="make room for N claims, records or runs")
     parser.add_argument("--models", type=int, metavar="N", help="make room for N models (segments: N sets)")
 
@@ -43,14 +43,10 @@ def run(options: argparse.Namespace) -> int:
         raise XlaicError(f"--rows and --models apply only to {', '.join(TEMPLATES)}.")
     with atomic_output(path, overwrite=options.force) as file:
         data = _contents(name, options.rows, options.models)
-        if options.host == "libreoffice" and name in TEMPLATES:  # the self-check works in both as it is
-            from xlaic.batch.relink import relink
-
-            data = relink(data, options.host).data
-        file.write(data)
+        file.write(for_host(data, options.host) if name in TEMPLATES else data)  # the self-check works in both
     print(f"Wrote {path}.")
     if name in TEMPLATES and not options.host:
-        print("To recalculate it in LibreOffice, write it with --for libreoffice.")
+        print(HOST_HINT)
     return 0
 
 

@@ -1,35 +1,28 @@
 """The cells of the records as arrays of numbers, and the findings about those that are wrong."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import itemgetter
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.phrases import described
 from xlaic.engine.rules import RuleBook
-from xlaic.fitting.layout import Layout
+from xlaic.fitting.layout import Layout, Origin, second_table, words
 from xlaic.losses.special import Array
 from xlaic.table.addresses import address
-from xlaic.table.cells import Cell, Grid, is_blank
+from xlaic.table.cells import Cell, Grid, is_blank, to_text
 from xlaic.table.column import Column, Notation
-from xlaic.table.numerals import read_numeral
-from xlaic.table.vocabulary import Meaning
+from xlaic.table.numerals import decimal_mark, read_numeral
+from xlaic.table.vocabulary import OTHER, Meaning
 
 MOST_FINDINGS = 20
+_WORDS_IN_REMARK = 2
+_AMBIGUOUS = " Its comma or point could mark decimals or thousands; say which with --decimal point or --decimal comma."
 # The roles that may say "none" in words, and the column of a candidate table whose spellings of it they share.
 _NONE_AS_IN = {"deductible": "truncation", "limit": "censoring", "to": "censoring"}
-
-
-class Origin(NamedTuple):
-    """Where a grid lies, for the addresses in findings, and how its text writes numbers."""
-
-    top: int = 0
-    left: int = 0
-    sheet: str | None = None
-    notation: Notation | None = None
 
 
 class Entries:
@@ -40,18 +33,48 @@ class Entries:
         self._body = grid[layout.first :]
         self._findings: list[tuple[int, Finding]] = []
         self._fault_count = 0
-        notation = origin.notation or Notation()
+        self._notation = origin.notation or Notation()
         cells = {role: list(map(itemgetter(place), self._body)) for role, place in layout.places.items()}
-        notation.evidence = list(cells.values())
+        self._notation.evidence = list(cells.values())
+        self._notation.comma_likely |= _may_group_by_points(cells[layout.form.required[0]])
         numbers, blanks = {}, {}
         for role, place in layout.places.items():
-            column = Column(layout.headers[role], Meaning(role), place, cells[role], rules.vocabulary, notation)
-            numbers[role], blanks[role] = _numbers(column)
+            numbers[role], blanks[role] = _numbers(self._column(role, place, cells[role]))
+        self.remarks = self._remarks(np.any([~np.isnan(values) for values in numbers.values()], axis=0))
         self._rows = self._record_rows(np.all(list(blanks.values()), axis=0))
         self._faulty = np.zeros(len(self._rows), dtype=bool)
         self.numbers = {role: values[self._rows] for role, values in numbers.items()}
-        for role, values in self.numbers.items():
-            self.fault("record-not-a-number", role, np.isnan(values) & ~blanks[role][self._rows])
+        not_numbers = {role: np.isnan(values) & ~blanks[role][self._rows] for role, values in self.numbers.items()}
+        self._refuse_repeated_header(not_numbers[layout.form.required[0]])
+        for role, wrong in not_numbers.items():
+            self.fault("record-not-a-number", role, wrong)
+
+    @property
+    def lines(self) -> Array:
+        """The row of the sheet that each record stands in, counted from 0."""
+        return np.asarray(self._rows + self.origin.top + self.layout.first)
+
+    def cells(self, place: int) -> list[Cell]:
+        """Each record's cell in any column."""
+        return [self._body[row][place] for row in self._rows.tolist()]
+
+    def sampled(self, place: int, records: Array) -> Array:
+        """The numbers of some records in a column that has no role, with NaN where there is none."""
+        cells = [self._body[row][place] for row in self._rows[records].tolist()]
+        notation = Notation(self._notation.given or decimal_mark(cells) or self._usual_mark)
+        return _numbers(Column("", OTHER, place, cells, self.rules.vocabulary, notation))[0]
+
+    def filled(self, record: int) -> int:
+        """How many of the table's cells a record fills."""
+        row = self._body[self._rows[record]]
+        return sum(not is_blank(row[place]) for place in self.layout.block)
+
+    @property
+    def _usual_mark(self) -> str:
+        return "," if self._notation.comma_likely else "."
+
+    def _column(self, role: str, place: int, cells: Sequence[Cell]) -> Column:
+        return Column(self.layout.headers[role], Meaning(role), place, cells, self.rules.vocabulary, self._notation)
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -78,7 +101,7 @@ class Entries:
             place, line = self.layout.places[role], self.origin.top + self.layout.first + row
             cell = self._body[row][place]
             is_ambiguous = isinstance(cell, str) and read_numeral(cell).ambiguous
-            hint = " Its comma or point could mark decimals or thousands." if is_ambiguous else ""
+            hint = _AMBIGUOUS if is_ambiguous else ""
             texts = {"row": line + 1, "role": role, "value": described(cell), "hint": hint, **fields}
             finding = self.rules.report(rule, self.origin.sheet, address(line, self.origin.left + place), **texts)
             self._findings.append((row, finding))
@@ -91,15 +114,48 @@ class Entries:
             findings.append(self.rules.report("record-faults-more", count=f"{self._fault_count - len(findings):,}"))
         raise Refused(findings)
 
+    def _remarks(self, has_number: Array) -> list[int]:
+        """The rows under the last record that hold only a note."""
+        remarks: list[int] = []
+        is_apart = False
+        for row in range(np.flatnonzero(has_number).max(initial=-1) + 1, len(self._body)):
+            texts = self._texts(row)
+            is_apart = is_apart or not texts
+            if texts and self._is_remark(row, texts, is_apart or bool(remarks)):
+                remarks.append(row)
+        return remarks
+
+    def _is_remark(self, row: int, texts: Mapping[int, str], is_apart: bool) -> bool:
+        """Words where an amount belongs may be a claim, so they must stand apart or begin as a note does."""
+        if any(not isinstance(self._body[row][place], str) for place in texts):
+            return False
+        first, *_ = texts.values()
+        opening = words(first)
+        if opening and self.rules.vocabulary.hints("remark_words", opening[0]):
+            return True
+        if texts.keys().isdisjoint(self.layout.places.values()) and len(texts) == 1:
+            return " " in first
+        return is_apart and len(opening) >= _WORDS_IN_REMARK
+
+    def _texts(self, row: int) -> dict[int, str]:
+        cells = self._body[row]
+        return {place: to_text(cells[place]) for place in self.layout.block if not is_blank(cells[place])}
+
     def _record_rows(self, unfilled: Array) -> Array:
-        """A row with only a claim's number or date is a record that lacks its amount. A remark below them is not."""
-        last = np.flatnonzero(~unfilled).max(initial=-1)
+        """A row with only a claim's number or date is a record that lacks its amount."""
         is_record = ~unfilled
         for row in np.flatnonzero(unfilled).tolist():
-            others = [cell for cell in self._body[row] if not is_blank(cell)]
-            is_remark = row > last and len(others) == 1 and " " in str(others[0]).strip()
-            is_record[row] = bool(others) and not is_remark
+            is_record[row] = bool(self._texts(row))
+        is_record[self.remarks] = False
         return np.flatnonzero(is_record)
+
+    def _refuse_repeated_header(self, is_text: Array) -> None:
+        role = self.layout.form.required[0]
+        place, header = self.layout.places[role], self.layout.headers[role]
+        for row in self._rows[is_text][:MOST_FINDINGS].tolist():
+            text = to_text(self._body[row][place])
+            if text == header or self.rules.vocabulary.hints(f"{self.layout.form.name}_{role}", text):
+                raise second_table(self.rules, self.origin, self.layout.first + row, place, text)
 
 
 def _numbers(column: Column) -> tuple[Array, Array]:
@@ -116,7 +172,18 @@ def _numbers(column: Column) -> tuple[Array, Array]:
 def _says_nothing(cell: Cell, column: Column) -> bool:
     if is_blank(cell):
         return True
-    return column.role in _NONE_AS_IN and column.vocabulary.value(_NONE_AS_IN[column.role], cell) == "none"
+    if column.role not in _NONE_AS_IN:
+        return False
+    is_missing = isinstance(cell, str) and column.vocabulary.hints("no_terms", cell)
+    return is_missing or column.vocabulary.value(_NONE_AS_IN[column.role], cell) == "none"
+
+
+def _may_group_by_points(cells: Sequence[Cell]) -> bool:
+    """Whether the column reads like 950, 1.200, 12.345: points only before three digits, and some numbers with none."""
+    if decimal_mark(cells):
+        return False
+    texts = [cell for cell in set(cells) if isinstance(cell, str)]
+    return any("." in text for text in texts) and any(text.strip().isdecimal() for text in texts)
 
 
 def _plain_numbers(column: Column) -> Array | None:

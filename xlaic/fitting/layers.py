@@ -21,17 +21,17 @@ class Layer(NamedTuple):
 
 def read_layer(text: str, rules: RuleBook) -> Layer:
     parts = _EXCESS_OF.split(fold(text))
-    amounts = [_amount(part, rules) for part in parts]
+    amounts = [read_amount(part, rules) for part in parts]
     if len(amounts) != 2 or not (amounts[0] > 0 and 0 <= amounts[1] < math.inf):
         raise rules.refusal("layer-unreadable", value=quoted(text))
     return Layer(text.strip(), *amounts)
 
 
-def _amount(text: str, rules: RuleBook) -> float:
-    """NaN if the text is no amount."""
+def read_amount(text: str, rules: RuleBook) -> float:
+    """An amount such as 250,000 or 1.5m. NaN if the text is none, or could be read in two ways."""
     if rules.vocabulary.value("censoring", text) == "none":
         return math.inf
-    match = _AMOUNT.fullmatch(text)
+    match = _AMOUNT.fullmatch(fold(text))
     if not match:
         return math.nan
     numeral = read_numeral(match[1])

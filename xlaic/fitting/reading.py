@@ -1,15 +1,17 @@
 """Records from a grid: checked row by row, made ground-up, and cut at a threshold."""
 
 import math
-from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
-from xlaic.fitting.entries import Entries, Origin
-from xlaic.fitting.layout import BANDS, CLAIMS, COUNTS, Kind, find_layout
+from xlaic.fitting.entries import Entries
+from xlaic.fitting.layout import BANDS, CLAIMS, COUNTS, NO_CHOICES, Choices, Finder, Kind, Origin, describe_column
+from xlaic.fitting.totals import check_totals
+from xlaic.fitting.unread_columns import refuse_unread_terms
 from xlaic.losses.estimation import Fitter
 from xlaic.losses.goodness import Tester
 from xlaic.losses.records import Bands, Claims, Counts
@@ -21,14 +23,22 @@ from xlaic.table.numerals import show
 MOST_ROWS, MOST_BANDS = 2_000_000, 1_000
 SMALLEST, LARGEST = 1e-30, 1e30  # of an amount or an exposure
 LARGEST_COUNT = 1e9
-_TOTAL_AFTER = 5  # among fewer records, the last may well equal the sum of the others
+
+
+class ColumnRead(NamedTuple):
+    letters: str
+    header: str
+    role: str | None  # None if the column was not read
+
+    def __str__(self) -> str:
+        return describe_column(self.letters, self.header)
 
 
 class Sample:
     """Records that are ready to fit. It remembers its fits. Raises `Refused`, with a finding for each bad row.
 
     With `net`, amounts and limits are net of the deductible. A `threshold` is always a ground-up amount.
-    `columns` maps a role, such as amount, to the header or the letter of its column.
+    `columns` maps a role, such as amount, to the header or the letter of its column, and other to those to ignore.
     """
 
     def __init__(
@@ -39,7 +49,7 @@ class Sample:
         *,
         threshold: float = 0.0,
         net: bool = False,
-        columns: Mapping[str, str] = {},
+        columns: Choices = NO_CHOICES,
         origin: Origin = Origin(),  # noqa: B008  (a tuple)
     ) -> None:
         self.kind, self.rules, self.threshold, self.net = kind, rules, threshold, net
@@ -47,7 +57,7 @@ class Sample:
         if not 0 <= threshold <= LARGEST:
             raise rules.refusal("argument-wrong", name="threshold", value=show(threshold), wanted="0 or more")
         self._refuse_past(MOST_ROWS, len(grid) - 1, "rows")
-        layout = find_layout(grid, kind, rules, columns, origin.left)
+        layout = Finder(kind, rules, columns, origin).layout(grid)
         if net and layout.form is not CLAIMS:
             raise rules.refusal("argument-wrong", name="net", value="TRUE", wanted="left out, except for single claims")
         if threshold and layout.form is COUNTS:
@@ -55,6 +65,9 @@ class Sample:
         self.headers = layout.headers
         entries = Entries(grid, layout, rules, origin)
         self.entered = entries.numbers  # by role, as they were given: before any threshold, and with NaN for a blank
+        self.columns = _columns(entries)
+        self.lines = entries.lines  # each record's row on its sheet, counted from 0
+        self.remarks = [origin.top + layout.first + row for row in entries.remarks]  # the rows of notes under them
         self.records: Claims | Bands | Counts
         if layout.form is COUNTS:
             self.records = _counts(entries)
@@ -65,9 +78,17 @@ class Sample:
             self.records = self._claims(entries, net)
         if not self.records.n:
             raise rules.refusal("records-missing", cause="nothing is counted under the header")
+        refuse_unread_terms(entries, net)
         if threshold and not isinstance(self.records, Counts):
             self.records = self._above(self.records, threshold)
         self.fitter, self.tester = Fitter(self.records), Tester(self.records)
+
+    @property
+    def reading(self) -> str:
+        """Which columns were read as what, and which were not read."""
+        read = ", ".join(f"{column} as {column.role}" for column in self.columns if column.role)
+        unread = ", ".join(str(column) for column in self.columns if not column.role)
+        return f"Columns read: {read}. Not read: {unread or 'none'}."
 
     @cached_property
     def basis(self) -> dict[str, Cell]:
@@ -96,13 +117,13 @@ class Sample:
     def _claims(self, entries: Entries, net: bool) -> Claims:
         amount, count = entries.required("amount"), _count(entries, "count", entries.optional("count", 1.0))
         deductible, limit = entries.optional("deductible", 0.0), entries.optional("limit", math.inf)
+        check_totals(entries, "amount")
         _check_size(entries, "amount", amount)
         _check_size(entries, "deductible", deductible)
         shift = deductible if net else 0.0
         entries.fault("record-out-of-range", "amount", amount + shift == 0, wanted="above 0")
         entries.fault("limit-not-above-deductible", "limit", limit + shift <= deductible)
         entries.fault("amount-below-deductible", "amount", amount + shift < deductible)
-        _check_total(entries, "amount", amount)
         entries.refuse_faults()
         if over := count[amount > limit].sum():
             self.notes.append(self.rules.report("amounts-above-limit", count=show(over)))
@@ -140,12 +161,12 @@ def _bands(entries: Entries, threshold: float) -> Bands:
 
 
 def _counts(entries: Entries) -> Counts:
+    check_totals(entries, "exposure" if entries.has("exposure") else "claims")
     claims = _count(entries, "claims", entries.required("claims"))
     count = _count(entries, "count", entries.optional("count", 1.0))
     exposure = entries.required("exposure") if entries.has("exposure") else np.ones(len(entries))
     entries.fault("record-out-of-range", "exposure", exposure <= 0, wanted="above 0")
     _check_size(entries, "exposure", exposure)
-    _check_total(entries, "exposure", exposure)
     entries.refuse_faults()
     return Counts(claims[count > 0], exposure[count > 0], count[count > 0])
 
@@ -162,9 +183,12 @@ def _check_size(entries: Entries, role: str, values: Array) -> None:
     entries.fault("record-out-of-range", role, extreme, wanted=f"between {SMALLEST:g} and {LARGEST:g}")
 
 
-def _check_total(entries: Entries, role: str, values: Array) -> None:
-    if len(values) > _TOTAL_AFTER and math.isclose(values[-1], values[:-1].sum(), rel_tol=1e-6):
-        entries.fault("record-is-total", role, np.arange(len(values)) == len(values) - 1)
+def _columns(entries: Entries) -> list[ColumnRead]:
+    layout = entries.layout
+    roles = {place: role for role, place in layout.places.items()}
+    return [
+        ColumnRead(entries.origin.letters(place), title, roles.get(place)) for place, title in layout.titles.items()
+    ]
 
 
 def _basis(data: str, response: str, observation: str, measure: str, values: Array, count: Array) -> dict[str, Cell]:

@@ -1,0 +1,237 @@
+"""Claims files as people save them give the clean result, or a message that names the cause."""
+
+import json
+
+import numpy as np
+import pytest
+import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import xlaic
+from tests.support.tables import command
+from xlaic.cli import main
+
+AMOUNTS = [1200.5, 340.0, 95.0, 6100.0]
+MEAN = sum(AMOUNTS) / 4  # the exponential's estimate
+
+
+@pytest.fixture
+def fit(tmp_path, capsys):
+    def run(content, *options, kind="severity"):
+        path = content
+        if isinstance(content, str):
+            path = tmp_path / "claims.csv"
+            path.write_text(content.replace(" / ", "\n") + "\n", encoding="utf-8")
+        family = "Exponential" if kind == "severity" else "Poisson"
+        return command(capsys, "fit", kind, path, "--families", family, "--format", "json", *options)
+
+    return run
+
+
+def estimate(ran):
+    assert ran.status == 0, ran.err
+    return next(iter(json.loads(ran.out)["models"][0]["parameters"].values()))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1200.5 / 340 / 95 / 6100",
+        "amount / 1,200.50 / 340 / 95 / 6,100",
+        "Claim amount / 1 200,5 / 340 / 95 / 6 100",
+        "amount / $1,200.50 / $340.00 / $95.00 / $6,100.00",
+        "amount / 1200,5 / 340 / 95 / 6100",
+        "Fire claims, 2020 to 2024 /  / amount / 1,200.50 / 340 /  / 95 / 6,100 / Source: the claims system",
+        "Fire claims of the north /  / xyz / 1200.5 / 340 / 95 / 6100 /  / 4 rows selected",
+        "Losses / All amounts are gross / id,loss / a,1200.5 / b,340 / c,95 / d,6100 / Note: in USD, net of VAT",
+        "id;Betrag;limit / a;1.200,50 €; / b;340,00 €; / c;95,00 €; / d;6.100,00 €;",
+        "amount;limit / 1200,5;9000 / 340;9000 / 95 / 6100",
+        "amount\tnote / 1,200.5\tfire, then flood / 340 / 95\t / 6,100\tx",
+        "amount,limit / 1200.5,9000, / 340,900, / 95,900, / 6100,9000,",
+        "amount,limit / 1200.5 / 340,9000,reopened / 95 / 6100",
+        '"","amount","limit" / "1",1200.5,NA / "2",340,9000 / "3",95,Inf / "4",6100,NA',
+        '"amount" "limit" / "1" 1200.5 NA / "2" 340 9000 / "3" 95 NA / "4" 6100 NA',
+        '"amount" / "1" 1200.5 / "2" 340 / "3" 95 / "4" 6100',
+        "amount / 1,1200.5 / 2,340 / 3,95 / 4,6100",
+        '"","x" / "1",1200.5 / "2",340 / "3",95 / "4",6100',
+        "amount,,year,rate / 1200.5,,2020,0.1 / 340,,2021,0.2 / 95,,2022,0.3 / 6100,,2023,0.1 / ,,2024,0.2",
+        "amount,,limit / 1200.5,,9000 / 340,,9000 / 95,,9000 / 6100,,9000",
+        "type,amount / Total loss,1200.5 / Partial,340 / Total loss,95 / Partial,6100",
+        "type,amount / Total,1200.5 / Partial,340 / Total,95 / Partial,6100",
+    ],
+)
+def test_the_clean_result(text, fit):
+    assert estimate(fit(text)) == pytest.approx(MEAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "cause"),
+    [
+        ("amount / 1,234 / 340 / 2,500", 1, "--decimal point"),
+        ("amount / 1,234 / 2,345 / 3,456", 1, "--decimal point"),
+        ("amount / 1.234 / 340 / 2.500", 1, "--decimal comma"),
+        ("1200,500 / 3400,500", 2, "has no header"),
+        ("amount,deductible / 1,234,500 / 2,345,500 / 3,456,500", 2, "Line 2 has 3 fields"),
+        ("amount,limit / 120,5000 / 1,234, / 340,", 2, "Line 3 has 3 fields"),
+        ("id,xyz / a,120 / b,340", 2, "--column amount=HEADER"),
+        ("amount", 2, "no records"),
+        ("amount / 120 / 340 / pending review", 1, "A4 record-not-a-number"),
+        ("USD 120 / USD 340", 1, "A1 record-not-a-number"),
+        ("id,amount / a,120 / b,340 / Total,460", 1, "B4 record-is-total"),
+        ("id,amount / Total,460 / a,120 / b,340", 1, "B2 record-is-total"),
+        ("id,amount / a,120 / b,340 / ,460", 1, "B4 record-is-total"),
+        ("id,amount / a,120 / b,340 / Average,230", 1, "B4 record-is-total"),
+        ("y,amount / 2020,12 / 2020,34 / 2020 Total,46 / 2021,7 / 2021 Total,7 / 2022,9", 1, "B6 record-is-total"),
+        ("y,amount / a,12 / b,34 / Subtotal,46 / c,7 / d,8 / Subtotal,15", 1, "B4 record-is-total"),
+        ("amount / 120 / 340 /  / amount / 95 / 610", 1, "A5 records-in-two-tables"),
+        ("amount,,amount / 120,,95 / 340,,610", 1, 'A "amount" or C "amount"'),
+        ("amount,,loss / 120,,95 / 340,,610 / 77,,88", 1, "C1 records-in-two-tables"),
+        ("amount,,layer,limit / 120,,first,100 / 340,,, / 95,,,", 1, "D1 records-in-two-tables"),
+    ],
+)
+def test_a_message_that_names_the_cause(text, status, cause, fit):
+    ran = fit(text)
+    assert (ran.status, ran.out) == (status, "")
+    assert cause in ran.err
+
+
+def test_the_answers_that_the_messages_ask_for(fit):
+    assert estimate(fit("amount / 1,234 / 340 / 2,500", "--decimal", "point")) == pytest.approx(1358)
+    assert estimate(fit("amount / 1.234 / 340 / 2.500", "--decimal", "comma")) == pytest.approx(1358)
+    assert estimate(fit("id;xyz / a;120,5 / b;339,5", "--column", "amount=xyz")) == pytest.approx(230)
+    assert estimate(fit("Fire / id,xyz / a,120 / b,340", "--column", "amount=B")) == pytest.approx(230)
+    assert estimate(fit("amount,,amount / 120,,90 / 340,,610", "--range", "C1:C9")) == pytest.approx(350)
+    assert estimate(fit("amount,excess / 120,100 / 340,100", "--column", "other=excess")) == pytest.approx(230)
+    assert fit("amount / 120 / 340", "--column", "other=SIR").status == 2
+    assert "C3 record-negative" in fit("amount,,amount / 120,,90 / 340,,-1", "--range", "C1:C9").err
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("year,claims / 2020,3 / 2021,5 / Total,8", "B4 record-is-total"),
+        ("claims / 3 / 5 / 2 / 7 / 4 / 6 / 27", "A8 record-is-total"),
+        ("year,claims,exposure / 2020,3,10 / 2021,5,12 / ,8,22", "C4 record-is-total"),
+        ("claims,term / 0,1 / 1,0.5 / 0,0.25 / 2,1", "--column exposure=term"),
+        ("claims,risks / 0,90 / 1,9 / 2,1", "--column count=risks"),
+    ],
+)
+def test_counts_that_would_mislead(text, cause, fit):
+    assert cause in fit(text, kind="frequency").err
+
+
+def test_small_counts_may_add_up_by_chance(fit):
+    assert estimate(fit("claims / 0 / 0 / 1 / 0 / 0 / 0 / 0 / 1", kind="frequency")) == pytest.approx(0.25)
+
+
+def policies(seed, size):
+    draw = np.random.default_rng(seed)
+    loss = draw.lognormal(8, 1.5, 3 * size).round()
+    deductible, limit = draw.choice([500, 1000, 2500], 3 * size), draw.choice([10_000, 25_000], 3 * size)
+    return [column[loss > deductible][:size] for column in (np.minimum(loss, limit), deductible, limit)]
+
+
+@pytest.mark.parametrize("header", ["SIR", "Pol Lim", "v2", ""])
+@pytest.mark.parametrize("role", ["deductible", "limit"])
+def test_a_term_under_an_unknown_header_is_asked_about(header, role, fit):
+    amount, deductible, limit = policies(0, 60)
+    known, terms = ("limit", (limit, deductible)) if role == "deductible" else ("deductible", (deductible, limit))
+    text = " / ".join([f"amount,{known},{header}", *(f"{a},{b},{c}" for a, b, c in zip(amount, *terms, strict=True))])
+    refused, name = fit(text), header or "C"
+    assert refused.status == 1
+    assert f"{role}={name}" in refused.err
+    assert f"other={name}" in refused.err
+    used = (amount - deductible).sum() / (amount < limit).sum()
+    assert estimate(fit(text, "--column", f"{role}={name}")) == pytest.approx(used)
+    assert estimate(fit(text, "--column", f"other={name}")) != pytest.approx(used)
+
+
+@pytest.mark.parametrize("size", [6, 40, 500])
+@pytest.mark.parametrize("scale", [1, 1e-3])
+@pytest.mark.parametrize("seed", range(10))
+def test_years_ids_and_codes_raise_no_alarm(seed, scale, size):
+    draw = np.random.default_rng(seed)
+    amount = (2100 + draw.lognormal(8, 1.5, size).round()) * scale
+    others = [
+        np.arange(1, size + 1),
+        100_000 + np.arange(size),
+        np.full(size, 2020),
+        draw.integers(2015, 2025, size),
+        draw.integers(1, 13, size),
+        draw.integers(0, 2, size),
+        draw.integers(1, 4, size),
+        draw.integers(18, 80, size),
+        draw.integers(43_000, 45_000, size),
+        amount,
+        np.where(draw.random(size) < 0.7, amount, amount * 1.37),
+        np.where(draw.random(size) < 0.7, amount, amount * 0.63),
+        np.full(size, 1e9),
+    ]
+    claims = {"amount": amount} | {f"v{place}": column for place, column in enumerate(others)}
+    assert xlaic.fit_severity(claims, "Exponential").mean() == pytest.approx(amount.mean())
+
+
+def workbook(folder, sheets, prepare=lambda book: None):
+    with xlsxwriter.Workbook(folder / "claims.xlsx") as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for line, row in enumerate(rows):
+                sheet.write_row(line, 0, row)
+        prepare(book)
+    return folder / "claims.xlsx"
+
+
+ROWS = [["id", "amount"], *([f"c{place}", amount] for place, amount in enumerate(AMOUNTS))]
+
+
+def test_the_sheet_with_claims_is_found(tmp_path, fit):
+    ran = fit(workbook(tmp_path, {"About": [["Losses"]], "Years": [[2020], [2021], [2022]], "Data": ROWS, "Empty": []}))
+    assert estimate(ran) == pytest.approx(MEAN)
+    assert json.loads(ran.out)["file"]["sheet"] == "Data"
+
+
+def test_of_two_sheets_with_claims_one_must_be_named(tmp_path, fit):
+    path = workbook(tmp_path, {"Old": ROWS[:3], "New": ROWS})
+    assert fit(path).status == 2
+    assert '"Old" and "New"' in fit(path).err
+    assert estimate(fit(path, "--sheet", "new")) == estimate(fit(path, "--range", "New!A1:B5")) == pytest.approx(MEAN)
+    assert "no sheet named" in fit(path, "--sheet", "Newer").err
+
+
+def test_hidden_rows_are_fitted_and_named(tmp_path, fit):
+    ran = fit(workbook(tmp_path, {"Data": ROWS}, lambda book: book.worksheets()[0].set_row(2, options={"hidden": 1})))
+    assert estimate(ran) == pytest.approx(MEAN)
+    assert "fitted with the rest: 1 row, from row 3" in ran.out
+
+
+@pytest.mark.parametrize("stored", [0, "", 777])
+def test_formulas_give_their_results_whatever_is_stored(stored, tmp_path, fit):
+    def add_formulas(book):
+        for row in range(2, 6):
+            book.worksheets()[0].write_formula(f"A{row}", f"=Raw!B{row}*2", None, stored)
+
+    ran = fit(workbook(tmp_path, {"Data": [["amount"]], "Raw": [["id", "v"], *ROWS[1:]]}, add_formulas))
+    assert estimate(ran) == pytest.approx(2 * MEAN)
+    assert "computed afresh" in ran.out
+
+
+@pytest.mark.parametrize("stored", [0, ""])
+def test_a_formula_that_cannot_be_computed_is_not_taken_for_nothing(stored, tmp_path, fit):
+    def add_formula(book):
+        book.worksheets()[0].write_formula("B3", "=MYMACRO(1)", None, stored)
+
+    ran = fit(workbook(tmp_path, {"Data": [["amount", "deductible"], [120, 50], [340], [95, 50]]}, add_formula))
+    assert ran.status == 1
+    assert "Data!B3" in ran.err
+
+
+PIECES = ["amount", "limit", "from", "to", "count", "claims", "Total", "1", "2", "340", "1,234", "2.5", "NA", "-", '"']
+
+
+@settings(max_examples=150)
+@given(st.lists(st.lists(st.sampled_from([*PIECES, ""]), max_size=4), max_size=8), st.sampled_from(",;\t "))
+def test_any_file_gives_a_status(tmp_path, rows, separator):
+    (tmp_path / "f.csv").write_text("\n".join(map(separator.join, rows)))
+    for kind, family in (("severity", "Exponential"), ("frequency", "Poisson")):
+        assert main(["fit", kind, str(tmp_path / "f.csv"), "--families", family]) in (0, 1, 2)

@@ -1,0 +1,47 @@
+"""The tutorial's commands, and what the manual says of `xlaic fit`."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+from tests.support.tables import ROOT, command
+from xlaic.fitting.reading import MOST_BANDS, MOST_ROWS
+from xlaic.fitting.results import FAMILIES, MOST_LAYERS
+
+TUTORIAL, REFERENCE = ((ROOT / "docs" / name).read_text("utf-8") for name in ("tutorial.md", "fitting.md"))
+
+
+def lines(page, language):
+    return "".join(re.findall(rf"```{language}\n(.*?)```", page, re.S)).splitlines()
+
+
+def test_the_tutorial_shows_what_its_commands_print(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runs = [command(capsys, *shlex.split(line)[1:]) for line in lines(TUTORIAL, "sh") if ".xlsx" not in line]
+    assert [ran.status for ran in runs] == [0, 0, 0]
+    assert runs[1].out.startswith("\n".join(lines(TUTORIAL, "text")[:-1]))
+    assert Path("claims.csv").read_text().splitlines()[:3] == lines(TUTORIAL, "csv")
+    assert re.search(r"Claims behind it</td><td>\d+</td><td></td><td>2<", Path("fit.html").read_text("utf-8"))
+
+
+def test_the_json_shown_has_the_members_written(tmp_path, capsys):
+    def members(value):
+        if isinstance(value, dict):
+            return {name: members(item) for name, item in value.items()}
+        return members(value[0]) if isinstance(value, list) else None
+
+    (tmp_path / "c.csv").write_text("amount\n120\n340\n95\n6100\n")
+    options = ["--families", "Exponential,GPD", "--layer", "1k xs 1k", "--format", "json"]
+    written = json.loads(command(capsys, "fit", "severity", tmp_path / "c.csv", *options).out)
+    assert members(json.loads("".join(lines(REFERENCE, "json")))) == members(written)
+
+
+def test_the_families_and_limits_stated_are_those_in_force():
+    listed = {}
+    for names, parameters in re.findall(r"(?m)^\| (.*?) \| ([a-z0-9, ]+) \|$", REFERENCE):
+        listed |= dict.fromkeys(names.replace("\\", "").split(", "), parameters)
+    for family in (*FAMILIES["severity"], *FAMILIES["frequency"]):
+        name = f"{family.name}*" if family.default else family.name
+        assert listed[name] == ", ".join(parameter.name for parameter in family.parameters)
+    assert f"{MOST_ROWS:,} rows, {MOST_BANDS:,} bands and {MOST_LAYERS} layers" in REFERENCE

@@ -1,0 +1,130 @@
+"""Fitting the records in one file."""
+
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+from typing import NamedTuple
+
+from xlaic.batch.check import WORKBOOKS, _contents
+from xlaic.engine.phrases import listed, quoted
+from xlaic.engine.rules import RuleBook
+from xlaic.engine.wording import counted
+from xlaic.errors import UnreadableFile
+from xlaic.fitting.layout import NO_CHOICES, Choices, Finder, Kind, Origin
+from xlaic.fitting.reading import Sample
+from xlaic.fitting.results import Options, Results
+from xlaic.table.addresses import SHEET_COLUMNS, SHEET_ROWS, Area
+from xlaic.table.cells import Grid
+from xlaic.table.column import Notation
+from xlaic.workbook.sheet import Sheet
+
+
+class Source(NamedTuple):
+    """A file, and how to read its records."""
+
+    path: str
+    kind: Kind
+    sheet: str | None = None
+    area: Area | None = None
+    columns: Choices = NO_CHOICES
+    decimal: str | None = None
+    encoding: str | None = None
+    threshold: float = 0.0
+    net: bool = False
+
+
+class FitReport(NamedTuple):
+    path: str
+    sha256: str
+    sheet: str | None
+    reading: Sequence[str]  # how the file was read, in sentences
+    results: Results
+
+
+def fit_file(source: Source, options: Options, rules: RuleBook, progress: Callable[[str], object]) -> FitReport:
+    """Raises `UnreadableFile` or `Refused`. `progress` is told of each step begun."""
+    progress("Reading the records")
+    try:
+        data = _contents(source.path)
+        sample, sheet_name, reading = _read(data, source, rules)
+    except OSError as error:
+        raise UnreadableFile(f"The file cannot be read: {error.strerror or error}.") from error
+    except MemoryError:
+        raise UnreadableFile("There is not enough memory to read the file.") from None
+    results = Results(sample, options, lambda family: progress(f"Fitting {family}"))
+    return FitReport(source.path, sha256(data).hexdigest(), sheet_name, reading, results)
+
+
+def _read(data: bytes, source: Source, rules: RuleBook) -> tuple[Sample, str | None, list[str]]:
+    """The records, their sheet's name and how they were read. The sheet itself is too large to keep."""
+    origin = Origin(source.area.top, source.area.left) if source.area else Origin()
+    finder = Finder(source.kind, rules, source.columns, origin)
+    sheet = _chosen(_sheets(data, source, finder), source, finder)
+    computed = _compute(data, sheet, source, rules) if sheet.has_formulas else set()
+    origin = origin._replace(sheet=sheet.name or None, notation=Notation(source.decimal, sheet.separator == ";"))
+    grid = _within(sheet, source.area)
+    sample = Sample(
+        grid, source.kind, rules, threshold=source.threshold, net=source.net, columns=source.columns, origin=origin
+    )
+    place = f" of the sheet {quoted(sheet.name)}" if sheet.name else ""
+    reading = [f"The records are in rows {sample.lines[0] + 1} to {sample.lines[-1] + 1}{place}.", sample.reading]
+    if sample.remarks:
+        reading.append(f"The text from row {sample.remarks[0] + 1} on is taken for a note.")
+    if sheet.hidden:
+        reading.append("The sheet is hidden.")
+    if sheet.hidden_rows and (hidden := set(sheet.hidden_rows).intersection(sample.lines.tolist())):
+        rows = counted(len(hidden), "row")
+        reading.append(f"Hidden or filtered out, and fitted with the rest: {rows}, from row {min(hidden) + 1}.")
+    if computed and computed.intersection(sample.lines.tolist()):
+        reading.append("Formulas whose stored value was missing or out of date were computed afresh.")
+    return sample, origin.sheet, reading
+
+
+def _sheets(data: bytes, source: Source, finder: Finder) -> list[Sheet]:
+    if source.path.lower().endswith(WORKBOOKS):
+        from xlaic.workbook.reading import read_workbook
+
+        return read_workbook(data)
+    from xlaic.workbook.delimited import read_delimited_records
+
+    return [read_delimited_records(data, finder.role, source.encoding)]
+
+
+def _chosen(sheets: Sequence[Sheet], source: Source, finder: Finder) -> Sheet:
+    """The sheet that is named, or else the one with records."""
+    if source.sheet is not None:
+        for sheet in sheets:
+            if sheet.name.casefold() == source.sheet.casefold():
+                return sheet
+        raise UnreadableFile(f"The file has no sheet named {quoted(source.sheet)}.")
+    filled = [sheet for sheet in sheets if sheet.rows] or sheets
+    if not filled:
+        raise UnreadableFile("The workbook has no worksheet.")
+    if len(filled) == 1:
+        return filled[0]
+    evidence = [finder.evidence(_within(sheet, source.area)) for sheet in filled]
+    likely = [sheet for sheet, strength in zip(filled, evidence, strict=True) if strength == max(evidence)]
+    if len(likely) == 1:
+        return likely[0]
+    names = listed([quoted(sheet.name) for sheet in likely])
+    if max(evidence):
+        raise UnreadableFile(f"The sheets {names} each hold records. Name one with --sheet.")
+    raise UnreadableFile(
+        f"No known header is on the sheets {names}. Name one with --sheet, and its columns with --column."
+    )
+
+
+def _within(sheet: Sheet, area: Area | None) -> Grid:
+    if area is None:
+        return sheet.rows
+    return [row[area.left : area.right + 1] for row in sheet.rows[area.top : area.bottom + 1]]
+
+
+def _compute(data: bytes, sheet: Sheet, source: Source, rules: RuleBook) -> set[int]:
+    """Put the formulas' results in place of stored values that are missing or stale, and return those rows."""
+    from xlaic.formulas.verification import verify
+
+    area = source.area or Area(0, 0, SHEET_ROWS - 1, SHEET_COLUMNS - 1)
+    values = verify(data, rules, {sheet.name: [area]}).values.get(sheet.name, {})
+    if values:
+        sheet.put(values)
+    return {row for row, _ in values}

@@ -1,0 +1,167 @@
+"""`xlaic fit`."""
+
+import argparse
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING, TextIO
+
+from xlaic.cli import common
+from xlaic.engine import wording
+from xlaic.engine.findings import Refused
+from xlaic.engine.rules import RuleBook, load_rules
+from xlaic.errors import UnreadableFile, XlaicError
+from xlaic.fitting.layers import read_amount
+from xlaic.fitting.layout import FORMS, Choices
+from xlaic.reports import FORMATS
+
+if TYPE_CHECKING:
+    from xlaic.batch.fit import FitReport
+
+# Refusals of the call, or of a file with no records in it. Like an unreadable file, they exit with status 2.
+_UNUSABLE = {"argument-wrong", "family-unknown", "layer-unreadable", "records-missing", "record-column-missing"}
+_CRITERIA = ("AIC", "AICc", "BIC")
+_SEVERITY_ONLY = ("layer", "threshold", "net", "price_above", "claims_per_year")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("kind", choices=FORMS, help="fit the amounts of claims, or their numbers")
+    add("path", metavar="FILE", help="a workbook, or a CSV or TSV file")
+    add("--families", action="append", default=[], metavar="LIST", help="names with commas between them, or all")
+    add("--layer", action="append", default=[], help='price a layer such as "5m xs 5m"; may be repeated')
+    add("--threshold", metavar="X", help="fit only the losses from this ground-up amount up")
+    add("--net", action="store_true", help="the amounts and limits are net of the deductible")
+    add("--price-above", metavar="X", help="price per loss above this amount; by default the least deductible")
+    add("--claims-per-year", metavar="N", help="the expected number of those losses, for annual costs")
+    add("--unit", metavar="U", help="the unit of the amounts, such as EUR or DKK millions")
+    add("--criterion", metavar="C", help="rank by AIC, AICc or BIC (default: AIC)")
+    common.add_output(parser)
+    common.add_host(parser)
+    add("--sheet", metavar="NAME", help="read this sheet; by default the one with records")
+    add("--range", metavar="[SHEET!]A1:D9", help="read only this range, whose first rows hold the header")
+    column = "say what a column is, by its header or letter, as in amount=Paid; other=D leaves one unread"
+    add("--column", action="append", default=[], metavar="ROLE=HEADER", help=column)
+    common.add_text_options(parser)
+    add("--rules", action="append", default=[], metavar="FILE", help="add a firm's own rules; may be repeated")
+
+
+def run(options: argparse.Namespace) -> int:
+    rules, form = load_rules(options.rules), common.output_format(options)
+    _refuse_idle_options(options, form)
+    common.guard_inputs([options.path], options, "fit")
+    try:
+        with common.output(options, form) as output:
+            report = _fit(options, rules)
+            _write(report, form, options.host, output)
+    except UnreadableFile as error:
+        raise XlaicError(wording.printable(f"{options.path}: {error}")) from error
+    except Refused as refusal:
+        _tell([f"{options.path}: refused", *(f"  {wording.finding_line(each)}" for each in refusal.findings)])
+        return 2 if refusal.findings[0].rule in _UNUSABLE else 1
+    if options.output or form == "csv":  # the table has no place for these
+        from xlaic.reports.fits import headline
+
+        _tell([headline(report.results), *report.reading, *map(wording.finding_line, report.results.findings)])
+    if options.output:
+        _tell([f"Wrote {options.output}."])
+    if form == "xlsx" and not options.host:
+        _tell([common.HOST_HINT])
+    return 0
+
+
+def _refuse_idle_options(options: argparse.Namespace, form: str) -> None:
+    if options.host and form != "xlsx":
+        raise XlaicError("--for applies to workbooks: add -o report.xlsx.")
+    for name in _SEVERITY_ONLY:
+        if options.kind == "frequency" and getattr(options, name):
+            raise XlaicError(f"--{name.replace('_', '-')} applies only to severity.")
+    if options.claims_per_year and not options.layer and form != "xlsx":
+        raise XlaicError("--claims-per-year gives the annual cost of a layer: add --layer.")
+
+
+def _fit(options: argparse.Namespace, rules: RuleBook) -> "FitReport":
+    from xlaic.batch.fit import Source, fit_file
+    from xlaic.fitting.results import Options
+
+    sheet, area = common.sheet_range(options.range) if options.range else (None, None)
+    if sheet and options.sheet and sheet.casefold() != options.sheet.casefold():
+        raise XlaicError("--sheet and --range name different sheets.")
+    criterion = common.criterion(options, rules)
+    if criterion not in (None, *_CRITERIA):
+        raise XlaicError(f"{criterion} needs a quasi-likelihood. Rank these fits by AIC, AICc or BIC.")
+    source = Source(
+        options.path,
+        options.kind,
+        sheet=sheet or options.sheet,
+        area=area,
+        columns=_columns(options.column),
+        decimal=common.MARKS.get(options.decimal),
+        encoding=common.encoding(options),
+        threshold=_amount(options.threshold, "--threshold", rules) or 0.0,
+        net=options.net,
+    )
+    wanted = Options(
+        options.families,
+        options.layer,
+        price_above=_amount(options.price_above, "--price-above", rules),
+        claims_per_year=_amount(options.claims_per_year, "--claims-per-year", rules),
+        unit=options.unit,
+        criterion=criterion,
+    )
+    with _progress() as progress:
+        return fit_file(source, wanted, rules, progress)
+
+
+def _amount(text: str | None, option: str, rules: RuleBook) -> float | None:
+    if text is None:
+        return None
+    amount = read_amount(text, rules)
+    if not math.isfinite(amount):
+        raise XlaicError(f'{option} has "{text}". Write a number that reads one way, such as 250000, 2.5 or 1.5m.')
+    return amount
+
+
+def _columns(texts: list[str]) -> Choices:
+    chosen: dict[str, str] = {}
+    others = []
+    for text in texts:
+        role, _, header = (part.strip() for part in text.partition("="))
+        role = role.casefold()
+        if not header:
+            raise XlaicError(f'"{text}" is not ROLE=HEADER, as in amount=Paid.')
+        if role == "other":
+            others.append(header)
+        elif chosen.setdefault(role, header) != header:
+            raise XlaicError(f"--column names two columns as the {role}.")
+    return {**chosen, "other": others}
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], object]]:
+    """A function that shows, on a terminal, which step is under way."""
+    if not sys.stderr.isatty():
+        yield lambda step: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(bar_format="{desc}", leave=False) as line:
+        yield line.set_description_str
+
+
+def _write(report: "FitReport", form: str, host: str | None, output: TextIO) -> None:
+    if form != "xlsx":
+        import_module(f"xlaic.reports.fits.{FORMATS[form]}").write(report, output)
+        return
+    from xlaic.templates.fill_losses import filled_workbook  # type: ignore[import-not-found, import-untyped, unused-ignore]
+
+    with _progress() as progress:
+        progress("Writing the workbook")
+        output.buffer.write(common.for_host(filled_workbook(report.results, os.path.basename(report.path)), host))
+
+
+def _tell(lines: list[str]) -> None:
+    print(*map(wording.printable, lines), sep="\n", file=sys.stderr)

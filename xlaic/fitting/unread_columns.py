@@ -1,0 +1,109 @@
+"""Columns under unknown headers that look like a deductible, a limit, an exposure or a count."""
+
+import shlex
+
+import numpy as np
+
+from xlaic.engine.findings import Refused
+from xlaic.fitting.entries import Entries
+from xlaic.fitting.layout import describe_column, words
+from xlaic.losses.special import Array
+
+_SAMPLE = 20_000  # records, spread over the table
+_NEARLY_ALL = 0.95
+_NEAR = 0.2  # a deductible far under this share of every amount hardly changes the fit
+_TELLING = 5  # so many claims would lie below an unrelated column's values by chance
+_YEARS = range(1900, 2100)
+
+
+def refuse_unread_terms(entries: Entries, net: bool) -> None:
+    """Raises `Refused` for each column that looks like a role which the records lack."""
+    layout, rules, origin = entries.layout, entries.rules, entries.origin
+    lacking = [role for role in layout.form.optional if not entries.has(role)]
+    records = np.arange(0, len(entries), 1 + len(entries) // _SAMPLE)
+    findings = []
+    for place in layout.unread:
+        header, letters = layout.titles[place], origin.letters(place)
+        if place in layout.ignored or not lacking:
+            continue
+        values = entries.sampled(place, records)
+        for role in lacking:
+            if sign := _sign(entries, role, header, values, records, net):
+                name = header if list(layout.titles.values()).count(header) == 1 and header.isprintable() else letters
+                use, ignore = (shlex.quote(f"{each}={name or letters}").replace("'", '"') for each in (role, "other"))
+                fields = {"column": describe_column(letters, header), "role": role, "sign": sign}
+                cell = origin.address(max(layout.first - 1, 0), place)
+                findings.append(
+                    rules.report("record-column-unread", origin.sheet, cell, use=use, ignore=ignore, **fields)
+                )
+                break
+    if findings:
+        raise Refused(findings)
+
+
+def _sign(entries: Entries, role: str, header: str, values: Array, records: Array, net: bool) -> str:
+    """Why the values look like a role's, if they do."""
+    form, hints = entries.layout.form, entries.rules.vocabulary.hints
+    given = values > 0
+    main_role = form.required[0]
+    if not given.any() or (values < 0).any() or hints(f"{form.name}_{main_role}", header):
+        return ""
+    terms, main = values[given], entries.numbers[main_role][records]
+    is_flag = (terms == 1).all() and not given.all()
+    has_role_word = any(hints(f"{role}_words", word) for word in words(header))
+    if has_role_word and not is_flag and (role == "exposure" or _are_repeated(terms) or _are_round(terms)):
+        return "its header says so"
+    if any(hints("other_words", word) for word in words(header)):
+        return ""
+    if role == "deductible" and net and _are_terms(terms):
+        return "it holds a few round amounts, and the claims are said to be net of one"
+    if role == "deductible" and _acts_as_deductible(terms, main[given], main):
+        return "the amounts start from it"
+    if role == "limit" and _acts_as_limit(terms, main[given], len(main)):
+        return "the amounts stop at it"
+    if role == "exposure" and given.all() and terms.max() == 1 and terms.min() < 1:
+        return "it holds fractions up to 1"
+    if role == "count" and main_role == "claims" and _acts_as_count(values, main):
+        return "the rows list 0, 1, 2 and more claims in turn"
+    return ""
+
+
+def _acts_as_deductible(terms: Array, amounts: Array, all_amounts: Array) -> bool:
+    below = (amounts < terms).sum()
+    below_by_chance = np.searchsorted(np.sort(all_amounts), terms).sum() / len(all_amounts)
+    if below > (1 - _NEARLY_ALL) * below_by_chance or (amounts == terms).mean() > _NEARLY_ALL:
+        return False
+    if below_by_chance >= _TELLING and _are_repeated(terms):
+        return True
+    is_constant = len(terms) == len(all_amounts) and terms.min() == terms.max() and int(terms[0]) not in _YEARS
+    is_flag = len(terms) < len(all_amounts) and (terms == 1).all()
+    return (is_constant or _are_terms(terms)) and not is_flag and bool((terms >= _NEAR * amounts).any())
+
+
+def _acts_as_limit(terms: Array, amounts: Array, size: int) -> bool:
+    """A limit that no claim reaches does not change the fit."""
+    reached = terms[amounts == terms]
+    is_ceiling = (amounts <= terms).mean() >= _NEARLY_ALL and 0 < len(reached) < _NEARLY_ALL * size
+    return bool(is_ceiling and (_are_round(terms) or (_are_repeated(terms) and _are_repeated(reached))))
+
+
+def _acts_as_count(values: Array, claims: Array) -> bool:
+    is_tally = claims[:3].tolist() == [0, 1, 2] and (np.diff(claims) > 0).all()
+    return bool(is_tally and (values == np.floor(values)).all() and (np.diff(values) < 0).any())
+
+
+def _are_terms(values: Array) -> bool:
+    """Whether the values are a few round amounts, and not codes such as months, which lie close together."""
+    levels = np.unique(values)
+    are_codes = len(levels) > 1 and (levels == np.floor(levels)).all() and np.median(np.diff(levels)) == 1
+    return _are_repeated(values) and _are_round(values) and not are_codes
+
+
+def _are_repeated(values: Array) -> bool:
+    return len(np.unique(values)) <= max(len(values) / 2, min(len(values) - 1, 3))
+
+
+def _are_round(values: Array) -> bool:
+    """Whether nearly all have two significant digits, or three that end in 5."""
+    digits = values / 10 ** np.floor(np.log10(values) - 2) / 5
+    return bool(np.isclose(digits, np.round(digits), rtol=1e-9).mean() >= _NEARLY_ALL)

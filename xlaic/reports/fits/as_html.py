@@ -1,0 +1,27 @@
+"""The fit as one page that needs no other file, no script and no network."""
+
+import os
+from typing import TextIO
+
+from xlaic.batch.fit import FitReport
+from xlaic.batch.outcome import Tally
+from xlaic.reports import Run, for_reviewers
+from xlaic.reports.fits import CAUTION, headline, plots, tables
+from xlaic.reports.pages import PAGES
+
+
+def write(report: FitReport, output: TextIO) -> None:
+    results = report.results
+    page = PAGES.get_template("fit.html").generate(
+        report=report,
+        name=os.path.basename(report.path),
+        headline=headline(results),
+        findings=tables.findings(results),
+        ranking=tables.ranking(results),
+        details=tables.details(results),
+        plots=plots.plots(results),
+        frame=plots.FRAME,
+        caution=CAUTION,
+        provenance=for_reviewers.provenance(Run(results.sample.rules, Tally())),
+    )
+    output.writelines(page)

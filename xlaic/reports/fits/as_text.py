@@ -1,0 +1,49 @@
+"""The fit for a terminal."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import TextIO
+
+from xlaic.batch.fit import FitReport
+from xlaic.engine import wording
+from xlaic.reports.fits import CAUTION, headline, tables
+
+WIDTH = 120
+
+
+def write(report: FitReport, output: TextIO) -> None:
+    output.writelines(f"{line.rstrip()}\n" for line in _lines(report))
+
+
+def _lines(report: FitReport) -> Iterator[str]:
+    results = report.results
+    yield from _wrapped(f"{report.path}: {headline(results)}", "", "  ")
+    yield from _wrapped(" ".join(report.reading))
+    for finding in tables.findings(results):
+        yield from _wrapped(wording.finding_line(finding), later="    ")
+    for table in (tables.ranking(results), *tables.details(results)):
+        yield ""
+        yield from _wrapped(table.title, "")
+        yield from _table(table)
+        yield from _wrapped(table.note)
+    yield ""
+    yield CAUTION
+
+
+def _table(table: tables.Table) -> Iterator[str]:
+    rows = [list(map(wording.printable, row)) for row in (table.header, *table.rows, *table.summary)]
+    first_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for place, (name, *cells) in enumerate(rows):
+        start = f"  {name:<{first_width}}  "
+        if place == 1 + len(table.rows):
+            yield "  " + "-" * (first_width + sum(width + 2 for width in widths))
+        if table.is_prose:
+            yield from _wrapped(cells[0], start, " " * len(start))
+        else:
+            yield start + "  ".join(map(str.rjust, cells, widths))
+
+
+def _wrapped(text: str, first: str = "  ", later: str = "  ") -> list[str]:
+    return textwrap.wrap(
+        wording.printable(text), WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
+    )

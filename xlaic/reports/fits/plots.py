@@ -1,0 +1,138 @@
+"""The plots of a fit, as coordinates for the page's SVG."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from xlaic.fitting.results import Results
+from xlaic.losses import experience
+from xlaic.losses.curves import Curve
+from xlaic.losses.records import Bands, Claims, Counts
+from xlaic.losses.special import Array
+from xlaic.reports.fits.tables import count_bands, count_edges, leading
+from xlaic.table.numerals import show
+
+_MOST_STEPS, _CURVE_POINTS, _MOST_TICKS = 600, 160, 12
+_MARGIN = 1.5  # a logarithmic axis reaches this factor past the data
+_FAR_OUTSIDE = 5  # lengths of an axis; a point beyond is drawn there, and clipped
+
+
+class Frame(NamedTuple):
+    """The edges of the plotting area."""
+
+    left: int = 115
+    right: int = 930
+    top: int = 10
+    bottom: int = 500
+
+
+FRAME = Frame()
+
+
+class Series(NamedTuple):
+    name: str  # empty if it has no place in the legend
+    style: str  # a class in fit.css
+    shape: Literal["line", "dots", "bars"]
+    points: Sequence[tuple[float, float]]
+
+
+class Plot(NamedTuple):
+    title: str
+    caption: str
+    x_title: str
+    y_title: str
+    x_ticks: Sequence[tuple[float, str]]
+    y_ticks: Sequence[tuple[float, str]]
+    series: Sequence[Series]
+
+
+class _LogAxis(NamedTuple):
+    low: float
+    high: float
+    start: float
+    end: float
+
+    def at(self, values: Array | Sequence[float]) -> list[float]:
+        with np.errstate(divide="ignore"):
+            share = (np.log(values) - math.log(self.low)) / (math.log(self.high) - math.log(self.low))
+        places = self.start + np.clip(share, -_FAR_OUTSIDE, _FAR_OUTSIDE) * (self.end - self.start)
+        return list(places.round(1).tolist())
+
+    def ticks(self) -> list[tuple[float, str]]:
+        powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
+        for digits in (range(1, 10), (1, 2, 5), (1,)):
+            every = [float(f"{digit}e{power}") for power in powers for digit in digits]
+            values = [value for value in every if self.low <= value <= self.high]
+            if len(values) <= _MOST_TICKS:
+                break
+        values = values[:: 1 + len(values) // (_MOST_TICKS + 1)]
+        return list(zip(self.at(values), map(show, values), strict=True))
+
+
+def plots(results: Results) -> list[Plot]:
+    records = results.sample.records
+    if isinstance(records, Counts):
+        return [_counts(results, records)]
+    # The plots show all that was fitted, whatever the threshold for pricing.
+    curves = {m.name: replace(m.curve, threshold=records.start) for m in leading(results) if m.curve}
+    steps = experience.kaplan_meier(records).spaced(_MOST_STEPS)
+    if not (steps.survival > 0).any():
+        return []
+    unit = f" ({results.options.unit})" if results.options.unit else ""
+    return [_survival(records, steps, curves, unit), _quantiles(records, curves, unit)]
+
+
+def _points(x: _LogAxis, y: _LogAxis, across: Array, up: Array) -> list[tuple[float, float]]:
+    return list(zip(x.at(across), y.at(up), strict=True))
+
+
+def _survival(records: Claims | Bands, steps: experience.Steps, curves: dict[str, Curve], unit: str) -> Plot:
+    amounts, survival = steps.amounts, steps.survival
+    last = steps.known_to if amounts[-1] < steps.known_to < math.inf else amounts[-1]
+    x = _LogAxis(max(records.start, amounts[0] / _MARGIN), last * _MARGIN, FRAME.left, FRAME.right)
+    y = _LogAxis(survival[survival > 0].min() / _MARGIN**3, 1.1, FRAME.bottom, FRAME.top)
+    if isinstance(records, Bands):
+        series = [Series("Claims above each band", "actual", "dots", _points(x, y, amounts, survival))]
+    else:
+        corners = np.array([x.low, *np.repeat(amounts, 2), last]), np.repeat([1, *survival], 2)
+        series = [Series("Claims (Kaplan-Meier)", "actual", "line", _points(x, y, *corners))]
+    grid = np.geomspace(x.low, x.high, _CURVE_POINTS)
+    for place, (name, curve) in enumerate(curves.items()):
+        series.append(Series(name, f"model-{place}", "line", _points(x, y, grid, curve.survival(grid))))
+    losses = f"losses above {show(records.start)}" if records.start else "losses"
+    caption = f"The share of the {losses} that exceed each amount. Both scales are logarithmic."
+    titles = f"Ground-up loss{unit}", "Chance of exceeding"
+    return Plot("Survival of the leading models", caption, *titles, x.ticks(), y.ticks(), series)
+
+
+def _quantiles(records: Claims | Bands, curves: dict[str, Curve], unit: str) -> Plot:
+    name, curve = next(iter(curves.items()))
+    modelled, actual = experience.qq_points(records, curve)
+    both = np.concatenate([modelled[np.isfinite(modelled) & (modelled > 0)], actual])
+    ends = np.array([both.min() / _MARGIN, both.max() * _MARGIN])
+    x, y = _LogAxis(ends[0], ends[1], FRAME.left, FRAME.right), _LogAxis(ends[0], ends[1], FRAME.bottom, FRAME.top)
+    series = [
+        Series("Perfect fit", "guide", "line", _points(x, y, ends, ends)),
+        Series(f"Claims against {name}", "model-0", "dots", _points(x, y, modelled, actual)),
+    ]
+    caption = "Points above the line are claims larger than the model expects. Both scales are logarithmic."
+    titles = f"Quantile of {name}{unit}", f"Actual loss{unit}"
+    return Plot(f"QQ plot of {name}", caption, *titles, x.ticks(), y.ticks(), series)
+
+
+def _counts(results: Results, records: Counts) -> Plot:
+    edges = count_edges(records)
+    actual = experience.actual_counts(records, edges)
+    expected = {m.name: experience.expected_counts(records, m.fit, edges) for m in leading(results)}
+    y = _LogAxis(0.1, np.max([actual, *expected.values()]) * _MARGIN, FRAME.bottom, FRAME.top)
+    centres = np.linspace(FRAME.left, FRAME.right, 2 * len(edges) + 1)[1::2].round(1).tolist()
+    series = [Series("Actual", "bars", "bars", list(zip(centres, y.at(np.maximum(actual, y.low)), strict=True)))]
+    for place, (name, numbers) in enumerate(expected.items()):
+        points = list(zip(centres, y.at(np.maximum(numbers, 0)), strict=True))
+        series += [Series(name, f"model-{place}", "line", points), Series("", f"model-{place}", "dots", points)]
+    ticks = list(zip(centres, count_bands(edges.tolist()), strict=True))
+    caption = "The records with each number of claims, and what each model expects. The scale is logarithmic."
+    return Plot("Actual against expected", caption, "Claims in a record", "Records", ticks, y.ticks(), series)

@@ -30,7 +30,9 @@ _SEVERITY_OPTIONS = (
     Parameter("price_above", "Price per loss above this amount. If omitted: the least deductible.", optional=True),
 )
 _CURVE = (
-    Parameter("table", "A candidate table with its header row, and the columns family and p1 to p3.", "range"),
+    Parameter(
+        "table", "A candidate table with its header row, and the columns family and p1 to p3.", "range", kind="table"
+    ),
     Parameter("model", "A model's label. If omitted: the mixture of all the models by weight.", optional=True),
     Parameter("threshold", "Count only the losses above this. If omitted: the table's truncation.", optional=True),
     CRITERION,
@@ -86,7 +88,12 @@ def aicfitcheck(rules: RuleBook, records: Block, *arguments: Argument) -> Result
 
 
 @function(
-    Parameter("attachment", "Where the layer starts on the ground-up loss, or a range of such amounts.", "values"),
+    Parameter(
+        "attachment",
+        "Where the layer starts on the ground-up loss, or a range of such amounts.",
+        "values",
+        kind="subject",
+    ),
     Parameter("limit", "The most that the layer pays, or a range like that of attachment. Blank for none.", "values"),
     *_CURVE,
     example="=AICLAYER(5000000, 5000000, E1:AF10)",
@@ -112,7 +119,7 @@ def aiclayer(rules: RuleBook, attachment: Argument, limit: Argument, table: Bloc
 
 
 @function(
-    Parameter("x", "An amount, or a range of amounts.", "values"),
+    Parameter("x", "An amount, or a range of amounts.", "values", kind="subject"),
     *_CURVE,
     example='=AICSURVIVAL(1000000, E1:AF10, "Burr")',
     returns_array=True,
@@ -124,7 +131,7 @@ def aicsurvival(rules: RuleBook, x: Argument, table: Block, *choice: Cell) -> Re
 
 
 @function(
-    Parameter("p", "A level from 0 to below 1, or a range of levels.", "values"),
+    Parameter("p", "A level from 0 to below 1, or a range of levels.", "values", kind="subject"),
     *_CURVE,
     example="=AICQUANTILE(0.995, E1:AF10)",
     returns_array=True,

@@ -25,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--range", action="append", default=[], metavar="[SHEET!]A1:D9", help="read this range and search no further")
     column = "say what a column is, by its header or letter, as in AIC=Fit or other=D"
     add("--column", action="append", default=[], metavar="ROLE=HEADER", help=column)
+    add("--groups", choices=("apart", "together"), help="whether unclear groups of models are sets of their own")
     common.add_text_options(parser)
 
 
@@ -50,11 +51,10 @@ def run(options: argparse.Namespace) -> int:
 
 def _request(options: argparse.Namespace, rules: RuleBook) -> Request:
     criterion, encoding = common.criterion(options, rules), common.encoding(options)
-    ranges, columns = (
-        list(map(common.sheet_range, options.range)),
-        dict(_column(text, rules) for text in options.column),
-    )
-    return Request(tuple(options.rules), criterion, ranges, columns, common.MARKS.get(options.decimal), encoding)
+    ranges = list(map(common.sheet_range, options.range))
+    columns = dict(_column(text, rules) for text in options.column)
+    decimal = common.MARKS.get(options.decimal)
+    return Request(tuple(options.rules), criterion, ranges, columns, decimal, encoding, groups=options.groups)
 
 
 def _column(text: str, rules: RuleBook) -> tuple[str, Meaning]:

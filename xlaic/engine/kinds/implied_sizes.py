@@ -13,6 +13,7 @@ from xlaic.table.numerals import show
 
 _BIC = CRITERIA["BIC"]
 _LEAST_GAP = -10  # BIC lies below AIC only where n is under 8, and so few records bear few parameters
+_MOST_SCORE_OF_FEW = 500  # nor do they give a larger score than this, even for amounts in the billions
 _MOST_RATE = 20  # of ln n - 2: some billions of records
 _MOST_K = 100  # that is tried; among more, some k fits any gap by chance
 _LEAST_LOSS = 0.02  # as a share of the records; the scores of sound rivals often differ by less
@@ -40,10 +41,15 @@ def from_aic_and_bic(group: Group, row: int) -> float:
     return math.exp(gap / k + 2) if 0 < gap < _MOST_RATE * k else math.nan
 
 
+def sets_without_k(group: Group) -> Iterator[range]:
+    """The sets that state AIC and BIC, but no k or loglik by which the identities could test them."""
+    has_both = AIC in group.stated and _BIC in group.stated and not group.table.relative
+    if has_both and "k" not in group.columns and "loglik" not in group.columns:
+        yield from (range(start, stop) for start, stop in group.table.spans())
+
+
 def _gaps(group: Group, rows: range) -> dict[int, Interval]:
-    """BIC less AIC by row. Empty where k or loglik is stated, since the identities then test every score."""
-    if AIC not in group.stated or _BIC not in group.stated or "k" in group.columns or "loglik" in group.columns:
-        return {}
+    """BIC less AIC, by row."""
     aic, bic = group.stated[AIC], group.stated[_BIC]
     gaps = {row: around(bic.numbers[row] - aic.numbers[row], bic.roundings[row] + aic.roundings[row]) for row in rows}
     return {row: gap for row, gap in gaps.items() if math.isfinite(gap.middle)}
@@ -56,8 +62,10 @@ def impossible_pair(group: Group, rows: range, options: Options) -> Iterator[Hit
         return  # a constant gap gives the same weights by either
     for row, gap in gaps.items():
         n = group.columns["n"].numbers[row] if "n" in group.columns else math.nan
-        if gap.high < _LEAST_GAP or (n >= 8 and gap.low > n * (math.log(n) - 2)):
-            yield Hit(row, group.stated[_BIC], {"other": show(group.stated[AIC].numbers[row], 12)})
+        aic = group.stated[AIC].numbers[row]
+        least = _LEAST_GAP if abs(aic) < _MOST_SCORE_OF_FEW else 0
+        if gap.high < least or (n >= 8 and gap.low > n * (math.log(n) - 2)):
+            yield Hit(row, group.stated[_BIC], {"other": show(aic, 12)})
 
 
 def other_n(group: Group, rows: range, options: Options) -> Iterator[Hit]:

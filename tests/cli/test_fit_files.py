@@ -1,6 +1,7 @@
 """Claims files as people save them give the clean result, or a message that names the cause."""
 
 import json
+import tomllib
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import xlaic
-from tests.support.tables import command
+from tests.engine.test_rule_examples import findings_of_call
+from tests.support.tables import ROOT, command
 from xlaic.cli import main
 
 AMOUNTS = [1200.5, 340.0, 95.0, 6100.0]
@@ -74,6 +76,8 @@ def test_the_clean_result(text, fit):
         ("1200,500 / 3400,500", 2, "has no header"),
         ("amount,deductible / 1,234,500 / 2,345,500 / 3,456,500", 2, "Line 2 has 3 fields"),
         ("amount,limit / 120,5000 / 1,234, / 340,", 2, "Line 3 has 3 fields"),
+        ("Amount, USD / 1,234 / 340 / 2,500", 2, "end of the number before it"),
+        ("amount / $120 / €340 / $95", 1, "A3 record-out-of-range"),
         ("id,xyz / a,120 / b,340", 2, "--column amount=HEADER"),
         ("amount", 2, "no records"),
         ("amount / 120 / 340 / pending review", 1, "A4 record-not-a-number"),
@@ -104,6 +108,7 @@ def test_the_answers_that_the_messages_ask_for(fit):
     assert estimate(fit("amount,,amount / 120,,90 / 340,,610", "--range", "C1:C9")) == pytest.approx(350)
     assert estimate(fit("amount,excess / 120,100 / 340,100", "--column", "other=excess")) == pytest.approx(230)
     assert fit("amount / 120 / 340", "--column", "other=SIR").status == 2
+    assert fit("amount / 120 / 340", "--column", "limit=A").status == 2
     assert "C3 record-negative" in fit("amount,,amount / 120,,90 / 340,,-1", "--range", "C1:C9").err
 
 
@@ -114,6 +119,7 @@ def test_the_answers_that_the_messages_ask_for(fit):
         ("claims / 3 / 5 / 2 / 7 / 4 / 6 / 27", "A8 record-is-total"),
         ("year,claims,exposure / 2020,3,10 / 2021,5,12 / ,8,22", "C4 record-is-total"),
         ("claims,term / 0,1 / 1,0.5 / 0,0.25 / 2,1", "--column exposure=term"),
+        (" / ".join(["claims,fleet", *(f"{n * n + n % 3},{10 * n * n}" for n in range(1, 13))]), "exposure=fleet"),
         ("claims,risks / 0,90 / 1,9 / 2,1", "--column count=risks"),
     ],
 )
@@ -224,6 +230,17 @@ def test_a_formula_that_cannot_be_computed_is_not_taken_for_nothing(stored, tmp_
     ran = fit(workbook(tmp_path, {"Data": [["amount", "deductible"], [120, 50], [340], [95, 50]]}, add_formula))
     assert ran.status == 1
     assert "Data!B3" in ran.err
+
+
+RULES = tomllib.loads((ROOT / "rules" / "records.toml").read_text("utf-8"))["rule"]
+
+
+@pytest.mark.parametrize("rule", [rule for rule in RULES if rule["severity"] == "error"], ids=lambda rule: rule["name"])
+@pytest.mark.parametrize("side", ["passing", "failing"])
+def test_the_examples_of_the_refusals(rule, side):
+    own = [finding for finding in findings_of_call(rule[side]) if finding.rule == rule["name"]]
+    assert bool(own) == (side == "failing")
+    assert not any("?" in finding.message for finding in own)  # the mark of a field that the check does not give
 
 
 PIECES = ["amount", "limit", "from", "to", "count", "claims", "Total", "1", "2", "340", "1,234", "2.5", "NA", "-", '"']

@@ -48,6 +48,7 @@ class Entries:
         self._refuse_repeated_header(not_numbers[layout.form.required[0]])
         for role, wrong in not_numbers.items():
             self.fault("record-not-a-number", role, wrong)
+        self._check_currency(layout.form.required[0], cells[layout.form.required[0]])
 
     @property
     def lines(self) -> Array:
@@ -148,6 +149,14 @@ class Entries:
             is_record[row] = bool(self._texts(row))
         is_record[self.remarks] = False
         return np.flatnonzero(is_record)
+
+    def _check_currency(self, role: str, cells: Sequence[Cell]) -> None:
+        """Numbers are read without their currency signs, so those must agree."""
+        text = "".join([cell for cell in cells if isinstance(cell, str)])
+        signs = sorted((sign for sign in "$€£¥" if sign in text), key=text.index)
+        for sign in signs[1:]:
+            has_sign = np.array([sign in to_text(cell) for cell in self.cells(self.layout.places[role])])
+            self.fault("record-out-of-range", role, has_sign, wanted=f"in {signs[0]}, like the first amount")
 
     def _refuse_repeated_header(self, is_text: Array) -> None:
         role = self.layout.form.required[0]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from itertools import islice, takewhile
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from xlaic.engine.findings import Refused
 from xlaic.engine.phrases import quoted
@@ -42,6 +42,7 @@ CLAIMS = Form("claims", ("amount",), ("deductible", "limit", "count"))
 BANDS = Form("bands", ("from", "to", "count"), (), barred=("deductible", "limit"))
 COUNTS = Form("counts", ("claims",), ("exposure", "count"))
 FORMS: Mapping[Kind, tuple[Form, ...]] = {"severity": (BANDS, CLAIMS), "frequency": (COUNTS,)}
+_Header = tuple[Form, dict[str, list[int]]]
 
 
 class Origin(NamedTuple):
@@ -124,7 +125,7 @@ class Finder:
                 break  # a column that is chosen by letter has a "header" in every row of text
         return found
 
-    def _as_header(self, row: Row) -> tuple[Form, dict[str, list[int]]] | None:
+    def _as_header(self, row: Row) -> _Header | None:
         """The form whose headers the row has, and the columns that match each of its roles."""
         for form in self.forms:
             matches = {role: self._matches(row, form, role) for role in form.roles}
@@ -156,11 +157,13 @@ class Finder:
 
     def _headed(self, grid: Grid, index: int) -> Layout:
         row = grid[index]
-        form, matches = self._as_header(row) or (self.forms[-1], {})
+        form, matches = cast("_Header", self._as_header(row))
         for name in self.others:
             if not self._named(row, name):
                 raise self._missing(row, f"other = {quoted(name)}", "other")
         places = self._settled(row, matches)
+        for role in set(form.required) - places.keys():  # its column was chosen for another role
+            raise self._missing(row, role, role)
         for role in form.barred:
             for place in set(self._matches(row, CLAIMS, role)) - set(places.values()):
                 raise self.rules.refusal("band-terms-unsupported", header=quoted(to_text(row[place])))
@@ -211,10 +214,10 @@ class Finder:
         places = [place for place in titles if place not in ignored and not _holds_row_names(grid, top, place)]
         if len(places) != 1 or self.chosen not in ({}, {role: self.origin.letters(places[0])}):
             widest = max((grid[index] for index in candidates), key=lambda row: sum(not is_blank(cell) for cell in row))
-            wanted = ", ".join(f"{name} = {quoted(header)}" for name, header in self.chosen.items())
-            raise self._missing(
-                widest, wanted if role in self.chosen else " and ".join(filter(None, (role, wanted))), role
-            )
+            wanted = [f"{name} = {quoted(header)}" for name, header in self.chosen.items()]
+            if role not in self.chosen:
+                wanted.insert(0, role)
+            raise self._missing(widest, " and ".join(wanted), role)
         text = titles[places[0]]
         # A first entry such as "12x" or "n/a" is a bad amount, and must not pass for a header.
         is_word = isinstance(grid[top][places[0]], str) and text[:1].isalpha() and not _PRICE.fullmatch(text)

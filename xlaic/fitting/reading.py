@@ -88,7 +88,10 @@ class Sample:
         """Which columns were read as what, and which were not read."""
         read = ", ".join(f"{column} as {column.role}" for column in self.columns if column.role)
         unread = ", ".join(str(column) for column in self.columns if not column.role)
-        return f"Columns read: {read}. Not read: {unread or 'none'}."
+        empty = [
+            f" The {role} column holds no number." for role, values in self.entered.items() if np.isnan(values).all()
+        ]
+        return f"Columns read: {read}. Not read: {unread or 'none'}.{''.join(empty)}"
 
     @cached_property
     def basis(self) -> dict[str, Cell]:

@@ -1,6 +1,6 @@
 """Rows that sum up other rows, and would pass for the largest records."""
 
-import re
+import string
 from collections import Counter
 
 import numpy as np
@@ -13,7 +13,7 @@ from xlaic.losses.special import Array
 _TOLERANCE = 1e-4  # a total of unrounded amounts differs a little from that of the amounts shown
 _TOTAL_AFTER = 5  # among fewer records, one may well equal the sum of the others
 _LONGEST_LABEL = 60
-_WORD = re.compile(r"[^\W\d_]{3}")
+_NO_DIGITS = str.maketrans("", "", string.digits)
 
 
 def check_totals(entries: Entries, role: str) -> None:
@@ -38,8 +38,9 @@ def check_totals(entries: Entries, role: str) -> None:
 def _check_labels(entries: Entries, role: str, values: Array, place: int) -> None:
     """A label such as "2021 total" counts if the sums bear it out, since "Total loss" may describe a claim."""
     hints, cells = entries.rules.vocabulary.hints, entries.cells(place)
-    texts = [cell for cell in set(cells) if isinstance(cell, str) and len(cell) < _LONGEST_LABEL]
-    all_words = set(words(" ".join(filter(_WORD.search, texts))))
+    texts = [cell for cell in cells if isinstance(cell, str) and len(cell) < _LONGEST_LABEL]
+    stems = {text.translate(_NO_DIGITS) for text in texts}  # few, even among a million ids
+    all_words = set(words(" ".join(stems)))
     known = [word for word in all_words if hints("total_words", word) or hints("summary_labels", word)]
     labels = {text for text in texts if any(word in text.casefold() for word in known)} if known else set()
     if not labels:

@@ -13,6 +13,7 @@ _SAMPLE = 20_000  # records, spread over the table
 _NEARLY_ALL = 0.95
 _NEAR = 0.2  # a deductible far under this share of every amount hardly changes the fit
 _TELLING = 5  # so many claims would lie below an unrelated column's values by chance
+_IN_STEP, _LEAST_FOR_CORRELATION = 0.85, 10
 _YEARS = range(1900, 2100)
 
 
@@ -61,8 +62,11 @@ def _sign(entries: Entries, role: str, header: str, values: Array, records: Arra
         return "the amounts start from it"
     if role == "limit" and _acts_as_limit(terms, main[given], len(main)):
         return "the amounts stop at it"
+    is_money = any(hints("claims_amount", word) for word in words(header))
     if role == "exposure" and given.all() and terms.max() == 1 and terms.min() < 1:
         return "it holds fractions up to 1"
+    if role == "exposure" and given.all() and not is_money and _rise_together(terms, main):
+        return "the claims rise in step with it"
     if role == "count" and main_role == "claims" and _acts_as_count(values, main):
         return "the rows list 0, 1, 2 and more claims in turn"
     return ""
@@ -85,6 +89,14 @@ def _acts_as_limit(terms: Array, amounts: Array, size: int) -> bool:
     reached = terms[amounts == terms]
     is_ceiling = (amounts <= terms).mean() >= _NEARLY_ALL and 0 < len(reached) < _NEARLY_ALL * size
     return bool(is_ceiling and (_are_round(terms) or (_are_repeated(terms) and _are_repeated(reached))))
+
+
+def _rise_together(values: Array, claims: Array) -> bool:
+    if len(values) < _LEAST_FOR_CORRELATION or np.ptp(claims) == 0:
+        return False
+    if np.ptp(np.diff(values)) == 0 or np.array_equal(values, claims):  # a serial number, or a copy
+        return False
+    return bool(np.corrcoef(values, claims)[0, 1] > _IN_STEP)
 
 
 def _acts_as_count(values: Array, claims: Array) -> bool:

@@ -117,6 +117,11 @@ class _Records(_Tables):
         if top is None:
             return
         header = rows[top]
+        if separator == "," and self._spills_into_last_column(header, rows[top + 1 :]):
+            raise UnreadableFile(
+                f'Every entry under "{header[-1]}" could be the end of the number before it, as in 1,234. '
+                "Put quotation marks round such numbers, or give every row all its fields."
+            )
         records = [(line, row) for line, row in enumerate(rows[top + 1 :], top + 2) if len(row) > len(header)]
         longer = [(line, row) for line, row in records if any(map(is_numeral, row))]
         if all(len(row) == len(header) + 1 for _, row in longer) and _are_numbered([row for _, row in longer]):
@@ -127,6 +132,14 @@ class _Records(_Tables):
         for line, row in longer:
             if are_split or self._overflows(row, header):
                 raise _too_many_fields(line, row, header, separator)
+
+    def _spills_into_last_column(self, header: list[str], body: Rows) -> bool:
+        """Whether only the rows that could hold a split number reach an unknown last column."""
+        if len(header) < 2 or self.holds_numbers(header[-1]) or not self.holds_numbers(header[-2]):
+            return False
+        full = [row for row in body if len(row) == len(header)]
+        has_short_row = any(len(row) == len(header) - 1 for row in body)
+        return has_short_row and bool(full) and all(_has_split_number(row[-2:]) for row in full)
 
     def _header_row(self, rows: Rows) -> int | None:
         """Of the rows with no number that stand over one with a number, the first that has a known header."""

@@ -15,7 +15,10 @@ from xlaic.losses.special import Array
 from xlaic.reports.fits.tables import count_bands, count_edges, leading
 from xlaic.table.numerals import show
 
-_MOST_STEPS, _CURVE_POINTS, _MOST_TICKS = 600, 160, 12
+_MOST_STEPS, _CURVE_POINTS = 600, 160
+_LETTER_WIDTH, _LEAST_TICK_GAP = 7.5, 32
+# The first digits of an axis's marks and the powers of ten between them, from the finest.
+_TICK_PATTERNS = (((1, 1.5, 2, 3, 5, 7), 1), ((1, 2, 5), 1), ((1,), 1), ((1,), 2), ((1,), 5), ((1,), 10))
 _MARGIN = 1.5  # a logarithmic axis reaches this factor past the data
 _FAR_OUTSIDE = 5  # lengths of an axis; a point beyond is drawn there, and clipped
 
@@ -62,14 +65,17 @@ class _LogAxis(NamedTuple):
         return list(places.round(1).tolist())
 
     def ticks(self) -> list[tuple[float, str]]:
+        """The most round values whose labels leave room between them."""
         powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
-        for digits in (range(1, 10), (1, 2, 5), (1,)):
-            every = [float(f"{digit}e{power}") for power in powers for digit in digits]
+        for digits, stride in _TICK_PATTERNS:
+            every = [float(f"{digit}e{power}") for power in powers[::stride] for digit in digits]
             values = [value for value in every if self.low <= value <= self.high]
-            if len(values) <= _MOST_TICKS:
+            places, labels = self.at(values), list(map(show, values))
+            is_across = self.start < self.end
+            room = _LETTER_WIDTH * (max(map(len, labels), default=0) + 1) if is_across else 0
+            if (np.abs(np.diff(places)) >= max(room, _LEAST_TICK_GAP)).all():
                 break
-        values = values[:: 1 + len(values) // (_MOST_TICKS + 1)]
-        return list(zip(self.at(values), map(show, values), strict=True))
+        return list(zip(places, labels, strict=True))
 
 
 def plots(results: Results) -> list[Plot]:

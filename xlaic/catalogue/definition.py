@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from xlaic.catalogue.sentences import same_status
 from xlaic.table.cells import Cell
 
 if TYPE_CHECKING:
@@ -69,7 +70,8 @@ def function(
 
     def enter(compute: Callable[..., Result]) -> Callable[..., Result]:
         name, summary = compute.__name__.upper(), " ".join((compute.__doc__ or "").split())
-        FUNCTIONS[name] = Function(name, summary, parameters, example, returns_array, compute, on_refusal, same_result)
+        same = same_status if on_refusal else same_result  # a function that shows a refusal gives a line of status
+        FUNCTIONS[name] = Function(name, summary, parameters, example, returns_array, compute, on_refusal, same)
         return compute
 
     return enter

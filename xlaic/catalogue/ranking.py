@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from xlaic import statistics
 from xlaic.catalogue.arguments import CRITERION, SET, TABLE, bad_argument, candidates, number
 from xlaic.catalogue.definition import Argument, Block, Parameter, Result, function, is_block
-from xlaic.catalogue.sentences import same_ratio, same_status
+from xlaic.catalogue.sentences import same_ratio
 from xlaic.engine import wording
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import RuleBook
@@ -99,7 +99,6 @@ def refusal_line(error: Exception) -> str:
     Parameter("model", "A label to look up as well, to learn why its weight is refused.", optional=True),
     example="=AICCHECK(A1:I7)",
     on_refusal=refusal_line,
-    same_result=same_status,
 )
 def aiccheck(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell, item: Cell, model: Cell) -> Result:
     """The status of a comparison and its first finding, as text: the reason behind a #VALUE!."""

@@ -7,6 +7,7 @@ from xlaic.engine.rules import RuleBook
 from xlaic.formulas.compiler import Compiler
 from xlaic.formulas.formualizer_adapter import TOO_DEEP
 from xlaic.formulas.implicit_intersection import one_value
+from xlaic.formulas.refits import same_fit
 from xlaic.formulas.rewording import same_result
 from xlaic.formulas.sheets import Blocked, Memo, Place, Ref, Task, Waiting, WorkingSheet, filled, positions, whole
 from xlaic.formulas.tolerance import explained_by_rounding, same_value
@@ -195,7 +196,7 @@ class Calculation:
             if stored == fresh or is_placeholder:
                 continue
             is_same = same_value(stored, fresh) or self._is_rounding(task, stored, fresh)
-            if not is_same and same_result(stored, fresh, task.calls):
+            if not is_same and (same_fit(stored, fresh, task.calls) or same_result(stored, fresh, task.calls)):
                 task.reworded, is_same = True, self.trust  # new words that take the old ones' place are a change
             if not is_same:
                 sheet.outdated.add(row, column, stored)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from itertools import chain
 
 from xlaic.catalogue import evaluate
-from xlaic.catalogue.definition import Argument, Function, Parameter, is_block
-from xlaic.engine.findings import Refused
+from xlaic.catalogue.definition import Argument, Function, Parameter, as_block, is_block
+from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.sheets import Call, Expression, Ref, Task, Value, filled, shape, whole
 from xlaic.formulas.values import Array
+from xlaic.table.addresses import address, parse_area
 from xlaic.table.cells import VALUE_ERROR
 
 
@@ -38,7 +39,27 @@ def _call(function: Function, values: Sequence[Value], rules: RuleBook) -> Call:
     try:
         return Call(function, arguments, table, evaluate(function.name, arguments, rules), ())
     except Refused as refused:
-        return Call(function, arguments, table, VALUE_ERROR, refused.findings)
+        findings = refused.findings
+    if values and function.parameters[0].is_records and isinstance(values[0], Ref):
+        findings = _placed_on_sheet(function, arguments, values[0], rules)
+    return Call(function, arguments, table, VALUE_ERROR, findings)
+
+
+def _placed_on_sheet(
+    function: Function, arguments: Sequence[Argument], records: Ref, rules: RuleBook
+) -> tuple[Finding, ...]:
+    """A refused fit's findings with the sheet's own rows and cells, found by putting empty rows above the records."""
+    rows = as_block(arguments[0])
+    above = ((None,) * len(rows[0]),) * records.area.top
+    findings: list[Finding] = []
+    try:
+        evaluate(function.name, [above + rows, *arguments[1:]], rules)
+    except Refused as refused:
+        for finding in refused.findings:
+            place = parse_area(finding.cell or "")
+            cell = place and address(place.top, records.area.left + place.left)
+            findings.append(finding._replace(sheet=records.sheet.name, cell=cell))
+    return tuple(findings)
 
 
 def _argument(parameter: Parameter, value: Value) -> Argument:

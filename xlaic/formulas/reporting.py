@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 from xlaic.catalogue import evaluate
-from xlaic.catalogue.definition import is_block
+from xlaic.catalogue.definition import as_block, is_block
+from xlaic.catalogue.loss_models import _results
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.sheets import Call, Task, positions
 from xlaic.table.addresses import Area, address, parse_area
 from xlaic.table.cells import VALUE_ERROR, CellError
+
+_FIT_KINDS: dict[str, Literal["severity", "frequency"]] = {"AICFIT": "severity", "AICFITCOUNTS": "frequency"}
 
 
 def _stacked(areas: Iterable[Area]) -> list[Area]:
@@ -63,6 +67,8 @@ def _errors(call: Call, rules: RuleBook) -> list[Finding]:
 
 def _explain(call: Call, finding: Finding) -> str:
     place = parse_area(finding.cell or "")
+    if finding.sheet and place:
+        return f"{finding.rule} at {finding.place}: {finding.message}"
     if call.table is None or place is None:
         return str(finding)
     sheet, area = call.table
@@ -102,3 +108,17 @@ def refusals(tasks: Iterable[Task], rules: RuleBook, *, of_tables: bool = True) 
                 groups["call-refused", task.sheet.name, call.function.name, why].append(task)
     for (rule, _, function, why), members in groups.items():
         yield _report(rules, rule, members, function=function, why=why)
+
+
+def fit_warnings(tasks: Iterable[Task], rules: RuleBook) -> Iterator[Finding]:
+    """What a fit's table cannot say, such as that the data reject its leader. Each is placed at its first formula."""
+    first: dict[int, tuple[Task, Call]] = {}  # many formulas can share one call
+    for task in tasks:
+        for call in task.calls:
+            if call.function.name in _FIT_KINDS and is_block(call.result):
+                first.setdefault(id(call), (task, call))
+    for task, call in first.values():
+        omitted = [None] * (len(call.function.parameters) - len(call.arguments))
+        records, *options = [*call.arguments, *omitted]
+        for warning in _results(rules, _FIT_KINDS[call.function.name], as_block(records), *options).warnings:
+            yield warning._replace(sheet=task.sheet.name, cell=address(task.row, task.column))

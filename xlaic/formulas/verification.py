@@ -11,7 +11,7 @@ from xlaic.formulas.call_names import has_call
 from xlaic.formulas.evaluator import Evaluator
 from xlaic.formulas.lineage import Lineage
 from xlaic.formulas.passes import compute
-from xlaic.formulas.reporting import not_computed, refusals
+from xlaic.formulas.reporting import fit_warnings, not_computed, refusals
 from xlaic.formulas.sheets import Range, Task, WorkingSheet
 from xlaic.formulas.short_ranges import short_ranges
 from xlaic.formulas.template_flag import flag_findings
@@ -61,6 +61,7 @@ def verify(data: bytes, rules: RuleBook, found: Mapping[str, Sequence[Area]] | N
         *not_computed((task for task in needed if not task.trusted), rules),
         *not_computed(calculation.unverified, rules),
         *refusals(tasks, rules, of_tables=False),
+        *fit_warnings(tasks, rules),
         *short,
         *flag_findings(evaluator, book.names, rules),
     ]

@@ -17,7 +17,7 @@ from xlaic.hosts.libreoffice.bridge import Bridge, NoAnswer, python_record, reco
 from xlaic.hosts.libreoffice.extension import IDENTIFIER, build, build_stamp
 
 SECONDS_ALLOWED = 120
-TRIAL_CLAIMS = tuple((float(amount**2),) for amount in range(1, 201))
+TRIAL_CLAIMS = ((100.0,), (200.0,), (600.0,), (700.0,))
 DISABLED = re.compile(r"is registered: (no|unknown)")
 STUMBLED = "while disposing"  # unopkg now and then fails as it shuts down, whatever it was given
 INSTALL = "Run `xlaic install libreoffice`."
@@ -98,12 +98,10 @@ def _diagnose_fitting() -> Diagnosis:
     fix = f"{INSTALL} If the add-in came from an .oxt file, write {sys.executable} in {python_record()} instead."
     try:
         with closing(Bridge()) as bridge:
-            status = bridge.call("AICFITCHECK", [TRIAL_CLAIMS, "Exponential"])
+            bridge.call("AICFIT", [TRIAL_CLAIMS, "Exponential"])  # a firm's rules may refuse it, which is an answer
     except NoAnswer as failure:
         return Diagnosis(subject, "problem", failure.cause, fix)
-    if str(status).startswith("REFUSED"):
-        return Diagnosis(subject, "problem", f"A trial fit gave: {status}", "Check the firm's rules file.")
-    return Diagnosis(subject, "ok", f"The Python at {recorded_python()} made a trial fit.")
+    return Diagnosis(subject, "ok", f"The Python at {recorded_python()} answered a trial fit.")
 
 
 def _diagnose_add_in(unopkg: Path) -> Diagnosis:

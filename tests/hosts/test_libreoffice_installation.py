@@ -57,7 +57,7 @@ def test_install_upgrade_and_uninstall(profile, monkeypatch):
     assert add_in().state == "absent"
     assert "Installed" in libreoffice.install()
     assert add_in().state == "ok"
-    assert python_record().read_text().strip() == sys.executable
+    assert libreoffice.diagnose()[-1].detail == f"The Python at {sys.executable} answered a trial fit."
 
     change_files(monkeypatch, "pythonpath/xlaic/__init__.py", b"__version__", b"# A later build.\n__version__")
     assert add_in().state == "problem" and "xlaic install libreoffice" in add_in().fix

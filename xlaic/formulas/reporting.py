@@ -118,7 +118,7 @@ def fit_warnings(tasks: Iterable[Task], rules: RuleBook) -> Iterator[Finding]:
             if call.function.name in _FIT_KINDS and is_block(call.result):
                 first.setdefault(id(call), (task, call))
     for task, call in first.values():
-        omitted = [None] * (len(call.function.parameters) - len(call.arguments))
-        records, *options = [*call.arguments, *omitted]
+        records, *options = call.arguments
+        options += [None] * (len(call.function.parameters) - len(call.arguments))
         for warning in _results(rules, _FIT_KINDS[call.function.name], as_block(records), *options).warnings:
             yield warning._replace(sheet=task.sheet.name, cell=address(task.row, task.column))

@@ -14,7 +14,7 @@ from xlaic.table.cells import VALUE_ERROR
 SHEET = "Sheet1"
 NEW_FUNCTION = '''
 from xlaic.catalogue.definition import Parameter, function
-from xlaic.engine import judged_table
+from xlaic.engine import queries
 
 judged = []
 
@@ -24,11 +24,11 @@ def aicjudged(rules, add):
     return len(judged) + (add or 0.0)
 '''
 COUNTER = """
-def counted(*arguments, judge=judged_table.judge):
+def counted(*arguments, judge=queries.judge):
     judged.append(None)
     return judge(*arguments)
 
-judged_table.judge = counted
+queries.judge = counted
 """
 FIRM_RULES = """
 [[rule]]

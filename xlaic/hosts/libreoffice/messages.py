@@ -15,7 +15,7 @@ RESULT, FAILURE = b"xlaic result: ", b"xlaic failure: "
 
 def edition() -> str:
     """What both sides must share: the version, and the functions with their parameters."""
-    signatures = " ".join(function.signature for function in FUNCTIONS.values())
+    signatures = " ".join(sorted(function.signature for function in FUNCTIONS.values()))
     return f"{__version__} ({zlib.crc32(signatures.encode()):08x})"
 
 

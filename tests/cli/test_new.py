@@ -79,9 +79,9 @@ def test_more_capacity_gives_the_same_results(name):
 
 def test_for_libreoffice_an_edit_recalculates(office):
     assert main(["new", "frequency", "--for", "libreoffice"]) == 0
-    sheet, cells = shipped("frequency").places["model_unit"]
+    sheet, cells = shipped("frequency").places["model_family"]
     with office.open("frequency.xlsx") as book:
         book.write(sheet, cells.split(":")[0], "accidents")
         assert "accidents" in book.sheet("Results")["B4"]
-        book.write(sheet, cells.split(":")[0], None)
+        book.write(sheet, cells.split(":")[0], "Poisson")
         assert book.sheet("Results")["B3"] == "ALL CHECKS PASS"

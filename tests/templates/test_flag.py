@@ -31,8 +31,10 @@ def flag_findings(data, folder):
 @pytest.mark.parametrize("side", ["passing", "failing"])
 def test_example(rule, side, tmp_path):
     (name,), *inputs = csv.reader(rule[side].strip().splitlines())
-    data = Filling(name).set(**{key: value or None for key, value in inputs}).saved()
-    assert (rule["name"] in flag_findings(data, tmp_path)) == (side == "failing")
+    typed = {key: float(value) if value[-1:].isdigit() else value or None for key, value in inputs}
+    book = Filling(name).set(**typed).calc()
+    fired = flag_findings(book.data, tmp_path) if rule["name"].startswith("template-") else book["report_findings"]
+    assert (rule["name"] in fired) == (side == "failing")
 
 
 @pytest.mark.parametrize("name", NAMES)

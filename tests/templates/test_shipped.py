@@ -16,9 +16,9 @@ from xlaic.templates.build import computed, draft, fitting, samples
 
 every_template = pytest.mark.parametrize("name", NAMES)
 # All are in Excel 2016 and LibreOffice 7.4.
-FUNCTIONS = """ABS AND BETA.DIST CHOOSE COLUMNS COUNT COUNTA COUNTIF EXP GAMMA.DIST GAMMA.INV GAMMALN IF IFERROR INDEX
-INT ISBLANK ISERROR ISNUMBER LEFT LEN LN LOG10 MATCH MAX MID MIN N NA NORM.S.DIST NORM.S.INV NOT OR PI POISSON.DIST
-ROUND ROW ROWS SMALL SQRT SUBSTITUTE SUM SUMIF SUMPRODUCT TEXT TRIM CHAR COLUMN FIND ISLOGICAL ISTEXT LOWER MOD VALUE"""
+FUNCTIONS = """ABS AND CHAR CHOOSE COLUMN COLUMNS COUNT COUNTA COUNTIF EXP FIND IF IFERROR INDEX INT ISBLANK ISERROR
+ISLOGICAL ISNUMBER ISTEXT LEFT LEN LN LOG10 LOWER MATCH MAX MID MIN MOD N NA NOT OR ROUND ROW ROWS SMALL SQRT SUBSTITUTE
+SUM SUMIF SUMPRODUCT TEXT TRIM VALUE"""
 
 
 def by_address(rows):
@@ -26,10 +26,13 @@ def by_address(rows):
     return {f"{get_column_letter(column)}{row}": value for row, column, value in cells if value != ""}
 
 
-def assert_same_values(found, book):
-    for sheet, rows in book.sheets.items():
+def assert_same_values(found, book, ignoring=""):
+    """A workbook that fits is held less tightly, since the last digits of a search differ between machines."""
+    tolerance = 1e-4 if "Call" in book.sheets else 1e-8
+    for sheet in book.sheets.keys() - {ignoring}:
+        rows = book.sheets[sheet]
         filled = {address: value for address, value in found[sheet].items() if value != ""}
-        assert filled == pytest.approx(by_address(rows), rel=1e-8, abs=1e-8), sheet
+        assert filled == pytest.approx(by_address(rows), rel=tolerance, abs=1e-8), sheet
 
 
 def contents(data):
@@ -67,7 +70,7 @@ def test_file_passes_a_strict_check(name):
     ("name", "fault"),
     [
         ("compare", {"fit_n_exact": {2: None}}),
-        ("severity", {"claim_amount": {0: 90_000}}),
+        ("severity", {"claim_amount": {0: -90_000}}),
         ("frequency", {"model_label": {6: "past the room"}}),
         ("segments", {"run_n": dict.fromkeys(range(6, 12), 1900)}),
     ],
@@ -114,7 +117,7 @@ def test_libreoffice_recalculates_to_the_stored_values(name, office, tmp_path):
 def test_without_the_add_in_the_numbers_show_until_a_recalculation_says_why_not(name, bare_office):
     with bare_office.open(shipped_path(name)) as book:
         found = book.values()
-        assert_same_values(found, shipped(name))
+        assert_same_values(found, shipped(name), ignoring="Call")  # LibreOffice never keeps a stored array
         book.recalculate()
         signoff = book.sheet("Sign-off")
     assert signoff["B3"].startswith("CHECKS FAIL")

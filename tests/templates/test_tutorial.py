@@ -12,18 +12,27 @@ from xlaic.templates.capacity import TEMPLATES
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def test_tutorial_goes_from_claims_to_a_passing_workbook(tmp_path):
-    text = (DOCS / "tutorial.md").read_text("utf-8")
+def follow(page, folder):
+    text = page.read_text("utf-8")
     for name, script in re.findall(r"`(\w+\.py)`:\n\n```python\n(.*?)```", text, re.S):
-        (tmp_path / name).write_text(script, "utf-8")
+        (folder / name).write_text(script, "utf-8")
     for line in "".join(re.findall(r"```sh\n(.*?)```", text, re.S)).splitlines():
         program, *arguments = shlex.split(line)
         command = {"python": [sys.executable], "xlaic": [sys.executable, "-m", "xlaic"]}[program]
-        done = subprocess.run([*command, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        done = subprocess.run([*command, *arguments], cwd=folder, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
-    book = Stored((tmp_path / "severity-2027.xlsx").read_bytes())
+    book = Stored((folder / "severity-2027.xlsx").read_bytes())
+    assert book["data_n"] == len((folder / "claims.csv").read_text().splitlines()) - 1
+    return book
+
+
+def test_tutorial_goes_from_claims_to_a_passing_workbook(tmp_path):
+    assert follow(DOCS / "tutorial.md", tmp_path).passes
+
+
+def test_the_script_of_the_first_release_still_runs(tmp_path):
+    book = follow(Path(__file__).with_name("tutorial_0_1_0.md"), tmp_path)
     assert book.flags == {"ALL CHECKS PASS"}
-    assert book["data_n"] == len((tmp_path / "claims.csv").read_text().splitlines()) - 1
     assert book["fit_state"] == ["agrees"] * 3
 
 

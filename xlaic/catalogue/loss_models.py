@@ -161,8 +161,8 @@ def aiccurvecheck(rules: RuleBook, table: Block, *choice: Cell) -> Result:
     Parameter("records", "The records under their header row. The first column may hold references.", "range"),
     Parameter("models", "Rows of label, family, p1, p2, p3, loglik, n, k, use and reason, with no header.", "range"),
     Parameter("settings", 'Rows of a name and its values, such as "attachments" and an amount for each.', "range"),
-    Parameter("lines", 'A column with the names of the lines wanted, such as "each loglik" and "cost 1".', "range"),
-    Parameter("width", "How many cells each line is to have after its name, from 1 to 500."),
+    Parameter("lines", 'A column with the names of the lines wanted, such as "loglik" and "cost 1".', "range"),
+    Parameter("width", "How many cells each line is to have, from 1 to 500."),
     example="=AICFITREPORT(A1:D501, F2:O9, Q1:V4, X1:X40, 10)",
     returns_array=True,
 )
@@ -176,8 +176,8 @@ def aicfitreport(rules: RuleBook, records: Block, models: Block, settings: Block
     if size > _WIDEST:
         raise bad_argument(rules, "width", width, wanted)
     found = {fold(name): cells for name, cells in report(records, models, settings, size, rules).items()}
-    rows = ((to_text(line[0]), *found.get(key(line[0]), ()), *[""] * size) for line in lines)
-    return tuple(tuple(map(table_cell, row[: size + 1])) for row in rows)
+    rows = ((*found.get(key(line[0]), ()), *[""] * size) for line in lines)
+    return tuple(tuple(map(table_cell, row[:size])) for row in rows)
 
 
 # A host whose Python has no SciPy passes these on to one that has.

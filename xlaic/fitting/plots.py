@@ -21,6 +21,7 @@ Line = tuple[str, Sequence[Cell]]
 MOST_TICKS = 8
 _ROUND_NUMBERS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))  # within a decade, the finest first
 _SUFFIXES = ((1e9, "bn"), (1e6, "m"))
+_FLAT_ABOVE = 0.99
 _MARGIN = 1.0001  # so that an amount that is a round number stays inside its axis
 
 
@@ -60,7 +61,10 @@ def plot_lines(results: Results, models: Sequence[Model], points: int) -> Iterat
     amounts, survival = steps.amounts[steps.survival > 0], steps.survival[steps.survival > 0]
     if not len(amounts):
         return
-    across = axis(start or amounts[0], max(steps.amounts[-1], amounts[-1] * 1.5))
+    # With no deductible, a few tiny claims would take up half of the plot.
+    lowest = start or amounts[np.argmax(survival < _FLAT_ABOVE)]
+    across = axis(lowest, max(steps.amounts[-1], amounts[-1] * 1.5))
+    amounts, survival = amounts[amounts >= lowest], survival[amounts >= lowest]
     up = axis(survival[-1] / 2, 1.0)
     yield from _ticks("survival x", across, list(map(_amount, across.ticks)))
     yield from _ticks("survival y", up, [f"{100 * tick:.6g}%" for tick in up.ticks])

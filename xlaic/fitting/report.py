@@ -13,16 +13,14 @@ from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.phrases import described
 from xlaic.engine.rules import RuleBook
 from xlaic.fitting.candidates import Candidate, read_candidates
-from xlaic.fitting.entries import Origin
 from xlaic.fitting.layers import Layer
-from xlaic.fitting.layout import Kind, find_layout
+from xlaic.fitting.layout import NO_CHOICES, Finder, Kind, Origin
 from xlaic.fitting.plots import Line, plot_lines
 from xlaic.fitting.reading import Sample
 from xlaic.fitting.results import FAMILIES, TEST_HEADERS, Model, Options, Results
 from xlaic.losses import experience
 from xlaic.losses.curves import Loss
 from xlaic.losses.records import Bands, Claims, Counts
-from xlaic.table.addresses import address
 from xlaic.table.cells import Cell, Grid, fold, is_blank, key, to_text
 from xlaic.table.numerals import to_number
 
@@ -121,9 +119,9 @@ def _sample(records: Grid, kind: Kind, rules: RuleBook, threshold: float, net: b
         raise rules.refusal("records-missing", cause="nothing is entered under the header")
     # The header of an empty column is a leftover, which must not clash with one that was pasted beside it.
     grid = [[cell if place in in_use else None for place, cell in enumerate(header)], *body]
-    read = find_layout(grid, kind, rules, {}, origin.left).places
+    read = Finder(kind, rules, NO_CHOICES, origin).layout(grid).places
     for place in sorted(set(in_use) - {0, *read.values()}):
-        cell = address(origin.top, origin.left + place)
+        cell = origin.address(0, place)
         raise Refused([rules.report("column-not-read", origin.sheet, cell, header=described(header[place]))])
     return Sample(grid, kind, rules, threshold=threshold, net=net, origin=origin)
 
@@ -157,29 +155,30 @@ class _Listed:
         for candidate, model in zip(self.candidates, self.models, strict=True):
             cells = self._cells(candidate, model) if candidate else {}
             for name in _MODEL_LINES:
-                lines[f"each {name}"].append(cells.get(name))
+                lines[name].append(cells.get(name))
         yield from lines.items()
 
     def _cells(self, candidate: Candidate, model: Model | None) -> dict[str, Cell]:
-        cells: dict[str, Cell] = {"label": candidate.label, "reason": candidate.reason}
+        cells: dict[str, Cell] = {"listed as": candidate.label, "reason": candidate.reason}
         if candidate.family:
-            names = [parameter.name for parameter in candidate.family.parameters]
-            cells |= {"family": candidate.family.name, "parameters": ", ".join(names)}
+            cells["family"] = candidate.family.name
         if not candidate.is_used:
             return cells | {"use": "no", "state": "excluded", "remark": f"Excluded: {candidate.reason}"}
         if model is None:
             reason = self.results.not_fitted[candidate.label]
             return cells | {"use": "no", "reason": reason, "state": "not fitted", "remark": f"Not fitted: {reason}."}
-        cells |= {"use": "yes", "loglik": model.fit.loglik, "k": float(model.k), "mean": model.mean}
+        cells |= {"use": "yes", "loglik": model.fit.loglik, "estimated": float(model.k), "mean": model.mean}
+        names = [parameter.name for parameter in model.fit.family.parameters]
         for number, (value, name) in enumerate(zip(model.parameters, [*names, "ln scale"], strict=False), 1):
-            cells |= {f"p{number}": value, f"rounded p{number}": float(f"{value:.6g}"), f"name {number}": name}
+            cells |= {f"p{number}": value, f"name of p{number}": name}
         cells.update(zip(TEST_HEADERS, model.goodness, strict=True))
         return cells | {"state": _state(model), "remark": " ".join(_remarks(model))}
 
 
+# The lines are not called label and k, or `xlaic check` would take them for a second candidate table.
 _MODEL_LINES = (
-    *("label", "family", "parameters", "use", "reason", "state", "remark", "loglik", "k", "mean", *TEST_HEADERS),
-    *("p1", "p2", "p3", "rounded p1", "rounded p2", "rounded p3", "name 1", "name 2", "name 3"),
+    *("listed as", "family", "use", "reason", "state", "remark", "loglik", "estimated", "mean", *TEST_HEADERS),
+    *("p1", "p2", "p3", "name of p1", "name of p2", "name of p3"),
 )
 
 

@@ -50,6 +50,7 @@ def write_checks(
     _list(page, "Results", "output", results)
     for write in reconcile:
         write(page)
+    printed_to = page.row
     page.heading("Workings of the flag")
     page.field("Largest difference allowed in a weight", 1e-9, "weight_tolerance", format="0E+00", spans=(1, 5))
     for label, name, outcome in (("Checks that fail", "checks_failed", "FAIL"), ("Open points", "checks_open", "OPEN")):
@@ -68,6 +69,7 @@ def write_checks(
     page.field("First failure", reason, "first_failure", spans=(1, 5), lines=9)
     short = "=" + shortened("first_failure", 240)
     page.field("As shown under the flag", short, "master_reason", spans=(1, 5), lines=3)
+    page.row = printed_to
 
 
 def _list(page: Page, title: str, prefix: str, checks: Sequence[FlagCheck]) -> None:

@@ -146,7 +146,7 @@ def _report(book: TemplateBook, size: int) -> None:
     report = Report(book, "Counts", size, max(size, BANDS), settings)
     report.line("claims", "data_claims", 1)
     report.line("exposure", "data_exposure", 1)
-    report.line("each mean", "fit_mean")
+    report.line("mean", "fit_mean")
     report.line("band labels", "band_labels", BANDS)
     report.line("actual", "band_records", BANDS)
     report.block("expected_bands", {f"expected {band}": f"expected_{band}" for band in range(1, BANDS + 1)})

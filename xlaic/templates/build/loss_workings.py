@@ -13,9 +13,9 @@ from xlaic.templates.build.styles import LOGLIK, WHOLE, Style
 from xlaic.templates.build.tables import SERIAL, SPACER, SheetColumn, SheetTable, widths
 
 _MODEL_LINES = {
-    **{key: key for key in ("label", "family", "use", "reason", "state", "remark", "loglik", "k", "p1", "p2", "p3")},
-    **{f"name {number}": f"name_{number}" for number in (1, 2, 3)},
-    **{f"rounded p{number}": f"rounded_{number}" for number in (1, 2, 3)},
+    **{"listed as": "label", "estimated": "k"},
+    **{key: key for key in ("family", "use", "reason", "state", "remark", "loglik", "p1", "p2", "p3")},
+    **{f"name of p{number}": f"name_{number}" for number in (1, 2, 3)},
     **{"KS": "ks", "AD": "ad", "chi-square": "chi_square", "chi-square df": "df", "p-value": "p_value"},
 }
 # Each warning of a fit, as a check.
@@ -54,7 +54,7 @@ class Report:
         self, book: TemplateBook, sheet: str, size: int, width: int, settings: Mapping[str, Sequence[str]]
     ) -> None:
         self.size, self.width, self.rows = size, width, dict[str, int]()
-        columns = (26, *[13] * (width + 1))
+        columns = (26, *[13] * width)
         purpose = "The lines of Call, under the names that other sheets use. The models are in the order of Models."
         self.page = Page(book, "Fits", purpose, "working", columns, hidden=True)
         self._call = call = Page(book, "Call", "What xlaic is given, and returns.", "working", columns, hidden=True)
@@ -70,7 +70,7 @@ class Report:
         call.define("report_settings", area(top, LEFT, call.row - 1, LEFT + max(2, *map(len, settings.values()))))
         call.heading("The lines of AICFITREPORT")
         self._top = call.row
-        status = call.reference(area(call.row, LEFT + 2))
+        status = call.reference(area(call.row, LEFT + 1))
         self.write("status", [f'={status}&""'], "report_status")  # the one copy that keeps an error
         _write_row(call, "status", [])
         self.line("problem", "report_problem", 1)
@@ -80,18 +80,21 @@ class Report:
         self.line("records", "data_n", 1)
         self.line("fingerprint", "data_fingerprint", 1)
         for line, key in _MODEL_LINES.items():
-            self.line(f"each {line}", f"fit_{key}")
+            self.line(line, f"fit_{key}")
+        for number in (1, 2, 3):
+            cells = (self._cells(f"p{number}", place, place) for place in range(1, size + 1))
+            self.write(f"p{number} to six figures", list(map(_six_figures, cells)), f"fit_rounded_{number}")
 
     def write(self, label: str, formulas: Sequence[Value], name: str = "") -> None:
         """Write a row of Fits."""
         self.rows[label] = self.page.row
-        _write_row(self.page, label, formulas)
+        _write_row(self.page, f"The line {label}", formulas)  # with bare names, `xlaic check` would see a table
         if name:
             self.page.define(name, self._cells(label, 1, len(formulas)))
 
     def line(self, line: str, name: str = "", length: int = 0) -> None:
         """Ask for a line, and copy its first cells: by default, one for each model."""
-        cells = (area(self._call.row, LEFT + 1 + place) for place in range(1, (length or self.size) + 1))
+        cells = (area(self._call.row, LEFT + place) for place in range(1, (length or self.size) + 1))
         self.write(line, [_copy(self._call.reference(cell)) for cell in cells], name)
         _write_row(self._call, line, [])
 
@@ -117,8 +120,12 @@ class Report:
         page.define("report_lines", area(self._top, LEFT, page.row - 1))
         call = f"AICFITREPORT(records,model_inputs,report_settings,report_lines,{self.width})"
         page.put(self._top, LEFT + 1, f'{{=IF(entries_ok=1,{call},"")}}', Style("result"))
-        block = area(self._top, LEFT + 1, page.row - 1, LEFT + 1 + self.width)
+        block = area(self._top, LEFT + 1, page.row - 1, LEFT + self.width)
         page.sheet.cell(self._top, LEFT + 1).value.ref = block.replace("$", "")  # type: ignore[union-attr]
+
+
+def _six_figures(cell: str) -> str:
+    return f"=IF(AND(ABS(N({cell}))>1E-9,ABS(N({cell}))<1E+15),ROUND({cell},5-INT(LOG10(ABS({cell})))),{cell})"
 
 
 def _copy(cell: str) -> str:

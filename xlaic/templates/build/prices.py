@@ -16,7 +16,7 @@ _FIGURES = (
     ("Its standard error", AMOUNT),
     ("Experience", AMOUNT),
     ("Claims behind it", WHOLE),
-    ("Annual cost", AMOUNT),
+    ('=IF(claims_per_year="","Annual cost: needs claims a year","Annual cost")', AMOUNT),
     ("Rate on line", "0.00%"),
 )
 _PER_LOSS = '"per loss above "&' + figure("priced_above") + '&IF(TRIM(data_unit)="","",", in "&TRIM(data_unit))'
@@ -39,7 +39,7 @@ def ask_for(report: Report, layers: int) -> None:
     numbers = range(1, layers + 1)
     report.line("threshold", "priced_above", 1)
     report.line("layers", "layers_in_use", layers)
-    report.block("costs", {"each mean": "cost_mean"} | {f"cost {n}": f"cost_{n}" for n in numbers})
+    report.block("costs", {"mean": "cost_mean"} | {f"cost {n}": f"cost_{n}" for n in numbers})
     report.block("errors", {"se mean": ""} | {f"se {n}": f"se_{n}" for n in numbers})
     report.block("prices", {f"price {key}": "" for key in ("mean", *numbers)}, len(_FIGURES))
     for key in ("mean", *numbers):

@@ -1,0 +1,59 @@
+"""The workbook of a fit gives what the fit gave."""
+
+import io
+import math
+
+import numpy as np
+import openpyxl
+import pytest
+
+from tests.templates.workbooks import Stored
+from xlaic.engine.rules import load_rules
+from xlaic.errors import XlaicError
+from xlaic.fitting.reading import Sample
+from xlaic.fitting.results import Options, Results
+from xlaic.templates import fill_losses
+from xlaic.templates.fill_losses import filled_workbook
+
+RANDOM = np.random.default_rng(1)
+PAYMENTS = [("limit", "paid", "excess"), *((90.0, min(x, 90.0), 2.0) for x in RANDOM.lognormal(2, 1, 5200).tolist())]
+BANDS = [("count", "from", "to"), (60.0, 0.0, 100.0), (30.0, 100.0, 200.0), (13.0, 200.0, 400.0), (12.0, 400.0, None)]
+COUNTS = [("claims", "count"), (0.0, 900.0), (1.0, 80.0), (2.0, 15.0), (3.0, 5.0)]
+LAYERS = [*(f"10 xs {10 * number}" for number in range(6)), "unlimited xs 60"]
+
+
+@pytest.mark.parametrize(
+    ("grid", "kind", "reading", "options"),
+    [
+        (PAYMENTS, "severity", {"net": True, "threshold": 3.0}, Options(["all"], LAYERS, 5.0, 40.0, "EUR", "AICc")),
+        (BANDS, "severity", {}, Options(["Gamma, Pareto"], ["100 xs 100"], criterion="BIC")),
+        (COUNTS, "frequency", {}, Options(["all"])),
+    ],
+    ids=["claims", "bands", "counts"],
+)
+def test_it_has_the_weights_and_costs_of_the_fit_and_no_sample(grid, kind, reading, options):
+    results = Results(Sample(grid, kind, load_rules(), **reading), options)
+    book = Stored(filled_workbook(results, "mine.csv"))
+    assert book.passes, book["first_failure"]
+    assert book.weights() == pytest.approx({model.name: results.weight(model) for model in results.models})
+    for number, price in enumerate(results.prices if kind == "severity" else (), 1):
+        wanted = [price.cost, price.standard_error, price.annual_cost or ""]
+        shown = [book[f"cost_{number}_{part}"] for part in ("mixture", "se", "annual")]
+        assert shown == pytest.approx(["infinite" if value == math.inf else value for value in wanted])
+    assert len(book["claim_amount" if kind == "severity" else "count_claims"]) == len(grid) - 1
+    assert "synthetic" not in "".join(map(book.text, book.sheets)).lower()
+    assert book.check("--strict") == 0
+
+
+def test_the_users_text_stays_text():
+    results = Results(Sample(BANDS, "severity", load_rules()), Options(["Gamma"], unit="#N/A"))
+    data = filled_workbook(results, "=1+1")
+    setup = openpyxl.load_workbook(io.BytesIO(data))["Setup"]
+    assert [(cell.value, cell.data_type) for cell in (setup["C7"], setup["C8"])] == [("=1+1", "s"), ("#N/A", "s")]
+    assert Stored(data)["data_summary"].startswith("=1+1. 115 claims in #N/A")
+
+
+def test_too_many_records_are_refused(monkeypatch):
+    monkeypatch.setattr(fill_losses, "MOST_ROWS", 3)
+    with pytest.raises(XlaicError, match="takes 3 rows"):
+        filled_workbook(Results(Sample(COUNTS, "frequency", load_rules())), "mine.csv")

@@ -10,19 +10,21 @@ from xlaic.batch.calc import calculate
 
 MODEL = [f"model_{key}" for key in ("label", "family", "p1", "p2", "p3", "loglik", "n", "k", "use", "reason")]
 SHARED = ["data_name", "data_unit", "criterion", "selected_model", "selected_why", "purpose", "limitations", *MODEL]
+# The inputs that the two share are all tried in frequency, which is the quicker to compute.
 INPUTS = {
     "severity": [
-        *SHARED,
+        *("data_name", "data_unit", "selected_model", "model_p1"),
         *("amounts_are", "fit_from", "threshold", "claims_per_year", "var_level_1", "layer_attachment", "layer_limit"),
         *("claim_id", "claim_amount", "claim_deductible", "claim_limit", "claim_count"),
     ],
     "frequency": [*SHARED, "data_observation", "band_top", "count_id", "count_claims", "count_exposure", "count_alike"],
 }
 FAMILIES = {"severity": ["Exponential", "Gamma"], "frequency": ["Poisson", "Geometric"]}
+FEWEST_ROWS = {"severity": 9, "frequency": 4}  # that hold the default families
 # These are other entries that a user could mean, and rightly give other results.
 POSSIBLE = {
-    "blank": "model_family|layer_limit|claim_deductible|claim_limit",
-    "space": "model_family|claim_deductible|claim_limit",
+    "blank": "model_family|var_level_1|layer_limit|claim_deductible|claim_limit|count_id",
+    "space": "model_family|claim_deductible|claim_limit|count_id",
     "zero": "layer_attachment|claim_deductible|claim_count|count_claims|count_alike",
     "number as text": "claim_count|count_alike",
 }
@@ -31,7 +33,7 @@ POSSIBLE = {
 @pytest.mark.parametrize("name", INPUTS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_input_gives_the_clean_result_or_a_red_flag_that_names_it(name, kind):
-    filling = Filling(name).set(model_family=FAMILIES[name])
+    filling = Filling(name, models=FEWEST_ROWS[name]).set(model_family=FAMILIES[name])
     results = ("order_weight", "averaged") if name == "severity" else ("order_weight",)
     clean = filling.calc()
     cells = {}
@@ -43,11 +45,11 @@ def test_each_input_gives_the_clean_result_or_a_red_flag_that_names_it(name, kin
     while untried:  # one computation tries many inputs: those that a reason names are put right for the next
         for key, cell in cells.items():
             cell.value = careless(kind, originals[key]) if key in untried else originals[key]
-        book = Stored(calculate(filling.saved()).data)
+        book = Stored(calculate(filling.saved()).data)  # calc leaves out what would read TRUE as text
         if book.passes:
             assert [book[result] for result in results] == [pytest.approx(clean[result]) for result in results]
             return
-        assert book["master_flag"].startswith("CHECKS FAIL")
+        assert book["master_flag"].startswith("CHECKS FAIL"), untried
         reasons = book.text("Entries") + book.text("Checks")
         named = [key for key in untried if is_named(key, cells[key], reasons)]
         assert named, (book["first_failure"], untried)
@@ -58,9 +60,7 @@ def is_named(key, cell, reasons):
     """Some reasons name the model or the setting, and not the address."""
     by_words = {
         "model_family": "is not a (severity|frequency) family",
-        "model_p1": "as its p1|no chance at all",
-        "model_p2": "as its p2",
-        "model_p3": "as its p3",
+        **dict.fromkeys(("model_p1", "model_p2", "model_p3"), "as its p[123]|no chance at all"),
         "model_loglik": "was typed",
         "model_n": "was fitted on n",
         "model_k": "The k of",

@@ -26,10 +26,11 @@ LAYERS = [*(f"10 xs {10 * number}" for number in range(6)), "unlimited xs 60"]
     ("grid", "kind", "reading", "options"),
     [
         (PAYMENTS, "severity", {"net": True, "threshold": 3.0}, Options(["all"], LAYERS, 5.0, 40.0, "EUR", "AICc")),
+        ([row[:2] for row in PAYMENTS[:200]], "severity", {}, Options(["Gamma"])),
         (BANDS, "severity", {}, Options(["Gamma, Pareto"], ["100 xs 100"], criterion="BIC")),
         (COUNTS, "frequency", {}, Options(["all"])),
     ],
-    ids=["claims", "bands", "counts"],
+    ids=["claims", "no deductible", "bands", "counts"],
 )
 def test_it_has_the_weights_and_costs_of_the_fit_and_no_sample(grid, kind, reading, options):
     results = Results(Sample(grid, kind, load_rules(), **reading), options)

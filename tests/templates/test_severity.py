@@ -182,10 +182,10 @@ def test_a_steep_burr_is_priced_as_the_pareto_that_it_is_above_the_threshold(bur
 
 
 def test_typed_maxima_agree_when_rounded_or_with_a_fixed_parameter():
-    (meanlog, sdlog), top = maximum(LAWS["Lognormal"], [9, 1])
+    (meanlog, sdlog), top = maximum(LAWS["Lognormal"], [9.5, 0.9])
     (scale,), fixed_top = maximum(lambda scale: LAWS["Pareto"](3, scale), [30_000])
     models = [
-        model("Lognormal", round(meanlog, 2), round(sdlog, 2), loglik=round(top, 1), n=300),
+        model("Lognormal", round(meanlog, 2), round(sdlog, 3), loglik=round(top, 1), n=300),
         model("Pareto", 3, round(scale), loglik=fixed_top, k=1),
         model("Pareto", 3, round(scale), label="No k"),
         model("Pareto", 3, 1.5 * scale, k=1, label="Off in both"),
@@ -239,7 +239,7 @@ def test_lists_close_up_and_sign_off_describes_the_model_selected():
 def test_the_plot_puts_a_curve_where_its_labels_say_in_any_unit(scale):
     amounts = scale * (1 + np.random.default_rng(2).exponential(3, 200))
     book = fill([{"amount": x, "deductible": scale} for x in amounts.tolist()], [model("Exponential")]).calc()
-    lines = {row[1]: row[2:] for row in book.sheets["Call"]}
+    lines = {row[-1]: row[2:-1] for row in book.sheets["Call"]}
 
     def values(axis, positions):
         texts = [label for label in lines[f"survival {axis} labels"] if label.strip()]

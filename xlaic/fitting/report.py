@@ -1,4 +1,4 @@
-"""Everything that the severity and frequency workbooks show, as named lines of cells. docs/templates.md lists them."""
+"""Everything that the severity and frequency workbooks show, as named lines of cells."""
 
 import math
 from collections import defaultdict
@@ -118,7 +118,7 @@ def _sample(records: Grid, kind: Kind, rules: RuleBook, threshold: float, net: b
     if not in_use:
         raise rules.refusal("records-missing", cause="nothing is entered under the header")
     # The header of an empty column is a leftover, which must not clash with one that was pasted beside it.
-    grid = [[cell if place in in_use else None for place, cell in enumerate(header)], *body]
+    grid = [[cell if place in in_use else "unused" for place, cell in enumerate(header)], *body]
     read = Finder(kind, rules, NO_CHOICES, origin).layout(grid).places
     for place in sorted(set(in_use) - {0, *read.values()}):
         cell = origin.address(0, place)

@@ -31,8 +31,8 @@ def loss_ranking(size: int) -> Ranking:
     figures = [f"INDEX(candidate_{key},[#])" for key in ("loglik", "k", "n")]
     plain = "NA()"
     for name in CRITERIA:
-        plain = f'IF(TRIM(criterion)="{name}",{fits.plain_score(name, figures[0], figures[1], figures[2], "")},{plain})'
-    return Ranking(size, criterion="TRIM(criterion)", plain_score=plain)
+        plain = f'IF(rank_by="{name}",{fits.plain_score(name, figures[0], figures[1], figures[2], "")},{plain})'
+    return Ranking(size, criterion="rank_by", plain_score=plain)
 
 
 def as_entered(cell: str) -> str:
@@ -48,31 +48,24 @@ class Report:
     """The Call sheet, with the settings and the one array formula, and the Fits sheet, which copies its lines.
 
     LibreOffice recalculates an array formula on loading, even with no add-in, but keeps the stored value of a copy.
+    Until it has done so, no edit gets past the array, so each copy also refers to `entries_ok`.
     """
 
     def __init__(
         self, book: TemplateBook, sheet: str, size: int, width: int, settings: Mapping[str, Sequence[str]]
     ) -> None:
         self.size, self.width, self.rows = size, width, dict[str, int]()
-        columns = (26, *[13] * width)
+        columns = (26, *[13] * width, 26)
         purpose = "The lines of Call, under the names that other sheets use. The models are in the order of Models."
         self.page = Page(book, "Fits", purpose, "working", columns, hidden=True)
         self._call = call = Page(book, "Call", "What xlaic is given, and returns.", "working", columns, hidden=True)
-        call.heading("Settings")
-        top, corner = call.row, "INDEX(records,1,1)"
-        shared = {
-            "sheet": [sheet],
-            "corner": [f"=ROW({corner})", f"=COLUMN({corner})"],
-            "rank by": [as_entered("criterion")],
-        }
-        for name, formulas in (shared | dict(settings)).items():
-            _write_row(call, name, formulas)
-        call.define("report_settings", area(top, LEFT, call.row - 1, LEFT + max(2, *map(len, settings.values()))))
-        call.heading("The lines of AICFITREPORT")
+        corner = "INDEX(records,1,1)"
+        self._settings = {"sheet": [sheet], "corner": [f"=ROW({corner})", f"=COLUMN({corner})"], **settings}
+        call.heading("The lines of AICFITREPORT, with their names at the far right")
         self._top = call.row
         status = call.reference(area(call.row, LEFT + 1))
-        self.write("status", [f'={status}&""'], "report_status")  # the one copy that keeps an error
-        _write_row(call, "status", [])
+        self.write("status", [f'=IF(entries_ok=0,"",{status}&"")'], "report_status")  # the one copy that keeps an error
+        self._ask_for("status")
         self.line("problem", "report_problem", 1)
         self.line("findings", "report_findings", 1)
         for rule, name in zip(_WARNINGS, WARNED, strict=True):
@@ -96,7 +89,12 @@ class Report:
         """Ask for a line, and copy its first cells: by default, one for each model."""
         cells = (area(self._call.row, LEFT + place) for place in range(1, (length or self.size) + 1))
         self.write(line, [_copy(self._call.reference(cell)) for cell in cells], name)
-        _write_row(self._call, line, [])
+        self._ask_for(line)
+
+    def _ask_for(self, line: str) -> None:
+        """The names stand to the right of their lines. At the left, `xlaic check` would take them for headers."""
+        self._call.put(self._call.row, LEFT + self.width + 1, line, Style("label"))
+        self._call.advance()
 
     def block(self, name: str, lines: Mapping[str, str], length: int = 0) -> None:
         """Ask for several lines, each with its own name or none, and name them together."""
@@ -115,13 +113,21 @@ class Report:
         return area(self.rows[line], LEFT + first, None, LEFT + last if last > first else None)
 
     def call(self) -> None:
-        """Write the one array formula that fills all the lines asked for."""
+        """Write the one array formula that fills all the lines asked for, and under it the settings."""
         page = self._call
-        page.define("report_lines", area(self._top, LEFT, page.row - 1))
+        page.define("report_lines", area(self._top, LEFT + self.width + 1, page.row - 1))
         call = f"AICFITREPORT(records,model_inputs,report_settings,report_lines,{self.width})"
         page.put(self._top, LEFT + 1, f'{{=IF(entries_ok=1,{call},"")}}', Style("result"))
         block = area(self._top, LEFT + 1, page.row - 1, LEFT + self.width)
         page.sheet.cell(self._top, LEFT + 1).value.ref = block.replace("$", "")  # type: ignore[union-attr]
+        page.heading("Settings")
+        top = page.row
+        for name, formulas in self._settings.items():
+            _write_row(page, name, formulas)
+        # It comes last, or `xlaic check` would take it for the header of a column of scores.
+        page.define("rank_by", area(page.row, LEFT + 1))
+        _write_row(page, "rank by", ['=IF(entries_ok=0,"AIC",TRIM(criterion))'])
+        page.define("report_settings", area(top, LEFT, page.row - 1, LEFT + max(map(len, self._settings.values()))))
 
 
 def _six_figures(cell: str) -> str:
@@ -130,7 +136,7 @@ def _six_figures(cell: str) -> str:
 
 def _copy(cell: str) -> str:
     """In LibreOffice, a text in an add-in's array equals no other text until it has been joined to one."""
-    return f'=IF(ISNUMBER({cell}),{cell},IFERROR({cell}&"",""))'
+    return f'=IF(entries_ok=0,"",IF(ISNUMBER({cell}),{cell},IFERROR({cell}&"","")))'
 
 
 def _write_row(page: Page, label: str, formulas: Sequence[Value]) -> None:
@@ -186,7 +192,7 @@ def write_loss_checks(
         ("Setup", "setup_faults"): [*setup, *signoff.REQUIREMENTS],
         ("Models", "model_faults"): MODEL_REQUIREMENTS,
     }
-    write_entries(page.book, groups, hidden=True)
+    write_entries(page.book, groups, others=["records"], hidden=True)
     entries = [
         messages_check("Setup is complete and in range", "setup_faults", lines=2),
         messages_check("Each entry on Models is of the right kind", "model_faults", lines=2),
@@ -199,9 +205,9 @@ def write_loss_checks(
             f'"Something is entered just right of the shaded columns of the {items}, and would be left out."',
         ),
     ]
-    sound = ",".join(check.test for check in (READABLE_CHECK, *entries))
+    sound = ",".join(check.test for check in entries)
     page.heading("Whether xlaic is asked to fit")
-    page.field("Entries pass (1 if so)", f"=IFERROR(IF(AND({sound}),1,0),0)", "entries_ok")
+    page.field("Entries pass (1 if so)", f"=IFERROR(IF(AND(inputs_readable=1,{sound}),1,0),0)", "entries_ok")
     fitted = FlagCheck(
         f"xlaic can use all the {items} and every model",
         'AND(report_status<>"refused",report_status<>"")',
@@ -214,5 +220,5 @@ def write_loss_checks(
         for title, name in zip(_WARNINGS.values(), WARNED, strict=True)
     ]
     stops, _, reconciles = ranking.checks()  # the basis is declared by construction
-    outputs = [stops, reconciles, *warnings, *results, signoff.SELECTION_CHECK]
+    outputs = [stops, reconciles, *warnings, *results, *once_readable([signoff.SELECTION_CHECK])]
     write_checks(page.book, [READABLE_CHECK, *once_readable(entries), fitted], outputs)

@@ -63,16 +63,27 @@ def valid_rows(prefix: str, columns: Sequence[SheetColumn]) -> list[Requirement]
 
 
 def write_entries(
-    book: TemplateBook, groups: Mapping[tuple[str, str], Sequence[Requirement]], *, hidden: bool = False
+    book: TemplateBook,
+    groups: Mapping[tuple[str, str], Sequence[Requirement]],
+    *,
+    others: Sequence[str] = (),
+    hidden: bool = False,
 ) -> None:
-    """Write the sheet. Each group has a heading, and a name for its messages, which are "" when all is well."""
+    """Write the sheet. Each group has a heading, and a name for its messages, which are "" when all is well.
+
+    `others` name the inputs that are checked elsewhere.
+    """
     purpose = "What each input must hold, and the first cell that does not. Mend the topmost first."
     page = Page(book, "Entries", purpose, "working", list(_HEADERS.values()), hidden=hidden)
     first = [each for group in groups.values() for each in group if each.first]
     columns = [each.name for each in first if ":" in _place(book, each.name)[1]]
     unreadable = [each._replace(fault=f"{each.fault}+{_is_logical(each.name, columns)}") for each in first]
     _write_group(page, "TRUE, FALSE and error values", "unreadable_faults", unreadable)
-    page.field("None found (1 if so)", f"=IF({texts_in('unreadable_faults')}=0,1,0)", "inputs_readable")
+    # LibreOffice passes no edit through an array formula that it has not worked out since loading. This count does.
+    names = dict.fromkeys([*(each.name for group in groups.values() for each in group), *others])
+    page.field("Inputs filled in", f"=COUNTA({','.join(names)})", "inputs_filled")
+    readable = f"=IF(AND(inputs_filled>=0,{texts_in('unreadable_faults')}=0),1,0)"
+    page.field("None found (1 if so)", readable, "inputs_readable")
     for (heading, name), group in groups.items():
         _write_group(page, heading, name, [each for each in group if not each.first])
     printed_to = page.row

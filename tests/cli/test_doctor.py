@@ -60,7 +60,7 @@ def test_a_sound_installation_and_a_removed_one_have_no_problem(user):
 
 
 def test_an_add_in_from_another_version(user, monkeypatch):
-    monkeypatch.delitem(FUNCTIONS, "EVTEXT")
+    monkeypatch.setitem(FUNCTIONS, "AICOLD", FUNCTIONS["EVTEXT"]._replace(name="AICOLD"))
     build(user.addin, overwrite=True)
     assert "another version" in problem(user)
 

@@ -64,6 +64,12 @@ def random_book(generator):
         ],
         f"G1:N{last}": f"{{=AICTABLE({table()}{criterion()})}}",
         f"P1:P{last - 1}": f"{{=AICWEIGHT('The fits'!A2:A{last},{table()})*100}}",
+        "R1": [["model", "AIC", "p1", "p2"], ["Gamma", 100, 2, "=Mean/2"], ["Weibull", 101, 1.4, "=Mean"]],
+        "A13": [
+            ["=AICLAYER(500,1000,R1:U3)", '=AICSURVIVAL(Mean,R1:U3,"Gamma")', "=AICQUANTILE(0.9,R1:U3)"],
+            ["=AICCURVECHECK(R1:U3)", "=AICFITCHECK(Claims)"],
+            ['=INDEX(AICFIT(Claims,"Gamma"),2,3)', "=INDEX(AICFITCOUNTS('The fits'!C2:C4),2,3)"],
+        ],
         "A8": [
             [f'=AICAVERAGE("estimate",{table()})', f'=AICAVERAGESE("estimate","error",{table()})'],
             [f'=AICIMPORTANCE("age",{table()})', "=AICFINGERPRINT(Claims)"],

@@ -137,3 +137,22 @@ def test_qq_points_of_a_perfect_sample_lie_on_the_diagonal():
 def test_amounts_that_hardly_differ_are_refused():
     with pytest.raises(xlaic.Refused, match="hardly differ"):
         xlaic.fit_severity(1000 + np.arange(10) * 1e-6)
+
+
+def test_a_tail_that_the_model_does_not_expect_keeps_its_own_band():
+    edges = [0, 25, 50, 100, 150, 250, 500, 1000, 1500, 2500, 4000]
+    counts = [30, 31, 57, 42, 65, 84, 45, 10, 11, 3]  # actuar's gdental
+    model = xlaic.fit_severity({"from": edges[:-1], "to": edges[1:], "count": counts}, "Exponential").best
+    expected = -378 * np.diff(stats.expon(scale=model.mean).sf([*edges[:9], np.inf]))
+    pearson = stats.chisquare([*counts[:8], 14], expected, ddof=1)
+    assert (model.goodness.chi_square, model.rejected) == (pytest.approx(pearson.statistic, rel=0.03), True)
+
+
+def test_a_standard_error_on_a_flat_ridge_does_not_depend_on_rounding():
+    amounts = (1000 * (1 + np.random.default_rng(21).pareto(1.5, 3000))).round(2)
+    errors = []
+    for unit in (1, 1.0000001, 7.3):
+        claims = {"amount": amounts * unit, "deductible": [1000 * unit] * 3000}
+        layer = f"{50000 * unit:.5f} xs {50000 * unit:.5f}"
+        errors.append(xlaic.fit_severity(claims, "Weibull", [layer]).prices[layer].standard_error / unit)
+    assert errors == pytest.approx([errors[0]] * 3, rel=0.01)

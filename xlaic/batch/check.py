@@ -1,13 +1,12 @@
 """Checking one file: read it, find its tables, judge them."""
 
-import os
-import stat
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from xlaic.batch.files import WORKBOOKS, contents, failures_reported
 from xlaic.batch.outcome import FileReport, Request, TableReport
 from xlaic.detection import Found, find_tables, read_range
-from xlaic.engine.findings import Finding
+from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.phrases import names
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.engine.verdict import judge
@@ -16,47 +15,25 @@ from xlaic.statistics import CRITERIA, Criterion
 from xlaic.table.addresses import column_letters
 from xlaic.table.candidates import Event, Table
 from xlaic.table.vocabulary import header_key
-from xlaic.workbook.limits import MAX_UNPACKED_BYTES
 from xlaic.workbook.sheet import Sheet
 
 if TYPE_CHECKING:
     from xlaic.formulas.verification import Verification
-
-WORKBOOKS = (".xlsx", ".xlsm", ".xltx", ".xltm", ".xlsb", ".xls", ".ods")
-TEXTS = (".csv", ".tsv")
 
 
 def check_file(path: str, request: Request) -> FileReport:
     """The report on one file. A file that cannot be read gives a report too, so that it does not stop the rest."""
     rules, digest = load_rules(request.rules_files), None
     try:
-        data = _contents(path)
-        if request.hashes:
-            from hashlib import sha256
+        with failures_reported("checked"):
+            data = contents(path)
+            if request.hashes:
+                from hashlib import sha256
 
-            digest = sha256(data).hexdigest()
-        return FileReport(path, digest, None, *_check(path, data, request, rules))
-    except UnreadableFile as error:
-        cause = str(error)
-    except OSError as error:
-        cause = f"The file cannot be read: {error.strerror or error}."
-    except MemoryError:
-        cause = "There is not enough memory to read the file."
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in a compiled reader is no Exception
-        cause = f"The file could not be checked ({type(error).__name__}: {error})."
-    return FileReport(path, digest, cause)
-
-
-def _contents(path: str) -> bytes:
-    about = os.stat(path)
-    if not stat.S_ISREG(about.st_mode):
-        raise UnreadableFile("This is not an ordinary file.")
-    if about.st_size > MAX_UNPACKED_BYTES:
-        raise UnreadableFile(f"The file has {about.st_size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}.")
-    with open(path, "rb", buffering=0) as file:
-        return file.read()
+                digest = sha256(data).hexdigest()
+            return FileReport(path, digest, None, *_check(path, data, request, rules))
+    except (UnreadableFile, Refused) as error:
+        return FileReport(path, digest, str(error))
 
 
 def _sheets(path: str, data: bytes, request: Request, rules: RuleBook) -> list[Sheet]:

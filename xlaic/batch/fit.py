@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from xlaic.batch.check import WORKBOOKS, _contents
+from xlaic.batch.files import WORKBOOKS, contents, failures_reported
 from xlaic.engine.phrases import listed, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.wording import counted
@@ -43,13 +43,9 @@ class FitReport(NamedTuple):
 def fit_file(source: Source, options: Options, rules: RuleBook, progress: Callable[[str], object]) -> FitReport:
     """Raises `UnreadableFile` or `Refused`. `progress` is told of each step begun."""
     progress("Reading the records")
-    try:
-        data = _contents(source.path)
+    with failures_reported("read"):
+        data = contents(source.path)
         sample, sheet_name, reading = _read(data, source, rules)
-    except OSError as error:
-        raise UnreadableFile(f"The file cannot be read: {error.strerror or error}.") from error
-    except MemoryError:
-        raise UnreadableFile("There is not enough memory to read the file.") from None
     results = Results(sample, options, lambda family: progress(f"Fitting {family}"))
     return FitReport(source.path, sha256(data).hexdigest(), sheet_name, reading, results)
 

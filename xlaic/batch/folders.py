@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from xlaic.batch.check import TEXTS, WORKBOOKS, check_file
+from xlaic.batch.check import check_file
+from xlaic.batch.files import TEXTS, WORKBOOKS
 from xlaic.batch.outcome import FileReport, Request
 
 _LOCK_FILES = ("~$", ".~lock.", "._")  # left by Excel, LibreOffice and macOS

@@ -103,7 +103,8 @@ class Fitter:
         heights = rough.heights[proper]
         _, distinct = np.unique(np.round(n * (heights.max() - heights), 3), return_index=True)
         chosen = [proper[place] for place in distinct if heights[place] > heights.max() - _WORTH_POLISHING]
-        peaks = search.resume(self._objective(family, self._fine), rough, chosen, max(1e-8 / n, 1e-14))
+        fine = self._objective(family, self._fine)
+        peaks = search.refined(fine, search.resume(fine, rough, chosen, max(1e-8 / n, 1e-14)))
         proper = self._proper(family, peaks)
         if not proper:
             return [], True

@@ -146,7 +146,8 @@ def _test_counts(counts: Counts, fit: Fit) -> Goodness:
 
 def _pearson(actual: Array, chances: Array, weights: Array, fit: Fit) -> Goodness:
     """`chances` has an entry for each of the fit's nearby parameters, each kind of record and each band."""
-    starts = _merged(weights @ chances[0])
+    # A band with twice the least number of records is kept too, or a model could hide a tail that it does not expect.
+    starts = _merged(np.maximum(weights @ chances[0], actual / 2))
     actual, chances = np.add.reduceat(actual, starts)[:-1], np.add.reduceat(chances, starts, axis=2)[..., :-1]
     if not len(actual):
         return Goodness()

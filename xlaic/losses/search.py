@@ -15,6 +15,7 @@ Objective = Callable[[Array], Array]
 _MOST_STEPS = 200
 _PROBE = 5e-4  # the step of a difference, as a share of the distance over which the objective falls by a half
 _LONGEST_AXIS = 4.0
+_LONGEST_AXIS_AT_PEAK = 40.0  # shorter probes along a nearly flat ridge measure little but rounding
 # Each trial is a Newton step held within a radius, times a multiple. Long ones run down a ridge quickly.
 _RADII = np.array([1e3, 2.0, 2.0, 2.0, 0.5, 0.1, 1e-2, 1e-3, 1e-5, 2.0])[:, None]
 _MULTIPLES = np.array([1.0, 1.0, 2.5, 0.4, 1.0, 1.0, 1.0, 1.0, 1.0, 0.1])[:, None]
@@ -47,7 +48,9 @@ def _climb(objective: Objective, points: Array, axes: Array, curvatures: Array, 
         if not len(active):
             break
         here = points[active]
-        slopes, bends, new_axes, measured = _measure(objective, here, heights[active], axes[active], curvatures[active])
+        lengths = probe_lengths(curvatures[active])
+        slopes, bends, new_axes, measured = _measure(objective, here, heights[active], axes[active], lengths)
+        bends[~measured] = 1e4 * np.maximum(np.abs(curvatures[active][~measured]), 1)  # for shorter probes next
         axes[active], curvatures[active] = new_axes, bends
         steps = slopes[:, None] / (np.abs(bends[:, None]) + np.abs(slopes[:, None]) / _RADII + 1e-300)
         trials = here[:, None] + np.clip(_MULTIPLES * steps, -_LONGEST_STEP, _LONGEST_STEP) @ new_axes
@@ -60,16 +63,23 @@ def _climb(objective: Objective, points: Array, axes: Array, curvatures: Array, 
     return Peaks(points, heights, axes, curvatures)
 
 
-def probe_lengths(curvatures: Array) -> Array:
-    return _PROBE / np.sqrt(np.maximum(np.abs(curvatures), _LONGEST_AXIS**-2))
+def refined(objective: Objective, peaks: Peaks) -> Peaks:
+    """The same peaks, with their curvature measured well enough for standard errors."""
+    lengths = probe_lengths(peaks.curvatures, _LONGEST_AXIS_AT_PEAK)
+    _, bends, axes, measured = _measure(objective, peaks.points, peaks.heights, peaks.axes, lengths)
+    axes[~measured], bends[~measured] = peaks.axes[~measured], peaks.curvatures[~measured]
+    return peaks._replace(axes=axes, curvatures=bends)
+
+
+def probe_lengths(curvatures: Array, longest_axis: float = _LONGEST_AXIS) -> Array:
+    return _PROBE / np.sqrt(np.maximum(np.abs(curvatures), longest_axis**-2))
 
 
 def _measure(
-    objective: Objective, points: Array, heights: Array, axes: Array, curvatures: Array
+    objective: Objective, points: Array, heights: Array, axes: Array, lengths: Array
 ) -> tuple[Array, Array, Array, Array]:
     """The slopes and curvatures along the new axes, those axes, and whether every probe was inside the domain."""
     size = points.shape[1]
-    lengths = probe_lengths(curvatures)
     offsets = _directions(size) @ (axes * lengths[:, :, None])
     values = objective(points[:, None] + np.concatenate([offsets, -offsets], axis=1)) - heights[:, None]
     measured = np.isfinite(values).all(axis=1)
@@ -81,7 +91,6 @@ def _measure(
         hessian[:, i, j] = hessian[:, j, i] = (falls[:, place] - falls[:, i] - falls[:, j]) / 2
     bends, turn = np.linalg.eigh(hessian / (lengths[:, :, None] * lengths[:, None, :]))
     slopes = ((ahead - behind)[:, None, :size] / (2 * lengths[:, None]) @ turn)[:, 0]
-    bends[~measured] = 1e4 * np.maximum(np.abs(curvatures[~measured]), 1)  # so that the next probes are shorter
     return slopes, bends, turn.transpose(0, 2, 1) @ axes, measured
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from xlaic.engine import wording
 from xlaic.engine.findings import Finding
+from xlaic.engine.phrases import listed
 from xlaic.fitting.results import Model, Price, Results
 from xlaic.losses import experience
 from xlaic.losses.curves import Loss
@@ -156,8 +157,11 @@ def _tails(results: Results) -> Table:
     header = ["model", "mean", *(f"{name} {100 * level:g}%" for level in LEVELS for name in ("VaR", "TVaR"))]
     rows = [row(model.name, model.mean, model.curve) for model in results.ranking if model.curve]
     note = "These describe one ground-up loss with no limit, and not a year's total."
-    if math.isinf(results.mean):
-        note += " One model with an infinite mean makes the mixture's infinite, however small its weight."
+    if endless := [model.name for model in results.ranking if math.isinf(model.mean)]:
+        note += (
+            " One infinite mean makes the mixture's infinite, however small its weight. "
+            f"If you judge such a tail impossible, use --families to leave out {listed(endless)}."
+        )
     summary = [row(_MIXTURE, results.mean, results.mixture)]
     return Table(f"Mean, VaR and TVaR {_per_loss(results)}", header, rows, summary, note)
 

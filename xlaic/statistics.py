@@ -85,7 +85,7 @@ def evidence_ratio(numerator_score: float, denominator_score: float) -> float:
         return math.inf
 
 
-class Place(NamedTuple):
+class Standing(NamedTuple):
     """A model's place in the ranking of its set."""
 
     model: int
@@ -94,10 +94,10 @@ class Place(NamedTuple):
     in_confidence_set: bool
 
 
-def ranking(scores: Sequence[float], level: float = 0.95) -> list[Place]:
+def ranking(scores: Sequence[float], level: float = 0.95) -> list[Standing]:
     """Best first. The confidence set is the shortest such list whose weights reach `level`, with ties at its edge."""
     shares = weights(deltas(scores))
-    places: list[Place] = []
+    places: list[Standing] = []
     total, rank, inside, leader = 0.0, 0, True, math.nan
     for position, model in enumerate(sorted(range(len(scores)), key=scores.__getitem__), 1):
         # Scores that are equal on paper can differ in their last binary digits.
@@ -105,7 +105,7 @@ def ranking(scores: Sequence[float], level: float = 0.95) -> list[Place]:
             leader, rank = scores[model], position
             inside = position == 1 or level >= 1 or total < level - 1e-12
         total += shares[model]
-        places.append(Place(model, rank, min(total, 1.0), inside))
+        places.append(Standing(model, rank, min(total, 1.0), inside))
     return places
 
 

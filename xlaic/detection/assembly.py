@@ -8,7 +8,7 @@ from xlaic.detection.draft import Draft, Found
 from xlaic.detection.headers import Header, Heading, sample_rows
 from xlaic.detection.labels import are_statistics, complete_labels, drop_continuations, label_heading
 from xlaic.detection.loose_headers import is_vague
-from xlaic.detection.non_model_rows import Layout
+from xlaic.detection.non_model_rows import KeyColumns
 from xlaic.detection.own_reports import keep_refusals
 from xlaic.detection.partitions import Partition
 from xlaic.detection.roles import choose_criterion, score_by_deltas, settle_roles
@@ -82,10 +82,10 @@ def _is_comparison(
     return label is not None or has_more_figures or (has_terms and scored[0].role in CRITERIA)
 
 
-def _layout(header: Header, label: Heading | None, ranking: list[Heading]) -> Layout:
+def _layout(header: Header, label: Heading | None, ranking: list[Heading]) -> KeyColumns:
     last = next(h.position for h in reversed(header.headings) if h is label or h.role != "other")
     numbers = [heading for heading in header.having(*NUMBER_ROLES - RESULT_ROLES) if heading is not label]
-    return Layout(
+    return KeyColumns(
         [heading.position for heading in header.headings if heading.position <= last],
         label.position if label else None,
         [heading.position for heading in ranking],

@@ -10,7 +10,7 @@ from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from xlaic.detection.loose_headers import is_vague
-from xlaic.detection.non_model_rows import Layout, RowTests
+from xlaic.detection.non_model_rows import KeyColumns, RowTests
 from xlaic.detection.view import SAMPLE, View
 
 _MOST_SUMMARIES = 8  # rows at the foot of a run of models
@@ -31,7 +31,7 @@ class Body(NamedTuple):
 class BodyReader:
     """Takes whole runs of scored rows at a time, so that a long plain table costs next to nothing."""
 
-    def __init__(self, view: View, layout: Layout, start: int, stop: int) -> None:
+    def __init__(self, view: View, layout: KeyColumns, start: int, stop: int) -> None:
         self.view, self.layout, self.start, self.stop = view, layout, start, stop
         self.rows = RowTests(view, layout)
         self.runs: list[range] = []

@@ -29,7 +29,7 @@ _NEARLY_ALL = 0.8  # a column that misses k in more rows, and in several, is a c
 _ROUNDS = 20  # in which the n of a score per observation settles, since a penalty hardly depends on it
 
 
-class Fit(NamedTuple):
+class ModelFigures(NamedTuple):
     """One model's figures. Its penalty is what its score has beyond the deviance, which here is -2 loglik."""
 
     score: float
@@ -59,13 +59,15 @@ class _Trial(NamedTuple):
     scale: float | None  # None for a score per observation
 
 
-def fits_of(score: Column, fit: Column, factor: float, counts: Sequence[float]) -> list[Fit]:
+def fits_of(score: Column, fit: Column, factor: float, counts: Sequence[float]) -> list[ModelFigures]:
     """The first rows' figures. `fit` is AIC, or gives the log-likelihood when multiplied by `factor`."""
     fits = []
     for stated, cell, k in zip(score.numbers, fit.cells[:TRIAL_ROWS], counts, strict=False):
         value = fit.number(cell)
         deviance = -2 * factor * value - (2 * k if fit.role == "AIC" else 0)
-        fits.append(Fit(stated, deviance, 2 * abs(factor) * rounding(value) if math.isfinite(value) else 0.0, k))
+        fits.append(
+            ModelFigures(stated, deviance, 2 * abs(factor) * rounding(value) if math.isfinite(value) else 0.0, k)
+        )
     return fits
 
 
@@ -195,7 +197,7 @@ def _is_no_chance(trial: _Trial, following: list[float], rows: int, is_n_free: b
     return share == 1 or k_is_headed or (k_varies and has_few_faults and not is_index)
 
 
-def _likeliest_n(criterion: Criterion, fits: Sequence[Fit], scale: float) -> float:
+def _likeliest_n(criterion: Criterion, fits: Sequence[ModelFigures], scale: float) -> float:
     """The least whole n from which as many scores follow as from any."""
     if not criterion.needs_n:
         return 1.0
@@ -205,7 +207,7 @@ def _likeliest_n(criterion: Criterion, fits: Sequence[Fit], scale: float) -> flo
     return float(math.ceil(n)) if math.isfinite(n) else math.nan
 
 
-def _divisor(criterion: Criterion, fit: Fit) -> float:
+def _divisor(criterion: Criterion, fit: ModelFigures) -> float:
     """The n by which this score was divided, if it is per observation; else NaN."""
     n = float(FEWEST_RECORDS**2)
     for _ in range(_ROUNDS):

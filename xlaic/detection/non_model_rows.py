@@ -24,7 +24,7 @@ _OUT_OF_SCALE = 3  # a number this many times above or below every score is a se
 Summary = Callable[[list[float]], float]
 
 
-class Layout(NamedTuple):
+class KeyColumns(NamedTuple):
     """The columns by which rows are told apart."""
 
     columns: Sequence[int]  # up to the last known one; further right are comments
@@ -37,7 +37,7 @@ class Layout(NamedTuple):
 class RowTests:
     """Questions about single rows under a header."""
 
-    def __init__(self, view: View, layout: Layout) -> None:
+    def __init__(self, view: View, layout: KeyColumns) -> None:
         self.view, self.layout = view, layout
 
     def filled(self, row: int) -> list[int]:

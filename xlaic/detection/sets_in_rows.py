@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from xlaic.detection.body import BodyReader
 from xlaic.detection.draft import Found
 from xlaic.detection.headers import Header, sample_rows
-from xlaic.detection.non_model_rows import Layout
+from xlaic.detection.non_model_rows import KeyColumns
 from xlaic.detection.view import View
 from xlaic.statistics import CRITERIA
 from xlaic.table.addresses import Area
@@ -42,7 +42,7 @@ def table_for_each_row(view: View, blocks: list[Header], stop: int) -> Iterator[
     header, scores = blocks[0], [block.having(*CRITERIA)[0] for block in blocks]
     positions = [heading.position for heading in scores]
     label = None if header.left in positions else header.left
-    layout = Layout(sorted({header.left, *positions}), label, positions, positions)
+    layout = KeyColumns(sorted({header.left, *positions}), label, positions, positions)
     meanings = [Meaning("model"), scores[0].meaning, Meaning("set")]
     for row in BodyReader(view, layout, header.bottom + 1, stop).read().rows:
         name = "" if label is None else view.text(row, label)

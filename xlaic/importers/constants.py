@@ -5,14 +5,14 @@ from typing import Any
 
 from xlaic.engine.rules import load_rules
 from xlaic.errors import XlaicError
-from xlaic.importers.fit import Fit
+from xlaic.importers.fit import ImportedFit
 from xlaic.importers.fit_table import Row
 from xlaic.importers.rows import add_remark
 
 _UNSEEN_GAP = 0.002  # between two scores: it moves no weight by more than 0.0003
 
 
-def settle_constants(rows: Mapping[Any, Row], unsettled: Mapping[Any, Fit]) -> None:
+def settle_constants(rows: Mapping[Any, Row], unsettled: Mapping[Any, ImportedFit]) -> None:
     """Ask for k if the weights depend on it. `unsettled` holds the fits for which the caller has not declared it."""
     vocabulary = load_rules().vocabulary
     used = [label for label, row in rows.items() if vocabulary.value("use", row.get("use")) != "no"]
@@ -32,7 +32,7 @@ def settle_constants(rows: Mapping[Any, Row], unsettled: Mapping[Any, Fit]) -> N
         add_remark(row, f"k leaves out {constants}")
 
 
-def _question(doubtful: Mapping[Any, Fit]) -> XlaicError:
+def _question(doubtful: Mapping[Any, ImportedFit]) -> XlaicError:
     handed = "; ".join(f'"{label}" was handed {" and ".join(fit.constants)}' for label, fit in doubtful.items())
     if_fixed = {label: fit.k for label, fit in doubtful.items()}
     if_estimated = {label: fit.k + len(fit.constants) for label, fit in doubtful.items()}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Vector = NDArray[np.float64]
 
 
-class Origin(NamedTuple):
+class RecordClues(NamedTuple):
     """What a fit knows of its records besides their response."""
 
     labels: Any = None  # a pandas Index without duplicates
@@ -22,7 +22,7 @@ class Origin(NamedTuple):
     source_names: Set[str] = frozenset()
     used_names: Set[str] = frozenset()  # the columns of `source` that the formula names
 
-    def keeping(self, rows: NDArray[np.bool_]) -> "Origin":
+    def keeping(self, rows: NDArray[np.bool_]) -> "RecordClues":
         if rows.all():
             return self
         return self._replace(
@@ -41,7 +41,7 @@ class Origin(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fit:
+class ImportedFit:
     """The vectors have one entry for each row that carries weight."""
 
     loglik: float | None
@@ -58,7 +58,7 @@ class Fit:
     trials: Vector | None = None
     lower: Vector | None = None  # with `upper`: what is known of each amount, when some are not known exactly
     upper: Vector | None = None
-    origin: Origin = Origin()  # noqa: RUF009
+    origin: RecordClues = RecordClues()  # noqa: RUF009
     terms: tuple[str, ...] = ()
     design: Vector | None = None  # the fixed effects of a REML fit, which are part of its data
     remarks: str = ""
@@ -70,13 +70,13 @@ class Fit:
             return None
         return np.round(self.frequencies)
 
-    def given(self, name: str, value: float) -> "Fit":
+    def given(self, name: str, value: float) -> "ImportedFit":
         return replace(self, constants=(*self.constants, f"{name} = {value:.10g}"))
 
-    def short_of_maximum(self, advice: str) -> "Fit":
+    def short_of_maximum(self, advice: str) -> "ImportedFit":
         return replace(self, converged=False).noting(f"other estimates fit the data better: {advice}")
 
-    def noting(self, remark: str) -> "Fit":
+    def noting(self, remark: str) -> "ImportedFit":
         return replace(self, remarks=f"{self.remarks}; {remark}" if self.remarks else remark)
 
 

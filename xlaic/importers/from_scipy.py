@@ -12,7 +12,7 @@ import scipy  # type: ignore[import-untyped]
 from scipy import stats
 
 from xlaic.errors import XlaicError
-from xlaic.importers.fit import Fit, Origin, Vector, is_whole, type_name
+from xlaic.importers.fit import ImportedFit, RecordClues, Vector, is_whole, type_name
 from xlaic.importers.maximum import SHORTFALL, search
 
 Parameters = dict[str, float]
@@ -42,7 +42,7 @@ class _Likelihood:
         return -math.inf if math.isnan(total) else float(total)
 
 
-def read_scipy(thing: Any, *more: Any) -> Fit:
+def read_scipy(thing: Any, *more: Any) -> ImportedFit:
     """`(distribution, data)` or a result of `stats.fit`, and then perhaps the names of the fixed parameters."""
     if type_name(thing) == "scipy.FitResult" and len(more) < 2:
         return _read(thing._dist(*thing.params), thing._data, *more)
@@ -54,7 +54,7 @@ def read_scipy(thing: Any, *more: Any) -> Fit:
     )
 
 
-def _read(frozen: Any, data: Any, fixed: Iterable[str] | None = None) -> Fit:
+def _read(frozen: Any, data: Any, fixed: Iterable[str] | None = None) -> ImportedFit:
     family = frozen.dist
     lower, upper = _bounds(data)
     loglik = _Likelihood(family, lower, upper)
@@ -73,7 +73,7 @@ def _read(frozen: Any, data: Any, fixed: Iterable[str] | None = None) -> Fit:
         gain = _best_nearby(free, parameters, loglik) - value if math.isfinite(value) else 0
     if not is_stated and _AT_PEAK < gain <= SHORTFALL:
         raise _question(f"each of {', '.join(free)}", fixed)
-    fit = Fit(
+    fit = ImportedFit(
         loglik=value,
         k=len(free),
         values=np.where(upper == np.inf, lower, upper),
@@ -90,12 +90,12 @@ def _read(frozen: Any, data: Any, fixed: Iterable[str] | None = None) -> Fit:
     return fit
 
 
-def _origin(data: Any) -> Origin:
+def _origin(data: Any) -> RecordClues:
     labels = getattr(data, "index", None)
     if labels is None or not getattr(labels, "is_unique", False):
-        return Origin()
+        return RecordClues()
     is_labelled = not np.array_equal(labels, np.arange(len(labels)))
-    return Origin(labels, is_labelled, response_name=getattr(data, "name", None))
+    return RecordClues(labels, is_labelled, response_name=getattr(data, "name", None))
 
 
 def _bounds(data: Any) -> tuple[Vector, Vector]:

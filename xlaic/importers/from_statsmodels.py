@@ -15,7 +15,7 @@ import statsmodels  # type: ignore[import-untyped]
 from scipy import special  # type: ignore[import-untyped]
 
 from xlaic.errors import XlaicError
-from xlaic.importers.fit import Fit, Vector, is_whole, type_name
+from xlaic.importers.fit import ImportedFit, Vector, is_whole, type_name
 from xlaic.importers.likelihoods import Means, with_amounts, with_counts
 from xlaic.importers.maximum import SHORTFALL, Derivatives, Regression, search
 from xlaic.importers.statsmodels_counts import highest_point
@@ -30,7 +30,7 @@ _VARIANCE_LIMIT_GAP = 0.5  # how far below a variance of 0 statsmodels may stop,
 _POWERS = {"Gaussian": 0, "Gamma": 2, "InverseGaussian": 3, "Poisson": 1}
 
 
-def read_statsmodels(wrapper: Any) -> Fit:
+def read_statsmodels(wrapper: Any) -> ImportedFit:
     result = getattr(wrapper, "_results", wrapper)
     model: Any = getattr(result, "model", None)
     if not hasattr(model, "fit") or not hasattr(result, "params"):
@@ -46,7 +46,7 @@ def read_statsmodels(wrapper: Any) -> Fit:
         raise XlaicError("it holds no data, as after remove_data(). Fit it again.")
     if model.endog.ndim != 1:
         raise XlaicError("it has more than one response.")
-    fit = Fit(
+    fit = ImportedFit(
         loglik=None,
         k=0,
         values=np.array(model.endog, dtype=float),
@@ -60,7 +60,7 @@ def read_statsmodels(wrapper: Any) -> Fit:
         return reader(fit, getattr(result, "results_constrained", result))
 
 
-def _weighted_rows(fit: Fit, model: Any, means: Means) -> tuple[Fit, Means, Regression]:
+def _weighted_rows(fit: ImportedFit, model: Any, means: Means) -> tuple[ImportedFit, Means, Regression]:
     """The fit, its means and its design without the rows of zero weight, which are not records."""
     if not (np.minimum(means.frequencies, means.precisions) >= 0).all():
         raise XlaicError("it has negative or missing weights.")
@@ -77,7 +77,7 @@ def _refuse_changed_data(along_estimates: Vector, residuals: Vector) -> None:
         raise XlaicError(_CHANGED)
 
 
-def _linear(fit: Fit, result: Any) -> Fit:
+def _linear(fit: ImportedFit, result: Any) -> ImportedFit:
     model = result.model
     means = Means(fit.values, model.exog @ result.params, np.ones_like(fit.values), model.weights)
     fit, means, regression = _weighted_rows(fit, model, means)
@@ -137,7 +137,7 @@ def _glm_falls_short(result: Any, means: Means, regression: Regression, power: f
     return True
 
 
-def _generalised(fit: Fit, result: Any) -> Fit:
+def _generalised(fit: ImportedFit, result: Any) -> ImportedFit:
     model, family = result.model, result.model.family
     name = type_name(family).removeprefix("statsmodels.")
     if name not in (*_POWERS, "Tweedie", "Binomial", "NegativeBinomial"):
@@ -185,7 +185,7 @@ def _unit_deviances(y: Vector, mu: Vector, power: float) -> Vector:
     return 2 * (y**b / (a * b) - y * mu**a / a + mu**b / b)
 
 
-def _discrete(fit: Fit, result: Any) -> Fit:
+def _discrete(fit: ImportedFit, result: Any) -> ImportedFit:
     is_hurdle = hasattr(result, "results_zero")
     parts = (result.results_zero, result.results_count) if is_hurdle else (result,)
     models = (result.model.model1, result.model.model2) if is_hurdle else (result.model,)
@@ -206,7 +206,7 @@ def _discrete(fit: Fit, result: Any) -> Fit:
     return replace(fit, loglik=sum(peak.loglik for peak in peaks), values=np.round(fit.values), trials=trials)
 
 
-def _mixed(fit: Fit, result: Any) -> Fit:
+def _mixed(fit: ImportedFit, result: Any) -> ImportedFit:
     if not hasattr(result, "freepat") or result.cov_pen is not None or result.model.fe_pen is not None:
         raise XlaicError(_PENALISED)
     model = copy.copy(result.model)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import optimize, special, stats  # type: ignore[import-untyped]
 
 from xlaic.errors import XlaicError
-from xlaic.importers.fit import Fit, Vector, is_whole
+from xlaic.importers.fit import ImportedFit, Vector, is_whole
 
 
 class Means(NamedTuple):
@@ -22,7 +22,9 @@ class Means(NamedTuple):
     precisions: Vector
 
 
-def with_counts(fit: Fit, means: Means, trials: Vector | None = None, alpha: float | None = None) -> Fit:
+def with_counts(
+    fit: ImportedFit, means: Means, trials: Vector | None = None, alpha: float | None = None
+) -> ImportedFit:
     """The fit scored as Poisson, as binomial if given `trials`, or as negative binomial if given `alpha`."""
     y, mu, frequencies, precisions = means
     weights = frequencies * precisions
@@ -48,7 +50,9 @@ def with_counts(fit: Fit, means: Means, trials: Vector | None = None, alpha: flo
     return replace(fit, loglik=loglik, values=counts, measure="mass", frequencies=weights, trials=trials)
 
 
-def with_amounts(fit: Fit, means: Means, power: float, deviance: float, fixed_scale: float | None = None) -> Fit:
+def with_amounts(
+    fit: ImportedFit, means: Means, power: float, deviance: float, fixed_scale: float | None = None
+) -> ImportedFit:
     """The fit scored by the family with this variance power: 0 normal, 1 to 2 Tweedie, 2 gamma, 3 inverse Gaussian."""
     y, _, frequencies, precisions = means
     fit = replace(fit, frequencies=frequencies, precisions=precisions)

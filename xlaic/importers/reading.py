@@ -9,7 +9,7 @@ from xlaic.importers.fit_table import FitTable
 from xlaic.table.cells import Cell, to_cell, to_text
 
 if TYPE_CHECKING:
-    from xlaic.importers.fit import Fit
+    from xlaic.importers.fit import ImportedFit
 
 
 def from_fits(fits: Mapping[Any, Any], **declared: Any) -> FitTable:
@@ -58,7 +58,7 @@ def _by_label(name: str, value: Any, fits: Mapping[Any, Any]) -> dict[Any, Cell]
     return {label: to_cell(one) for label, one in values.items()}
 
 
-def _read(label: object, thing: Any) -> "Fit":
+def _read(label: object, thing: Any) -> "ImportedFit":
     fit, *more = thing if type(thing) is tuple and 0 < len(thing) <= 3 else (thing,)
     libraries = {parent.__module__.partition(".")[0] for parent in type(fit).__mro__}
     try:

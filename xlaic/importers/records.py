@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from xlaic.importers.fit import Fit, Vector, cumulative_ranks
+from xlaic.importers.fit import ImportedFit, Vector, cumulative_ranks
 
 Order = NDArray[np.intp]
 _CHECKSUM_ERROR = 1e-6  # allows for data held in single precision
@@ -86,7 +86,7 @@ class _Variable:
 
 
 class _Records:
-    def __init__(self, label: str, fit: Fit) -> None:
+    def __init__(self, label: str, fit: ImportedFit) -> None:
         self.label, self.origin = label, fit.origin
         self.repeats = np.ones_like(fit.values) if fit.repeats is None else fit.repeats
         self.levels, which = np.unique(fit.values, return_inverse=True)
@@ -118,7 +118,7 @@ class _Records:
         return {self.origin.is_labelled, *(variable.values.sum() for variable in self.predictors.values())}
 
 
-def place_in_samples(fits: Sequence[tuple[str, Fit]]) -> list[Placing]:
+def place_in_samples(fits: Sequence[tuple[str, ImportedFit]]) -> list[Placing]:
     """For each fit, the sample that it belongs to, and any difference or doubt that comparing it showed."""
     everyone = [_Records(label, fit) for label, fit in fits]
     samples: list[list[_Records]] = []  # of each, only the fits that add evidence, so that the work stays linear

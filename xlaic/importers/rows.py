@@ -9,13 +9,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xlaic.importers.fit import Fit, Vector, all_one, cumulative_ranks
+from xlaic.importers.fit import ImportedFit, Vector, all_one, cumulative_ranks
 from xlaic.importers.fit_table import Row
 from xlaic.importers.records import place_in_samples
 from xlaic.table.fingerprint import fingerprint
 
 
-def table_rows(fits: Sequence[tuple[str, Fit]]) -> list[Row]:
+def table_rows(fits: Sequence[tuple[str, ImportedFit]]) -> list[Row]:
     pairs = [(_row(label, fit), fit) for label, fit in fits]
     _add_case_weights(pairs)
     _add_fixed_effects(pairs)
@@ -28,7 +28,7 @@ def table_rows(fits: Sequence[tuple[str, Fit]]) -> list[Row]:
     return rows
 
 
-def _row(label: str, fit: Fit) -> Row:
+def _row(label: str, fit: ImportedFit) -> Row:
     repeats = fit.repeats
     exact = np.ones(len(fit.values), bool) if fit.lower is None else fit.lower == fit.upper
     exact &= fit.measure == "density"
@@ -56,14 +56,14 @@ def _row(label: str, fit: Fit) -> Row:
     }
 
 
-def _check(fit: Fit, marks: Vector, repeats: Vector | None = None) -> str:
+def _check(fit: ImportedFit, marks: Vector, repeats: Vector | None = None) -> str:
     """A checksum of one mark for each record, which also depends on the rank of that record's response."""
     counts = np.ones_like(marks) if repeats is None else repeats
     ranks = cumulative_ranks(fit.values, counts)
     return f"check {math.fsum((counts * np.sqrt(marks * (ranks + 0.1))).tolist()):.10g}"
 
 
-def _censoring(fit: Fit) -> str:
+def _censoring(fit: ImportedFit) -> str:
     if fit.lower is None or fit.upper is None or (fit.lower == fit.upper).all():
         return "none"
     left, right = fit.lower == -np.inf, fit.upper == np.inf
@@ -77,7 +77,7 @@ def _censoring(fit: Fit) -> str:
     return ", ".join([f"{count:.0f} {name}" for name, count in counts.items() if count] + [_check(fit, marks, repeats)])
 
 
-def _add_case_weights(pairs: Sequence[tuple[Row, Fit]]) -> None:
+def _add_case_weights(pairs: Sequence[tuple[Row, ImportedFit]]) -> None:
     # The same n in fewer rows: frequencies only abbreviate the records, which the fingerprint then compares.
     abbreviated = len({row["n"] for row, _ in pairs}) == 1 and len({len(fit.values) for _, fit in pairs}) > 1
     # Like an exposure, trials belong to the model; but two binomial fits must agree on them.
@@ -96,7 +96,7 @@ def _add_case_weights(pairs: Sequence[tuple[Row, Fit]]) -> None:
         row["case_weights"] = "; ".join(parts) or "none"
 
 
-def _add_fixed_effects(pairs: Sequence[tuple[Row, Fit]]) -> None:
+def _add_fixed_effects(pairs: Sequence[tuple[Row, ImportedFit]]) -> None:
     """Give REML fits the same text if their designs have the same span and units, whatever the columns' names."""
     if all(fit.design is None for _, fit in pairs):
         return
@@ -114,7 +114,7 @@ def _add_fixed_effects(pairs: Sequence[tuple[Row, Fit]]) -> None:
             row["fixed_effects"] = next(twins, row)["fixed_effects"]
 
 
-def _add_samples(rows: Sequence[Row], fits: Sequence[tuple[str, Fit]]) -> None:
+def _add_samples(rows: Sequence[Row], fits: Sequence[tuple[str, ImportedFit]]) -> None:
     """Name the samples under `data` if there are several, and fill `records_doubt` where that cannot be told."""
     placings = place_in_samples(fits)
     several = any(placing.match.outcome == "different" for placing in placings)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd  # type: ignore[import-untyped]
 
-from xlaic.importers.fit import Origin, Vector
+from xlaic.importers.fit import RecordClues, Vector
 
 
 def terms_of(model: Any) -> tuple[str, ...]:
@@ -18,13 +18,13 @@ def terms_of(model: Any) -> tuple[str, ...]:
     return tuple(name for name in map(str, names) if name not in ("Intercept", "const", "1"))
 
 
-def origin_of(model: Any) -> Origin:
+def origin_of(model: Any) -> RecordClues:
     labels, dropped = model.data.row_labels, getattr(model.data, "missing_row_idx", ())
     if labels is None:
         labels = pd.RangeIndex(len(model.data.endog) + len(dropped)).delete(list(dropped))
     source = _source(model, labels, dropped)
     renumbered = not len(dropped) and labels.equals(pd.RangeIndex(len(labels)))
-    origin = Origin(labels=labels, is_labelled=not renumbered, response_name=model.data.ynames, source=source)
+    origin = RecordClues(labels=labels, is_labelled=not renumbered, response_name=model.data.ynames, source=source)
     if hasattr(model, "truncation"):  # such a model leaves out the rows at or below it
         origin = origin.keeping(model.data.endog > model.truncation)
     if not labels.is_unique or len(origin.labels) != len(model.endog):

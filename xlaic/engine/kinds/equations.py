@@ -41,7 +41,7 @@ class Anchor(NamedTuple):
     drift: Sequence[float] = ()  # the share by which a rounded chat may have moved each
 
 
-class Model(NamedTuple):
+class StatedScore(NamedTuple):
     row: int
     stated: float
     slack: float
@@ -55,7 +55,7 @@ class Equation(NamedTuple):
     criterion: Criterion
     column: Column
     anchor: Criterion | None
-    models: list[Model]
+    models: list[StatedScore]
     source: str  # what the scores should follow from, in words
     drift: float = 0.0  # how far a rounded chat may have moved all the scores together
 
@@ -68,7 +68,7 @@ class Equation(NamedTuple):
     def k_varies(self) -> bool:
         return len({model.k for model in self.models}) > 1
 
-    def gap(self, model: Model, n: float, shift: int = 0, form: Convention = PLAIN) -> Interval:
+    def gap(self, model: StatedScore, n: float, shift: int = 0, form: Convention = PLAIN) -> Interval:
         """Stated less expected, with `shift` added to k."""
         scale = form.factor / n if form.per_observation else form.factor
         gap = other = model.stated - scale * self._expected(model, model.k.low + shift, n, form)
@@ -77,14 +77,14 @@ class Equation(NamedTuple):
         slack = widened(model.slack + abs(scale) * model.anchor_slack)
         return Interval(gap - slack, other + slack) if gap <= other else Interval(other - slack, gap + slack)
 
-    def _expected(self, model: Model, k: float, n: float, form: Convention) -> float:
+    def _expected(self, model: StatedScore, k: float, n: float, form: Convention) -> float:
         expected = model.anchor + penalty(form.holds or self.criterion, k, n)
         return expected - penalty(self.anchor, k, n) if self.anchor and expected < math.inf else expected
 
     def gaps(self, shift: int = 0) -> list[Interval]:
         return [self.gap(model, ANY_N.high if math.isnan(model.n) else model.n, shift) for model in self.models]
 
-    def sizes(self, model: Model, within: Interval, shift: int = 0, form: Convention = PLAIN) -> Interval | None:
+    def sizes(self, model: StatedScore, within: Interval, shift: int = 0, form: Convention = PLAIN) -> Interval | None:
         """The whole values of n for which this model's score is right."""
         span = where_zero(lambda n: self.gap(model, n, shift, form), within)
         return span and common([Interval(span.low * (1 - 1e-8), span.high * (1 + 1e-8)).whole(), within])
@@ -188,7 +188,7 @@ def make_equation(
             continue
         n_suits = n > 0 and all(is_defined(each, k.high, n) for each in (criterion, anchor.criterion) if each)
         if n_suits or not sizes:
-            models.append(Model(row, stated, column.roundings[row], anchor.values[row], anchor.slacks[row], k, n))
+            models.append(StatedScore(row, stated, column.roundings[row], anchor.values[row], anchor.slacks[row], k, n))
     inputs = [role for role in ("k", "n") if role in group.columns and role in criterion.inputs]
     equation = Equation(criterion, column, anchor.criterion, models, listed([anchor.header, *inputs]))
     return _with_drift(equation, anchor.drift) if anchor.drift and models else equation

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from xlaic.engine.kinds import equations
-from xlaic.engine.kinds.equations import ANY_N, Anchor, Convention, Equation, Model
+from xlaic.engine.kinds.equations import ANY_N, Anchor, Convention, Equation, StatedScore
 from xlaic.engine.kinds.hit import Hit, Options
 from xlaic.engine.kinds.intervals import Interval, common, commonest
 from xlaic.engine.phrases import names
@@ -188,7 +188,7 @@ def _blame(equation: Equation) -> Iterator[tuple[str, Hit]]:
             yield "mismatch", _hit(equation, model, model.stated - gap.middle, _likely_cause(equation, model))
 
 
-def _likely_cause(equation: Equation, model: Model) -> str:
+def _likely_cause(equation: Equation, model: StatedScore) -> str:
     k_is_exact = model.k.low == model.k.high
     for shift in _MISCOUNTS:
         if k_is_exact and model.k.low + shift >= 0 and equation.gap(model, model.n, shift).holds(0):
@@ -216,7 +216,7 @@ def _blame_sizes(group: Group, equation: Equation, known: Interval) -> Iterator[
             yield "implied-n", Hit(model.row, equation.column, fields | {"criterion": equation.criterion.name})
 
 
-def _hit(equation: Equation, model: Model, expected: float, hint: str = "") -> Hit:
+def _hit(equation: Equation, model: StatedScore, expected: float, hint: str = "") -> Hit:
     fields = {"criterion": equation.criterion.name, "source": equation.source, "expected": show(expected, 9)}
     return Hit(model.row, equation.column, fields | {"hint": hint})
 

@@ -219,10 +219,8 @@ def _record_lines(sample: Sample) -> Iterator[Line]:
 
 
 def _price_lines(results: Results, numbers: Sequence[int], listed: _Listed) -> Iterator[Line]:
-    records = cast("Claims | Bands", results.sample.records)
-    above = records.above(results.threshold)
-    is_seen = above.n and results.threshold >= records.start
-    seen = results.empirical.cost(0.0, math.inf) if is_seen else None
+    above = cast("Claims | Bands", results.sample.records).above(results.threshold)
+    seen = results.experience(0.0, math.inf)
     claims = results.options.claims_per_year
     yield "threshold", [results.threshold]
     yield "layers", list(map(float, numbers))
@@ -250,11 +248,8 @@ def _tail_lines(results: Results, listed: _Listed, settings: Settings) -> Iterat
 
 
 def _tail(loss: Loss, levels: Mapping[int, float]) -> dict[str, float]:
-    figures = {}
-    for (number, level), var in zip(levels.items(), loss.quantile(np.array([*levels.values()])).tolist(), strict=True):
-        figures[f"VaR {number}"] = var
-        figures[f"TVaR {number}"] = var + loss.cost(var) / (1 - level) if math.isfinite(var) else var
-    return figures
+    values_at_risk = {f"VaR {number}": float(loss.quantile(level)) for number, level in levels.items()}
+    return values_at_risk | {f"TVaR {number}": loss.tvar(level) for number, level in levels.items()}
 
 
 def _band_lines(counts: Counts, listed: _Listed, settings: Settings) -> Iterator[Line]:

@@ -146,6 +146,11 @@ class Results:
     def prices(self) -> list[Price]:
         return [self._price(place, layer) for place, layer in enumerate(self.layers)]
 
+    def experience(self, attachment: float, limit: float) -> float | None:
+        """A layer's cost under Kaplan-Meier, or None if the records do not show all of it."""
+        is_seen = self.threshold >= self._losses.start and self._losses.above(self.threshold).n
+        return self.empirical.cost(attachment, limit) if is_seen else None
+
     @property
     def _losses(self) -> Claims | Bands:
         return cast("Claims | Bands", self.sample.records)
@@ -198,8 +203,7 @@ class Results:
     def _price(self, place: int, layer: Layer) -> Price:
         cost, error = self._averaged([model.costs[place] for model in self.models])
         above, claims = self._losses.above(self.threshold), self.options.claims_per_year
-        is_seen = above.n and self.threshold >= self._losses.start
-        experience = self.empirical.cost(layer.attachment, layer.limit) if is_seen else None
+        experience = self.experience(layer.attachment, layer.limit)
         annual = None if claims is None else claims * cost
         rate = annual / layer.limit if annual is not None and math.isfinite(layer.limit) else None
         return Price(layer, cost, error, experience, above.reaching(layer.attachment), annual, rate)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xlaic.engine.phrases import quoted
-from xlaic.engine.rules import RuleBook
 from xlaic.fitting.candidates import Candidate
 from xlaic.fitting.reading import Sample
 from xlaic.fitting.stated import read_parameters
@@ -40,7 +39,8 @@ def score(candidate: Candidate, family: Family, sample: Sample) -> Scored:
     records, label = sample.records, quoted(candidate.label)
     start = 0.0 if isinstance(records, Counts) else records.start
     cells = [None if math.isnan(value) else value for value in candidate.parameters]
-    typed = read_parameters(family, candidate.parameters, cells, start, label, sample.rules)
+    written = read_parameters(family, candidate.parameters, cells, start, label, sample.rules)
+    typed = tuple(map(np.float64, written))  # which overflow without raising
     loglik = _loglik(sample, family, typed)
     if not math.isfinite(loglik):
         raise sample.rules.refusal("typed-curve-impossible", model=label)
@@ -58,8 +58,7 @@ def score(candidate: Candidate, family: Family, sample: Sample) -> Scored:
 
 def check_reported(candidate: Candidate, loglik: float, slack: float, sample: Sample) -> None:
     """Refuse a model whose n or log-likelihood, as other software reported it, is not that of these records."""
-    rules: RuleBook = sample.rules
-    label, n = quoted(candidate.label), sample.records.n
+    rules, label, n = sample.rules, quoted(candidate.label), sample.records.n
     if candidate.n not in (None, n):
         raise rules.refusal("typed-n-differs", model=label, typed=show(candidate.n or 0), n=show(n))
     if candidate.loglik is None:
@@ -82,9 +81,9 @@ class _Freed(Family):
     def at(self, frame: Frame, u: Parameters) -> Parameters:
         moved = list(self.typed)
         for place, step in zip(self.free, u, strict=True):
-            moved[place] = (moved[place] or _STEP) * bounded_exp(step)
-            if self.parameters[place].allows(-1.0) or float(self.typed[place]) < 0:
-                moved[place] = self.typed[place] + step
+            value = float(self.typed[place])
+            is_signed = self.parameters[place].allows(-1.0) or value < 0  # a Weibull holds the log of its scale
+            moved[place] = value + step if is_signed else (value or _STEP) * bounded_exp(step)
         return tuple(moved)
 
     def at_typed(self, loglik: float) -> Fit:

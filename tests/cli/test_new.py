@@ -1,10 +1,12 @@
 from pathlib import Path
 
 import pytest
+from openpyxl.worksheet.cell_range import CellRange
 
 from tests.templates.workbooks import NAMES, Stored, shipped
 from xlaic.cli import main
 from xlaic.cli.new import CHOICES
+from xlaic.templates.capacity import TEMPLATES
 
 
 @pytest.fixture(autouse=True)
@@ -70,11 +72,13 @@ def test_a_wrong_call_writes_nothing(arguments, message, capsys):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_more_capacity_gives_the_same_results(name):
-    assert main(["new", name, "big.xlsx", "--rows", "1100", "--models", "25"]) == 0
+    rows = TEMPLATES[name].rows + 100
+    assert main(["new", name, "big.xlsx", "--rows", str(rows), "--models", "25"]) == 0
     book, prefix = Stored(Path("big.xlsx").read_bytes()), "split_" * (name == "segments")
     assert book.flags == shipped(name).flags
     assert book.weights(prefix) == pytest.approx(shipped(name).weights(prefix))
-    assert max(map(len, book.sheets.values())) > 1100
+    inputs = {"compare": "record_id_1", "severity": "claim_id", "frequency": "count_id", "segments": "run_set"}[name]
+    assert CellRange(book.places[inputs][1]).size["rows"] == rows
 
 
 def test_for_libreoffice_an_edit_recalculates(office):

@@ -67,7 +67,7 @@ def random_book(generator):
         "R1": [["model", "AIC", "p1", "p2"], ["Gamma", 100, 2, "=Mean/2"], ["Weibull", 101, 1.4, "=Mean"]],
         "A13": [
             ["=AICLAYER(500,1000,R1:U3)", '=AICSURVIVAL(Mean,R1:U3,"Gamma")', "=AICQUANTILE(0.9,R1:U3)"],
-            ["=AICCURVECHECK(R1:U3)", "=AICFITCHECK(Claims)"],
+            ["=AICCURVECHECK(R1:U3)", "=AICFITCHECK(Claims)", '=INDEX(AICFITREPORT(Claims,"Gamma","","loglik",1),1,1)'],
             ['=INDEX(AICFIT(Claims,"Gamma"),2,3)', "=INDEX(AICFITCOUNTS('The fits'!C2:C4),2,3)"],
         ],
         "A8": [

@@ -26,6 +26,8 @@ POSSIBLE = {
     "blank": "model_family|var_level_1|layer_limit|claim_deductible|claim_limit|count_id",
     "space": "model_family|claim_deductible|claim_limit|count_id",
     "zero": "layer_attachment|claim_deductible|claim_count|count_claims|count_alike",
+    # And calc leaves out what would read a huge number as text.
+    "huge": r"layer_\w+|data_\w+|selected_\w+|criterion|amounts_are|model_(label|family|use|reason)",
     "number as text": "claim_count|count_alike",
 }
 
@@ -66,6 +68,7 @@ def is_named(key, cell, reasons):
         "model_k": "The k of",
         "selected_model": "The model selected on Sign-off",
         "fit_from": "threshold has",
+        "band_top": "top of a band",
         "threshold": "cannot be priced per loss above",
     }
     return re.search(rf"{cell.parent.title}!{cell.coordinate}\b|{by_words.get(key, '$^')}", reasons)

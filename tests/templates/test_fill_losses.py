@@ -47,11 +47,11 @@ def test_it_has_the_weights_and_costs_of_the_fit_and_no_sample(grid, kind, readi
 
 
 def test_the_users_text_stays_text():
-    results = Results(Sample(BANDS, "severity", load_rules()), Options(["Gamma"], unit="#N/A"))
+    results = Results(Sample(BANDS, "severity", load_rules()), Options(["Gamma"], unit="@A1"))
     data = filled_workbook(results, "=1+1")
     setup = openpyxl.load_workbook(io.BytesIO(data))["Setup"]
-    assert [(cell.value, cell.data_type) for cell in (setup["C7"], setup["C8"])] == [("=1+1", "s"), ("#N/A", "s")]
-    assert Stored(data)["data_summary"].startswith("=1+1. 115 claims in #N/A")
+    assert [(cell.value, cell.data_type) for cell in (setup["C7"], setup["C8"])] == [("=1+1", "s"), ("@A1", "s")]
+    assert Stored(data)["data_summary"].startswith("=1+1. 115 claims in @A1")
 
 
 def test_too_many_records_are_refused(monkeypatch):

@@ -35,11 +35,6 @@ def messages_check(title: str, name: str, when: str = "", lines: int = 3) -> Fla
     return FlagCheck(title, f"{texts_in(name)}=0", first_text(name), when, lines=lines)
 
 
-def use_check(name: str) -> FlagCheck:
-    test = f'SUMPRODUCT((TRIM({name})<>"")*(TRIM({name})<>"yes")*(TRIM({name})<>"no"))=0'
-    return FlagCheck("Use is yes, no or blank", test, '"The Use column holds something other than yes or no."', lines=1)
-
-
 def write_checks(
     book: TemplateBook, inputs: Sequence[FlagCheck], results: Sequence[FlagCheck], *reconcile: Callable[[Page], None]
 ) -> None:

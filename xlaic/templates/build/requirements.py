@@ -80,8 +80,8 @@ def write_entries(
     unreadable = [each._replace(fault=f"{each.fault}+{_is_logical(each.name, columns)}") for each in first]
     _write_group(page, "TRUE, FALSE and error values", "unreadable_faults", unreadable)
     # LibreOffice passes no edit through an array formula that it has not worked out since loading. This count does.
-    names = dict.fromkeys([*(each.name for group in groups.values() for each in group), *others])
-    page.field("Inputs filled in", f"=COUNTA({','.join(names)})", "inputs_filled")
+    inputs = dict.fromkeys([*(each.name for group in groups.values() for each in group), *others])
+    page.field("Inputs filled in", f"=COUNTA({','.join(inputs)})", "inputs_filled")
     readable = f"=IF(AND(inputs_filled>=0,{texts_in('unreadable_faults')}=0),1,0)"
     page.field("None found (1 if so)", readable, "inputs_readable")
     for (heading, name), group in groups.items():

@@ -15,7 +15,7 @@ from xlaic.table.addresses import SHEET_ROWS
 from xlaic.templates.build.charts import Line
 from xlaic.templates.build.entries import Accepts, Value
 from xlaic.templates.build.page import LEFT, Page, area
-from xlaic.templates.build.styles import BAD, TEXT, WHOLE, Style
+from xlaic.templates.build.styles import TEXT, WHOLE, Style
 
 Record = Mapping[str, Value]
 _PLACE = re.compile(r"\[(\w+)(-?)\]")
@@ -162,11 +162,6 @@ class SheetTable:
     def series(self, key: str, most: int | None = None) -> Line:
         place, bottom = self.places[key], min(self.bottom, self.top + (most or self.size) - 1)
         return Line(*map(self.page.reference, (area(self.top - 1, place), area(self.top, place, bottom))))
-
-    def mark_faults(self, key: str, sound: Sequence[str]) -> None:
-        first = f"${letter(self.places[key])}{self.top}"
-        others = ",".join(f'{first}<>"{state}"' for state in ("", *sound))
-        self.page.colour(self.cells(key), f"AND({others})", BAD)
 
     def as_main_input(self, below: int = SHEET_ROWS) -> None:
         """Name the header, the inputs and so many rows below them, which must stay empty. By default that is all."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from xlaic.losses.curves import Loss
 
 _WIDEST = 500
+_LONGEST_TEXT = 255  # Excel may refuse an array that holds a longer one
 _FAMILIES = Parameter(
     "families", 'Names in a range or with commas between them, or "all". If omitted: the usual ones.', "range", True
 )
@@ -177,7 +178,13 @@ def aicfitreport(rules: RuleBook, records: Block, models: Block, settings: Block
         raise bad_argument(rules, "width", width, wanted)
     found = {fold(name): cells for name, cells in report(records, models, settings, size, rules).items()}
     rows = ((*found.get(key(line[0]), ()), *[""] * size) for line in lines)
-    return tuple(tuple(map(table_cell, row[:size])) for row in rows)
+    return tuple(tuple(_within_limit(table_cell(cell)) for cell in row[:size]) for row in rows)
+
+
+def _within_limit(cell: Cell) -> Cell:
+    if isinstance(cell, str) and len(cell) > _LONGEST_TEXT:
+        return cell[: _LONGEST_TEXT - 3] + "..."
+    return cell
 
 
 # A host whose Python has no SciPy passes these on to one that has.

@@ -16,7 +16,7 @@ from xlaic.fitting import typed
 from xlaic.fitting.candidates import Candidate
 from xlaic.fitting.layers import Layer, read_layer
 from xlaic.fitting.layout import Kind
-from xlaic.fitting.reading import Sample
+from xlaic.fitting.reading import LARGEST, Sample
 from xlaic.fitting.stated import check_threshold
 from xlaic.losses.curves import Curve, Mixture
 from xlaic.losses.estimation import Fit, Unfitted
@@ -276,8 +276,9 @@ def _check_options(options: Options, sample: Sample) -> None:
     if sample.kind == "frequency" and options.layers:
         first = _layers(options.layers, sample.rules)[0]
         raise refusal("argument-wrong", name="layers", value=quoted(first.text), wanted="left out for counts")
-    if options.price_above is not None and not 0 <= options.price_above < math.inf:
-        raise refusal("argument-wrong", name="price_above", value=show(options.price_above), wanted="0 or more")
+    if options.price_above is not None and not 0 <= options.price_above <= LARGEST:
+        wanted = f"0 or more, and at most {LARGEST:g}"
+        raise refusal("argument-wrong", name="price_above", value=show(options.price_above), wanted=wanted)
     if options.claims_per_year is not None and not 0 < options.claims_per_year < math.inf:
         raise refusal("argument-wrong", name="claims_per_year", value=show(options.claims_per_year), wanted="above 0")
 

@@ -40,7 +40,7 @@ _DATA = (
 _UNIT = 'IF(TRIM(data_unit)="","claims",TRIM(data_unit))'
 _OBSERVATION = 'IF(TRIM(data_observation)="","record",TRIM(data_observation))'
 STEPS = (
-    "On Counts, clear the sample and paste each record's claims and exposure. xlaic fits the families at once.",
+    "On Counts, replace the rows with your records' claims and exposure. xlaic fits the families at once.",
     "On Setup, name the data and say what one record is.",
     "Read Results. On Models you can add a family, or a fit of your own.",
     "Complete Sign-off, and print it.",

@@ -75,7 +75,7 @@ def write_records(
     book: TemplateBook, sheet: str, prefix: str, headers: Mapping[str, str], note: str, rows: int, contents: Contents
 ) -> None:
     """Write the sheet. Its rows have no formula and no style of their own, so spare room costs nothing."""
-    purpose = f"Room for {rows:,} rows, of which the first {PRINTED_RECORDS} are printed."
+    purpose = f"The records to fit. There is room for {rows:,} rows, of which the first {PRINTED_RECORDS} are printed."
     page = Page(book, sheet, purpose, "input", [112 / len(headers)] * len(headers), one_page=True)
     page.text(note, "note")
     page.gap()
@@ -108,7 +108,7 @@ def write_models(book: TemplateBook, families: Sequence["Family"], size: int, no
         SPACER,
         SheetColumn("state", "Outcome", beside("fit_state"), width=17),
         *(
-            SheetColumn(f"used_{n}", f"Parameter {n} in use", beside(f"fit_rounded_{n}"), align="right")
+            SheetColumn(f"used_{n}", f"Parameter {n} in use", beside(f"fit_rounded_{n}"), width=16, align="right")
             for n in (1, 2, 3)
         ),
         SheetColumn("computed", "Log-lik. here", beside("fit_loglik"), LOGLIK, 14),

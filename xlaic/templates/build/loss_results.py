@@ -59,7 +59,7 @@ def ranking_columns(ranking: Ranking, *, distances: bool) -> list[SheetColumn]:
         SheetColumn("weight", ranking.header(after=" weight"), "=INDEX(order_weight,[#])", SHARE),
         SheetColumn("bic_weight", "BIC weight", "=INDEX(order_bic_weight,[#])", SHARE),
         *tests,
-        SheetColumn("p_value", "p-value of chi-square", listed("fit_p_value"), CHANCE),
+        SheetColumn("p_value", "Chi-square\np-value", listed("fit_p_value"), CHANCE),
     ]
 
 

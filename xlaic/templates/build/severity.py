@@ -30,6 +30,7 @@ DEFAULTS: dict[str, Value] = {
     "var_level_3": 0.995,
 }
 HEADERS = {"id": "Reference", "amount": "Amount", "deductible": "Deductible", "limit": "Limit", "count": "Count"}
+_MONEY = "#,##0.00##"
 _SAMPLE_LAYERS = ((25_000, 25_000), (50_000, 50_000), (100_000, 150_000), (250_000, 250_000), (500_000, None))
 _CLAIMS_NOTE = (
     "One claim a row. Leave a deductible or limit blank for none; an amount at its limit is censored. Count says how "
@@ -62,7 +63,7 @@ _PRICES = (
     *(Setting(f"var_level_{number}", f"VaR level {number}", "", LEVEL, "0.00%") for number in prices.LEVELS),
 )
 STEPS = (
-    "On Claims, clear the sample and paste each claim with its deductible and limit. xlaic fits the families at once.",
+    "On Claims, replace the rows with your claims, each with its deductible and limit. xlaic fits them at once.",
     "On Setup, name the data and its unit, and enter the layers to price.",
     "Read Results, and Prices for each model's own figures. On Models you can add families, or a fit of your own.",
     "Complete Sign-off, and print it.",
@@ -165,8 +166,8 @@ def _setup(book: TemplateBook, size: int, contents: Contents) -> list[Requiremen
     page.text("A layer pays the loss above its attachment, up to its limit. Leave the limit blank for none.", "note")
     columns = [
         SheetColumn("name", "Layer", '="Layer "&(ROW()-ROW(layer_header))', look="label"),
-        SheetColumn("attachment", "Attachment", accepts=NOT_NEGATIVE, align="right"),
-        SheetColumn("limit", "Limit", accepts=POSITIVE, align="right"),
+        SheetColumn("attachment", "Attachment", None, _MONEY, accepts=NOT_NEGATIVE),
+        SheetColumn("limit", "Limit", None, _MONEY, accepts=POSITIVE),
     ]
     SheetTable(page, columns, size, "layer", contents.layers).as_main_input()
     page.sheet.freeze_panes = None

@@ -139,3 +139,13 @@ def test_a_terminal_sees_progress(capsys, monkeypatch):
 def test_check_does_not_import_numpy():
     code = "import sys, xlaic.cli as c; c.main(sys.argv[1:]); assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code, "check", CLAIMS.with_name("example.csv")], check=True)
+
+
+def test_the_tail_is_also_given_without_the_infinite_means(capsys):
+    def figures(families, label):
+        out = command(capsys, "fit", "severity", CLAIMS, "--families", families).out
+        return re.findall(rf"{label} +(.*)", out)[-1].split()
+
+    with_infinite = "Lognormal, Pareto, Inverse gamma"
+    assert figures(with_infinite, "Mixture by weight")[0] == "infinite"
+    assert figures(with_infinite, "Without infinite means") == figures("Lognormal, Pareto", "Mixture by weight")

@@ -12,7 +12,7 @@ from xlaic.engine.findings import Finding
 from xlaic.engine.phrases import listed
 from xlaic.fitting.results import Model, Price, Results
 from xlaic.losses import experience
-from xlaic.losses.curves import Loss
+from xlaic.losses.curves import Loss, Mixture
 from xlaic.losses.family import Family
 from xlaic.losses.records import Counts
 from xlaic.losses.special import Array
@@ -157,13 +157,22 @@ def _tails(results: Results) -> Table:
     header = ["model", "mean", *(f"{name} {100 * level:g}%" for level in LEVELS for name in ("VaR", "TVaR"))]
     rows = [row(model.name, model.mean, model.curve) for model in results.ranking if model.curve]
     note = "These describe one ground-up loss with no limit, and not a year's total."
-    if endless := [model.name for model in results.ranking if math.isinf(model.mean)]:
-        note += (
-            " One infinite mean makes the mixture's infinite, however small its weight. "
-            f"If you judge such a tail impossible, use --families to leave out {listed(endless)}."
-        )
     summary = [row(_MIXTURE, results.mean, results.mixture)]
+    endless = [model for model in results.ranking if math.isinf(model.mean)]
+    if endless:
+        note += " One infinite mean makes the mixture's infinite, however small its weight."
+    if endless and (rest := _finite_mixture(results)):
+        names, weight = listed([model.name for model in endless]), figure(sum(map(results.weight, endless)), 2)
+        note += f" The last row leaves out {names}, with a weight of {weight}."
+        summary.append(row("Without infinite means", rest.mean(), rest))
     return Table(f"Mean, VaR and TVaR {_per_loss(results)}", header, rows, summary, note)
+
+
+def _finite_mixture(results: Results) -> Mixture | None:
+    kept = [model for model in results.ranking if math.isfinite(model.mean) and results.weight(model)]
+    total = sum(map(results.weight, kept))
+    curves = [model.curve for model in kept if model.curve]
+    return Mixture(curves, [results.weight(model) / total for model in kept], results.threshold) if kept else None
 
 
 def _counts(results: Results, records: Counts) -> Table:

@@ -14,7 +14,7 @@ Block = tuple[tuple[Cell, ...], ...]
 Argument = Cell | Block
 Result = Cell | Block
 # What a parameter stands for. A subject is the model or figure that a call is about: a spare row leaves it blank.
-Kind = Literal["table", "criterion", "subject", "other"]
+Kind = Literal["table", "records", "criterion", "subject", "other"]
 
 
 def is_block(argument: Argument) -> "TypeIs[Block]":
@@ -32,11 +32,6 @@ class Parameter(NamedTuple):
     shape: Literal["value", "values", "range"] = "value"
     optional: bool = False
     kind: Kind = "other"
-
-    @property
-    def is_records(self) -> bool:
-        """Whether it takes the claims or counts to be fitted."""
-        return self.name == "records"
 
 
 class Function(NamedTuple):

@@ -42,30 +42,34 @@ _CURVE = (
 )
 
 
+def _records(help: str) -> Parameter:
+    return Parameter("records", help, "range", kind="records")
+
+
 @function(
-    Parameter("records", "Claims under the headers amount, deductible, limit, count; or from, to, count.", "range"),
+    _records("Claims under the headers amount, deductible, limit, count; or from, to, count."),
     *_SEVERITY_OPTIONS,
     example='=AICFIT(A1:C501, "all", "5m xs 5m")',
     returns_array=True,
 )
 def aicfit(rules: RuleBook, records: Block, *options: Argument) -> Result:
     """Fits severity curves to claims, and gives their candidate table with tests of fit and layer costs."""
-    return _results(rules, "severity", records, *options).table
+    return fit_results(rules, "severity", records, *options).table
 
 
 @function(
-    Parameter("records", "Counts under the header claims, and optionally exposure and count.", "range"),
+    _records("Counts under the header claims, and optionally exposure and count."),
     _FAMILIES,
     example="=AICFITCOUNTS(A1:B501)",
     returns_array=True,
 )
 def aicfitcounts(rules: RuleBook, records: Block, families: Block) -> Result:
     """Fits frequency distributions to claim counts, and gives their candidate table with a test of fit."""
-    return _results(rules, "frequency", records, families).table
+    return fit_results(rules, "frequency", records, families).table
 
 
 @function(
-    Parameter("records", "The records, as given to AICFIT or AICFITCOUNTS.", "range"),
+    _records("The records, as given to AICFIT or AICFITCOUNTS."),
     *_SEVERITY_OPTIONS,
     Parameter("item", 'Which finding to show, counted from 1, or "status" for the status alone.', optional=True),
     Parameter("kind", '"severity" (default) for AICFIT, or "frequency" for AICFITCOUNTS.', optional=True),
@@ -79,7 +83,7 @@ def aicfitcheck(rules: RuleBook, records: Block, *arguments: Argument) -> Result
     if key(kind) not in ("", "severity", "frequency"):
         raise bad_argument(rules, "kind", kind, '"severity" or "frequency"')
     try:
-        verdict = _results(rules, "frequency" if key(kind) == "frequency" else "severity", records, *options).verdict
+        verdict = fit_results(rules, "frequency" if key(kind) == "frequency" else "severity", records, *options).verdict
         status, findings = str(verdict.status), verdict.findings
     except Refused as refusal:
         status, findings = "refused", refusal.findings
@@ -159,7 +163,7 @@ def aiccurvecheck(rules: RuleBook, table: Block, *choice: Cell) -> Result:
 
 
 @function(
-    Parameter("records", "The records under their header row. The first column may hold references.", "range"),
+    _records("The records under their header row. The first column may hold references."),
     Parameter("models", "Rows of label, family, p1, p2, p3, loglik, n, k, use and reason, with no header.", "range"),
     Parameter("settings", 'Rows of a name and its values, such as "attachments" and an amount for each.', "range"),
     Parameter("lines", 'A column with the names of the lines wanted, such as "loglik" and "cost 1".', "range"),
@@ -191,7 +195,8 @@ def _within_limit(cell: Cell) -> Cell:
 NEED_SCIPY = frozenset(name for name, entry in FUNCTIONS.items() if entry.compute.__module__ == __name__)
 
 
-def _results(rules: RuleBook, kind: "Kind", records: Block, families: Argument, *options: Argument) -> "Results":
+def fit_results(rules: RuleBook, kind: "Kind", records: Block, families: Argument, *options: Argument) -> "Results":
+    """The fit behind a call of AICFIT or AICFITCOUNTS with these arguments."""
     layers, *values = options or (None,) * 5
     threshold, net, unit, price_above = (as_block(value)[0][0] for value in values)
     is_net = "no" if is_blank(net) else rules.vocabulary.value("use", net)

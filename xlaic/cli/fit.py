@@ -156,7 +156,7 @@ def _write(report: "FitReport", form: str, host: str | None, output: TextIO) -> 
     if form != "xlsx":
         import_module(f"xlaic.reports.fits.{FORMATS[form]}").write(report, output)
         return
-    from xlaic.templates.fill_losses import filled_workbook  # type: ignore[import-not-found, import-untyped, unused-ignore]
+    from xlaic.templates.fill_losses import filled_workbook
 
     with _progress() as progress:
         progress("Writing the workbook")

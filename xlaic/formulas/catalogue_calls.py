@@ -40,7 +40,7 @@ def _call(function: Function, values: Sequence[Value], rules: RuleBook) -> Call:
         return Call(function, arguments, table, evaluate(function.name, arguments, rules), ())
     except Refused as refused:
         findings = refused.findings
-    if values and function.parameters[0].is_records and isinstance(values[0], Ref):
+    if values and function.parameters[0].kind == "records" and isinstance(values[0], Ref):
         findings = _placed_on_sheet(function, arguments, values[0], rules)
     return Call(function, arguments, table, VALUE_ERROR, findings)
 

@@ -40,7 +40,7 @@ class _Entry(NamedTuple):
 def same_fit(stored: Cell, fresh: Cell, calls: Sequence[Call]) -> bool:
     """True if `stored` may stand for `fresh`, which a formula that made these calls has given."""
     calls = [call for call in calls if call.function.name in NEED_SCIPY]
-    fits = [call for call in calls if call.function.parameters[0].is_records and is_block(call.result)]
+    fits = [call for call in calls if call.function.parameters[0].kind == "records" and is_block(call.result)]
     if not fits:
         return bool(calls) and _is_close(stored, fresh, _STATED_CURVE)
     sources = [entry for call in fits for entry in _entries(call, fresh)]

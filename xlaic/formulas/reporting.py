@@ -6,7 +6,7 @@ from typing import Literal
 
 from xlaic.catalogue import evaluate
 from xlaic.catalogue.definition import as_block, is_block
-from xlaic.catalogue.loss_models import _results
+from xlaic.catalogue.loss_models import fit_results
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.sheets import Call, Task, positions
@@ -120,5 +120,5 @@ def fit_warnings(tasks: Iterable[Task], rules: RuleBook) -> Iterator[Finding]:
     for task, call in first.values():
         records, *options = call.arguments
         options += [None] * (len(call.function.parameters) - len(call.arguments))
-        for warning in _results(rules, _FIT_KINDS[call.function.name], as_block(records), *options).warnings:
+        for warning in fit_results(rules, _FIT_KINDS[call.function.name], as_block(records), *options).warnings:
             yield warning._replace(sheet=task.sheet.name, cell=address(task.row, task.column))

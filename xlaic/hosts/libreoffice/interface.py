@@ -24,6 +24,6 @@ class Passing(Enum):
 def passing(parameter: Parameter) -> Passing:
     if parameter.optional:
         return Passing.ANY
-    if parameter.kind == "table" or parameter.is_records:
+    if parameter.kind in ("table", "records"):
         return Passing.REFERENCE
     return {"value": Passing.TEXT, "values": Passing.TEXTS, "range": Passing.ANY}[parameter.shape]

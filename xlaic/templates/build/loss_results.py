@@ -32,10 +32,15 @@ def chosen(name: str) -> str:
 
 def write_headline(page: Page, ranking: Ranking) -> None:
     cell = area(page.row, LEFT)
-    share = 'IF(INDEX(order_weight,1)>0.995,"over 99",ROUND(100*INDEX(order_weight,1),0))'
-    leads = f'INDEX(order_model,1)&" leads, with "&{share}&"% of the support. "'
-    ranking.headline(page, f"{leads}&{sentences(*WARNED)}", height=64)
+    leads = f'INDEX(order_model,1)&" leads, with "&{_share(1)}&"% of the support. "'
+    follows = f'INDEX(order_model,2)&" is next, with "&{_share(2)}&"%."'
+    ranking.headline(page, f"{leads}&{sentences(*WARNED)}", follows, height=64)
     page.colour(cell, f"LEN({'&'.join(WARNED)})>0", styles.OPEN)
+
+
+def _share(rank: int) -> str:
+    weight = f"INDEX(order_weight,{rank})"
+    return f'IF({weight}>0.995,"over 99",IF({weight}<0.005,"under 1",ROUND(100*{weight},0)))'
 
 
 def ranking_columns(ranking: Ranking, *, distances: bool) -> list[SheetColumn]:

@@ -155,6 +155,15 @@ def test_typed_heavy_tails_in_millions_with_infinite_means():
     assert book.check("--strict") == 0
 
 
+def test_an_infinite_mean_with_no_support_is_explained_and_leaves_the_flag_green():
+    models = [{"family": "Exponential"}, {"family": "Single-parameter Pareto"}]
+    excesses = stats.expon(scale=5000).ppf((np.arange(200) + 0.5) / 200)
+    claims = [{"amount": 100 + float(excess), "deductible": 100} for excess in excesses]
+    book = fill(claims, models, 100, [(1000, 1000)]).calc()
+    assert "ALL CHECKS PASS" in book.text("Sign-off")
+    assert f"The mean of the rest is {100 + excesses.mean():,.0f}." in book.text("Sign-off")
+
+
 def test_payments_net_of_the_deductible_and_layers_around_the_threshold():
     claims = heavy_claims(1000)
     models = [model("Gamma", 0.05, 9000), model("Lognormal", 7, 1.9), model("Burr", 2, 0.7, 4000)]

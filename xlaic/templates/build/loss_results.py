@@ -111,7 +111,7 @@ def write_loss_signoff(
     page.heading("Limitations")
     open_points = sentences(*WARNED, *points)
     shown = f'=IF(ranked=0,"",IF({open_points}="","None.",{open_points}))'
-    page.field("Open points", shown, spans=wide, lines=4)
+    page.field("Open points", shown, spans=wide, lines=5)
     page.field("Of the method", limitations, spans=wide)
     signoff.written(page, "Of this work", "limitations", 2, wide)
     signoff.write_signatures(page, (LABEL_SPAN, 3, 2, 4))

@@ -21,6 +21,7 @@ _FIGURES = (
 )
 _PER_LOSS = '"per loss above "&' + figure("priced_above") + '&IF(TRIM(data_unit)="","",", in "&TRIM(data_unit))'
 _MEANS = 'COUNTIF(cost_mean,"infinite")'
+_THEIR_WEIGHT = 'SUMIF(cost_mean,"infinite",weights_across)'
 CHECKS = (
     FlagCheck(
         "The mixture's layer costs are the models' own, averaged by weight",
@@ -28,8 +29,14 @@ CHECKS = (
         '"The costs differ from those worked out by plain formulas. A formula may have been overwritten."',
         "ranked=1",
     ),
+    # Above a deductible some hopeless family nearly always has one, and a flag that is always amber says nothing.
     FlagCheck(
-        "Every model in use has a finite mean", 'infinite_means=""', "infinite_means", "ranked=1", "OPEN", lines=3
+        "Models with an infinite mean have under 0.1% of the support",
+        f"{_THEIR_WEIGHT}<0.001",
+        "infinite_means",
+        "ranked=1",
+        "OPEN",
+        lines=4,
     ),
 )
 
@@ -70,9 +77,14 @@ def write_workings(page: Page, size: int, layers: int) -> None:
     page.heading("The weights, in the order of Models")
     _across(page, "weights_across", [f"=N(INDEX(plain_xlaic,{number}))" for number in range(1, size + 1)])
     who = f'IF({_MEANS}=1,"""",{_MEANS}&" models, such as """)&INDEX(fit_label,1,MATCH("infinite",cost_mean,0))'
+    share = f'IF({_THEIR_WEIGHT}<0.001,"under 0.1",ROUND(100*{_THEIR_WEIGHT},1))'
+    mean = f"SUMPRODUCT(weights_across,cost_mean)/(1-{_THEIR_WEIGHT})"
+    mean_of_rest = f'IF({mean}<1000,ROUND({mean},4),TEXT({mean},"#,##0"))'
+    rest = f'IF({_THEIR_WEIGHT}>0.999,""," The mean of the rest is "&{mean_of_rest}&".")'
     point = (
-        f'=IF(ranked=0,"",IF({_MEANS}=0,"","The mean is infinite under "&{who}&""". So are the mixture\'s mean, TVaR '
-        'and any unlimited layer, unless such models are excluded. Limited layers and VaR stand."))'
+        f'=IF(ranked=0,"",IF({_MEANS}=0,"","The mean is infinite under "&{who}&""", with "&{share}&"% of the support. '
+        "So are the mixture's mean, TVaR and any unlimited layer, unless such models are excluded. Limited layers and "
+        f'VaR stand."&{rest}))'
     )
     page.field("Infinite means", point, "infinite_means", spans=(1, 6), lines=3)
 

@@ -149,3 +149,9 @@ def test_the_tail_is_also_given_without_the_infinite_means(capsys):
     with_infinite = "Lognormal, Pareto, Inverse gamma"
     assert figures(with_infinite, "Mixture by weight")[0] == "infinite"
     assert figures(with_infinite, "Without infinite means") == figures("Lognormal, Pareto", "Mixture by weight")
+
+
+def test_a_filled_workbook_gives_its_claims_back(capsys):
+    assert command(capsys, "fit", "severity", CLAIMS, "-o", "filled.xlsx").status == 0
+    tables = [command(capsys, "fit", "severity", file, "--format", "csv").out for file in (CLAIMS, "filled.xlsx")]
+    assert tables[0] == tables[1] != ""

@@ -99,6 +99,7 @@ def _chosen(sheets: Sequence[Sheet], source: Source, finder: Finder) -> Sheet:
         return filled[0]
     evidence = [finder.evidence(_within(sheet, source.area)) for sheet in filled]
     likely = [sheet for sheet, strength in zip(filled, evidence, strict=True) if strength == max(evidence)]
+    likely = [sheet for sheet in likely if not sheet.hidden] or likely
     if len(likely) == 1:
         return likely[0]
     names = listed([quoted(sheet.name) for sheet in likely])

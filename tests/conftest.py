@@ -24,5 +24,5 @@ def pytest_unconfigure():
 def pytest_sessionfinish(session):
     """CI installs every real component, so a skipped test there means that one is broken."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if os.environ.get("XLAIC_NO_SKIPS") and reporter.stats.get("skipped"):
+    if os.environ.get("XLAIC_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = 1

@@ -16,6 +16,7 @@ _LONGEST_LABEL = 60
 _NO_DIGITS = str.maketrans("", "", string.digits)
 
 
+@np.errstate(all="ignore")  # amounts so large that their sum overflows are refused elsewhere
 def check_totals(entries: Entries, role: str) -> None:
     """Note a fault against each total or subtotal of a role."""
     values = np.nan_to_num(entries.numbers[role])

@@ -1,7 +1,9 @@
 """`xlaic.compare`: the engine for Python programs."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from html import escape
 from itertools import zip_longest
 from typing import Any
@@ -13,7 +15,7 @@ from xlaic.engine.queries import JudgedSet, JudgedTable
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import Status, Verdict
 from xlaic.table.candidates import read_table
-from xlaic.table.cells import CELL_TYPES, Grid, to_cell
+from xlaic.table.cells import CELL_TYPES, Cell, Grid, to_cell
 
 
 def compare(
@@ -32,28 +34,41 @@ def to_grid(table: Any) -> Grid:
     """Rows under a header row, dicts, a dict of columns or a DataFrame, as cells."""
     if isinstance(table, str | bytes | os.PathLike):
         raise TypeError("compare takes rows or a DataFrame. To judge a file, run `xlaic check FILE`.")
+    return list(zip(*map(_cells, _columns(table)), strict=True))
+
+
+def _columns(table: Any) -> Iterable[Sequence[Any]]:
     if hasattr(table, "reset_index"):
-        rows = _frame_rows(table if hasattr(table, "columns") else table.to_frame(table.name or "score"))
-    elif isinstance(table, Mapping):
+        return _frame_columns(table if hasattr(table, "columns") else table.to_frame(table.name or "score"))
+    if isinstance(table, Mapping):
         by_column = all(isinstance(value, Iterable) and not isinstance(value, str) for value in table.values())
-        rows = [table, *zip_longest(*table.values())] if by_column else list(table.items())
-    else:
-        rows = list(table)
-        if rows and all(isinstance(row, Mapping) for row in rows):
-            headers = list(dict.fromkeys(header for row in rows for header in row))
-            rows = [headers, *([row.get(header) for header in headers] for row in rows)]
-    columns = [
-        cells if {*map(type, cells)} <= CELL_TYPES - {float} else map(to_cell, cells) for cells in zip_longest(*rows)
-    ]
-    return list(zip(*columns, strict=True))
+        return zip_longest(*([table, *zip_longest(*table.values())] if by_column else table.items()))
+    rows = list(table)
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        headers = dict.fromkeys(header for row in rows for header in row)
+        return ([header, *(row.get(header) for row in rows)] for header in headers)
+    return zip_longest(*rows)
 
 
-def _frame_rows(frame: Any) -> list[Any]:
+def _frame_columns(frame: Any) -> list[list[Any]]:
     """An index of labels counts as a column; one that only numbers the rows does not."""
     if frame.index.names != [None] or frame.index.dtype.kind not in "iu":
         frame = frame.reset_index(allow_duplicates=True)
-    header, rows = list(frame.columns), list(frame.itertuples(index=False, name=None))
-    return rows if header == [0, 1] else [header, *rows]  # two unnamed columns are label and score
+    if list(frame.columns) == [0, 1]:  # two unnamed columns are label and score
+        return [column.tolist() for _, column in frame.items()]
+    return [[header, *column.tolist()] for header, column in frame.items()]
+
+
+def _cells(column: Sequence[Any]) -> Sequence[Cell]:
+    """Most columns are all text or all numbers under their header, and need no look at each value."""
+    top, values = list(map(to_cell, column[:1])), column[1:]
+    types = set(map(type, values))
+    if types <= CELL_TYPES - {float}:
+        return [*top, *values]
+    with suppress(OverflowError):
+        if types <= {float, int} and not math.isnan(sum(values)):
+            return [*top, *map(float, values)]
+    return list(map(to_cell, column))
 
 
 class Weights(Mapping[str, float]):

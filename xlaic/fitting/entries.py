@@ -34,21 +34,25 @@ class Entries:
         self._findings: list[tuple[int, Finding]] = []
         self._fault_count = 0
         self._notation = origin.notation or Notation()
+        main = layout.form.required[0]
         cells = {role: list(map(itemgetter(place), self._body)) for role, place in layout.places.items()}
         self._notation.evidence = list(cells.values())
-        self._notation.comma_likely |= _may_group_by_points(cells[layout.form.required[0]])
+        self._notation.comma_likely |= _may_group_by_points(cells[main])
         numbers, blanks = {}, {}
-        for role, place in layout.places.items():
-            numbers[role], blanks[role] = _numbers(self._column(role, place, cells[role]))
+        columns = {role: self._column(role, place, cells[role]) for role, place in layout.places.items()}
+        plain = {role: _plain_numbers(column) for role, column in columns.items()}
+        for role, column in columns.items():
+            numbers[role], blanks[role] = _numbers(column, plain[role])
         self.remarks = self._remarks(np.any([~np.isnan(values) for values in numbers.values()], axis=0))
         self._rows = self._record_rows(np.all(list(blanks.values()), axis=0))
         self._faulty = np.zeros(len(self._rows), dtype=bool)
         self.numbers = {role: values[self._rows] for role, values in numbers.items()}
         not_numbers = {role: np.isnan(values) & ~blanks[role][self._rows] for role, values in self.numbers.items()}
-        self._refuse_repeated_header(not_numbers[layout.form.required[0]])
+        self._refuse_repeated_header(not_numbers[main])
         for role, wrong in not_numbers.items():
             self.fault("record-not-a-number", role, wrong)
-        self._check_currency(layout.form.required[0], cells[layout.form.required[0]])
+        if plain[main] is None:
+            self._check_currency(main, cells[main])
 
     @property
     def lines(self) -> Array:
@@ -63,7 +67,8 @@ class Entries:
         """The numbers of some records in a column that has no role, with NaN where there is none."""
         cells = [self._body[row][place] for row in self._rows[records].tolist()]
         notation = Notation(self._notation.given or decimal_mark(cells) or self._usual_mark)
-        return _numbers(Column("", OTHER, place, cells, self.rules.vocabulary, notation))[0]
+        column = Column("", OTHER, place, cells, self.rules.vocabulary, notation)
+        return _numbers(column, _plain_numbers(column))[0]
 
     def filled(self, record: int) -> int:
         """How many of the table's cells a record fills."""
@@ -167,11 +172,10 @@ class Entries:
                 raise second_table(self.rules, self.origin, self.layout.first + row, place, text)
 
 
-def _numbers(column: Column) -> tuple[Array, Array]:
+def _numbers(column: Column, plain: Array | None) -> tuple[Array, Array]:
     """The column's numbers, with NaN where it has none, and which of its cells say nothing."""
-    numbers = _plain_numbers(column)
-    if numbers is not None:
-        return numbers, np.zeros(len(numbers), dtype=bool)
+    if plain is not None:
+        return plain, np.zeros(len(plain), dtype=bool)
     read = {cell: column.number(cell) for cell in column.distinct}
     empty = {cell for cell, number in read.items() if math.isnan(number) and _says_nothing(cell, column)}
     numbers = np.fromiter(map(read.__getitem__, column.cells), float)
@@ -191,12 +195,15 @@ def _may_group_by_points(cells: Sequence[Cell]) -> bool:
     """Whether the column reads like 950, 1.200, 12.345: points only before three digits, and some numbers with none."""
     if decimal_mark(cells):
         return False
-    texts = [cell for cell in set(cells) if isinstance(cell, str)]
+    texts = {cell for cell in cells if isinstance(cell, str)}
     return any("." in text for text in texts) and any(text.strip().isdecimal() for text in texts)
 
 
 def _plain_numbers(column: Column) -> Array | None:
-    """A column of text at once, if `float` reads every cell as the column itself would."""
+    """A column of numbers at once, or one of text if `float` reads every cell as the column itself would."""
+    if all(type(cell) is float for cell in column.cells):
+        numbers = np.array(column.cells, float)
+        return numbers if np.isfinite(numbers).all() else None
     cells = cast("Sequence[str]", column.cells)
     try:
         text = "".join(cells)

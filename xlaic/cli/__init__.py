@@ -45,6 +45,8 @@ def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
 def start() -> int:
     """The `xlaic` program: `main`, with the settings that suit a process of its own."""
     gc.set_threshold(1_000_000)  # a large table is millions of objects, and none of them is garbage
+    if sys.argv[1:2] == ["fit"]:
+        gc.disable()  # it reads one file and ends, and one search through a million rows takes a fifth of its time
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written file is removed
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a fit's matrices are tiny, and threads are slow to start
     try:

@@ -44,7 +44,14 @@ def contents(data):
         yield [(str(rule.sqref), rule.formula1) for rule in sheet.data_validations.dataValidation]
         yield [column.width for column in sheet.column_dimensions.values()]
         for row in sheet.iter_rows():
-            yield [(getattr(cell.value, "text", cell.value), cell.number_format, cell.style_id) for cell in row]
+            yield [(entry(cell), cell.number_format, cell.style_id) for cell in row]
+
+
+def entry(cell):
+    """The results of a fit fill an array, whose cells look typed. `assert_same_values` compares those."""
+    if cell.parent.title == "Call" and cell.data_type != "f":
+        return None
+    return getattr(cell.value, "text", cell.value)
 
 
 @every_template

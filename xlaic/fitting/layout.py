@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from typing import Literal, NamedTuple, cast
 
 from xlaic.engine.findings import Refused
-from xlaic.engine.phrases import quoted
+from xlaic.engine.phrases import listed, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.table.addresses import address, column_letters
 from xlaic.table.cells import Cell, Grid, fold, is_blank, to_text
@@ -87,7 +87,9 @@ class Finder:
         self.chosen = {role: str(header) for role, header in choices.items() if role != "other"}
         roles = [*dict.fromkeys(role for form in reversed(self.forms) for role in form.roles), "other"]
         for role in self.chosen.keys() - set(roles):
-            raise rules.refusal("argument-wrong", name="A column's role", value=quoted(role), wanted=_either(roles))
+            raise rules.refusal(
+                "argument-wrong", name="A column's role", value=quoted(role), wanted=listed(roles, "or")
+            )
 
     def role(self, header: str) -> str:
         """The first role that a header may stand for, or else "other"."""
@@ -181,7 +183,8 @@ class Finder:
             places = [place for place in found if role in self.chosen or place not in chosen]
             names = [describe_column(self.origin.letters(place), to_text(row[place])) for place in places]
             if len(places) > 1:
-                raise self.rules.refusal("record-column-ambiguous", doubt=f"{_either(names)} could be the {role}")
+                doubt = f"{listed(names, 'or')} could be the {role}"
+                raise self.rules.refusal("record-column-ambiguous", doubt=doubt)
             if places and roles.setdefault(places[0], role) != role:
                 doubt = f"{names[0]} could be the {roles[places[0]]} or the {role}"
                 raise self.rules.refusal("record-column-ambiguous", doubt=doubt)
@@ -283,7 +286,3 @@ def _holds_row_names(grid: Grid, top: int, place: int) -> bool:
     """Whether a column with no header numbers the rows, as R and pandas write it."""
     first_names = [to_text(row[place]) for row in grid[top : top + 4]]
     return first_names in (["", "1", "2", "3"], ["", "0", "1", "2"])
-
-
-def _either(texts: Sequence[str]) -> str:
-    return f"{', '.join(texts[:-1])} or {texts[-1]}"

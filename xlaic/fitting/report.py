@@ -20,7 +20,7 @@ from xlaic.fitting.reading import Sample
 from xlaic.fitting.results import FAMILIES, TEST_HEADERS, Model, Options, Results
 from xlaic.losses import experience
 from xlaic.losses.curves import Loss
-from xlaic.losses.records import Bands, Claims, Counts
+from xlaic.losses.records import Bands, Counts
 from xlaic.table.cells import Cell, Grid, fold, is_blank, key, to_text
 from xlaic.table.numerals import to_number
 
@@ -165,7 +165,7 @@ class _Listed:
         if not candidate.is_used:
             return cells | {"use": "no", "state": "excluded", "remark": f"Excluded: {candidate.reason}"}
         if model is None:
-            reason = self.results.not_fitted[candidate.label]
+            reason = self.results.unfitted[candidate.label].reason
             return cells | {"use": "no", "reason": reason, "state": "not fitted", "remark": f"Not fitted: {reason}."}
         cells |= {"use": "yes", "loglik": model.fit.loglik, "estimated": float(model.k), "mean": model.mean}
         names = [parameter.name for parameter in model.fit.family.parameters]
@@ -219,7 +219,7 @@ def _record_lines(sample: Sample) -> Iterator[Line]:
 
 
 def _price_lines(results: Results, numbers: Sequence[int], listed: _Listed) -> Iterator[Line]:
-    above = cast("Claims | Bands", results.sample.records).above(results.threshold)
+    above = results.priced_losses
     seen = results.experience(0.0, math.inf)
     claims = results.options.claims_per_year
     yield "threshold", [results.threshold]

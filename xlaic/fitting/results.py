@@ -105,11 +105,10 @@ class Results:
         start = 0.0 if isinstance(records, Counts) else records.start
         self.threshold = start if options.price_above is None else options.price_above
         self.models: list[Model] = []  # in the order of the table, and of the verdict's weights
-        self.unfitted: list[Unfitted] = []
-        self.not_fitted: dict[str, str] = {}  # the reasons, by label
+        self.unfitted: dict[str, Unfitted] = {}  # by label
         self._rows = [self._consider(candidate, progress) for candidate in self.candidates]
         if not self.models:
-            first = self.unfitted[0]
+            first = next(iter(self.unfitted.values()))
             raise rules.refusal("nothing-fitted", model=quoted(first.family.name), reason=first.reason)
         self.table = self._table()
         judged_table = JudgedTable(read_table(self.table, rules.vocabulary), rules)
@@ -138,9 +137,14 @@ class Results:
         return Mixture([cast("Curve", model.curve) for model in self.models], self.verdict.weights, self.threshold)
 
     @cached_property
+    def priced_losses(self) -> Claims | Bands:
+        """The records above the threshold."""
+        return self._losses.above(self.threshold)
+
+    @cached_property
     def empirical(self) -> Steps:
         """Kaplan-Meier, of the losses above the threshold."""
-        return kaplan_meier(self._losses.above(self.threshold))
+        return kaplan_meier(self.priced_losses)
 
     @cached_property
     def prices(self) -> list[Price]:
@@ -148,7 +152,7 @@ class Results:
 
     def experience(self, attachment: float, limit: float) -> float | None:
         """A layer's cost under Kaplan-Meier, or None if the records do not show all of it."""
-        is_seen = self.threshold >= self._losses.start and self._losses.above(self.threshold).n
+        is_seen = self.threshold >= self._losses.start and self.priced_losses.n
         return self.empirical.cost(attachment, limit) if is_seen else None
 
     @property
@@ -166,8 +170,7 @@ class Results:
         scored = typed.score(candidate, family, self.sample) if candidate.parameters else None
         fit = scored.fit if scored else self.sample.fitter.fit(family)
         if isinstance(fit, Unfitted):
-            self.unfitted.append(fit)
-            self.not_fitted[candidate.label] = fit.reason
+            self.unfitted[candidate.label] = fit
             return row | {"reason": fit.reason}
         typed.check_reported(candidate, fit.loglik, scored.slack if scored else 0.0, self.sample)
         self.models.append(self._model(candidate.label, int(cast("float", row["k"])), fit, scored))
@@ -202,7 +205,7 @@ class Results:
 
     def _price(self, place: int, layer: Layer) -> Price:
         cost, error = self._averaged([model.costs[place] for model in self.models])
-        above, claims = self._losses.above(self.threshold), self.options.claims_per_year
+        above, claims = self.priced_losses, self.options.claims_per_year
         experience = self.experience(layer.attachment, layer.limit)
         annual = None if claims is None else claims * cost
         rate = annual / layer.limit if annual is not None and math.isfinite(layer.limit) else None

@@ -1,6 +1,7 @@
 """Functions whose plain formulas overflow, underflow or cancel."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -45,14 +46,20 @@ def log_gamma_kernel(shape: Values, log_z: Values) -> Values:
     return shape * log_z - np.exp(log_z) - special.gammaln(shape)
 
 
+def _log_of_tail(tail: Array, other_tail: Callable[[Array, Array], Array], shape: Array, z: Array) -> Array:
+    """Near 1 a tail has lost its digits, so its log comes from the other tail."""
+    result = np.array(np.log(tail))
+    near_one = tail > 0.999
+    result[near_one] = np.log1p(-other_tail(shape[near_one], z[near_one]))
+    return result
+
+
 def log_upper_gamma(shape: Values, log_z: Values) -> Values:
     """The log of the regularised upper incomplete gamma function."""
     shape, log_z = np.broadcast_arrays(shape, log_z)
     z = np.exp(log_z)
     upper = special.gammaincc(shape, z)
-    result = np.array(np.log(upper))
-    near_one = upper > 0.999
-    result[near_one] = np.log1p(-special.gammainc(shape[near_one], z[near_one]))
+    result = _log_of_tail(upper, special.gammainc, shape, z)
     far = (upper < _UNDERFLOW) & np.isfinite(z)
     if far.any():
         a, z = shape[far], z[far]
@@ -68,9 +75,7 @@ def log_lower_gamma(shape: Values, log_z: Values) -> Values:
     shape, log_z = np.broadcast_arrays(shape, log_z)
     z = np.exp(log_z)
     lower = special.gammainc(shape, z)
-    result = np.array(np.log(lower))
-    near_one = lower > 0.999
-    result[near_one] = np.log1p(-special.gammaincc(shape[near_one], z[near_one]))
+    result = _log_of_tail(lower, special.gammaincc, shape, z)
     far = (lower < _UNDERFLOW) | (z < _UNDERFLOW)
     a = shape[far]
     result[far] = log_gamma_kernel(a, log_z[far]) + np.log(special.hyp1f1(1, a + 1, z[far]) / a)

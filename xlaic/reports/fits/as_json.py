@@ -37,7 +37,7 @@ def write(report: FitReport, output: TextIO) -> None:
         "headline": headline(results),
         "findings": [finding._asdict() for finding in results.findings],
         "models": [_model(results, model) for model in results.ranking],
-        "not_fitted": [{"family": each.family.name, "reason": each.reason} for each in results.unfitted],
+        "not_fitted": [{"family": each.family.name, "reason": each.reason} for each in results.unfitted.values()],
         "mixture": {
             "mean": results.mean,
             "tail": [tail._asdict() for tail in tails(results.mixture)] if is_severity else [],

@@ -74,7 +74,7 @@ def details(results: Results) -> Iterator[Table]:
     if edges := [(model.name, model.fit.boundary) for model in results.ranking if model.fit.boundary]:
         note = "Such a model keeps its place and its full k, and stands for the curve that it tends to."
         yield Table("At a boundary", ("model", "what happens"), edges, note=note, is_prose=True)
-    if reasons := [(each.family.name, each.reason) for each in results.unfitted]:
+    if reasons := [(each.family.name, each.reason) for each in results.unfitted.values()]:
         yield Table("Not fitted", ("family", "reason"), reasons, is_prose=True)
     if isinstance(records, Counts):
         means = [(model.name, figure(model.mean)) for model in results.ranking]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from xlaic.detection import find_tables
 from xlaic.engine.rules import load_rules
-from xlaic.table.cells import Cell
+from xlaic.reading.cells import Cell
 from xlaic.workbook.sheet import Sheet
 
 Rows = list[list[Cell]]

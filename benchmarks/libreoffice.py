@@ -24,7 +24,7 @@ from xlaic.catalogue.loss_models import NEED_SCIPY
 from xlaic.hosts.libreoffice import build
 from xlaic.hosts.libreoffice.extension import MANIFEST
 from xlaic.losses.severity import SEVERITIES
-from xlaic.table.cells import CellError
+from xlaic.reading.cells import CellError
 
 TARGET = 10
 HEADER = ["model", "loglik", "k", "n", "data", "response", "observation", "unit", "likelihood", "mean", "se", "terms"]

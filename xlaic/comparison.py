@@ -14,8 +14,8 @@ from xlaic.engine.findings import Finding
 from xlaic.engine.queries import JudgedSet, JudgedTable
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import Status, Verdict
-from xlaic.table.candidates import read_table
-from xlaic.table.cells import CELL_TYPES, Cell, Grid, to_cell
+from xlaic.reading.candidates import read_table
+from xlaic.reading.cells import CELL_TYPES, Cell, Grid, to_cell
 
 
 def compare(

@@ -15,8 +15,8 @@ from xlaic.fitting.limits import MOST_ROWS, refuse_past
 from xlaic.fitting.reading import Sample
 from xlaic.fitting.results import Model, Options, Price, Results
 from xlaic.losses.curves import Loss
-from xlaic.table.cells import Grid, fold, to_cell
-from xlaic.table.numerals import show
+from xlaic.reading.cells import Grid, fold, to_cell
+from xlaic.reading.numerals import show
 
 
 def fit_severity(

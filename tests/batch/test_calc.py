@@ -15,7 +15,7 @@ from tests.support.formula_books import (
 )
 from tests.support.tables import ROOT, command
 from xlaic.cli import main
-from xlaic.table.cells import VALUE_ERROR
+from xlaic.reading.cells import VALUE_ERROR
 
 TABLE = [["model", "AIC"], ["Gamma", 100], ["Weibull", 102]]
 BEST = pytest.approx(1 / (1 + math.exp(-1)), rel=1e-12)

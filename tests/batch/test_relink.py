@@ -13,7 +13,7 @@ from xlaic.batch.relink import relink
 from xlaic.cli import main
 from xlaic.formulas.call_names import rewrite_calls
 from xlaic.formulas.references import pattern_of
-from xlaic.table.addresses import address
+from xlaic.reading.addresses import address
 
 TABLE = [["model", "AIC"], ["Gamma", 100], ["Weibull", 102]]
 SHEET, BOOK = "xl/worksheets/sheet1.xml", "xl/workbook.xml"

@@ -9,7 +9,7 @@ import xlaic
 from tests.support.tables import ROOT, block, grid
 from xlaic.catalogue import arguments, call
 from xlaic.engine import queries, wording
-from xlaic.table.cells import VALUE_ERROR, CellError, Logical
+from xlaic.reading.cells import VALUE_ERROR, CellError, Logical
 
 TWO = block(["Model", "AIC"], ["A", 244], ["B", 238])
 UNEVEN = grid("model,AIC,n / Base,100,1110 / Age,98,1110 / Area,99,1110 / With credit score,90,1088 / ,95,1110")

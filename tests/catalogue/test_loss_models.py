@@ -15,7 +15,7 @@ from xlaic.batch.outcome import Request
 from xlaic.catalogue import call, evaluate
 from xlaic.engine.findings import Refused
 from xlaic.losses import search
-from xlaic.table.cells import NUM_ERROR, VALUE_ERROR
+from xlaic.reading.cells import NUM_ERROR, VALUE_ERROR
 
 CLAIMS = block(["amount"], *np.random.default_rng(0).lognormal(7, 1.2, (200, 1)).round())
 TYPED = grid("model,family,p1,p2,AIC,deductible / Light,Exponential,100,,50,20 / Heavy,Lomax,0.5,80,50,20")

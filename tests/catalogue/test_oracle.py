@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.tables import DATA, block, grid
 from xlaic.catalogue import call
-from xlaic.table.cells import NUM_ERROR, Logical
+from xlaic.reading.cells import NUM_ERROR, Logical
 
 ORACLE = json.loads((DATA / "oracle.json").read_text(encoding="utf-8"))
 RANKINGS = [pytest.param(s, name, id=f"{s['name']}-{name}") for s in ORACLE["sets"] for name in s["expected"]]

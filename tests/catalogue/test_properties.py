@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.support.tables import block
 from xlaic.catalogue import FUNCTIONS, call
 from xlaic.catalogue.definition import as_block
-from xlaic.table.cells import CELL_TYPES, NOT_COMPUTED, CellError, Logical
+from xlaic.reading.cells import CELL_TYPES, NOT_COMPUTED, CellError, Logical
 
 # A lone 0, 999 or minus sign is refused as a slip, so these have none.
 scores = st.lists(st.floats(1000, 2200), min_size=2, max_size=12)

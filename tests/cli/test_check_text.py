@@ -7,8 +7,8 @@ from tests.support.tables import command
 from xlaic.batch.check import check_file
 from xlaic.batch.outcome import Request, Tally
 from xlaic.engine.rules import load_rules
+from xlaic.reading.fingerprint import fingerprint
 from xlaic.reports import Run, as_text
-from xlaic.table.fingerprint import fingerprint
 
 IN_THOUSANDS = [f"s{index},A,244,10,USD / s{index},B,100,10,$000" for index in range(100)]
 RARE_FAULT = "rare,A,244,10,USD / rare,B,240,9,USD"

@@ -12,7 +12,7 @@ from xlaic.batch.outcome import Request
 from xlaic.detection import find_tables, survey
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
-from xlaic.table.addresses import parse_area, unqualified
+from xlaic.reading.addresses import parse_area, unqualified
 from xlaic.workbook.sheet import Sheet
 
 RULES = load_rules()

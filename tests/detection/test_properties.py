@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tests.support.sheets import alarms, sheet, turned, verdicts
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
-from xlaic.table.addresses import address
-from xlaic.table.candidates import read_table
+from xlaic.reading.addresses import address
+from xlaic.reading.candidates import read_table
 
 LABELS = ["gamma", "Burr", "null", "age + area", "M3", "log-normal", "Mean", "phi(t) p(.)", "Pareto II", "Total cover"]
 HEADERS = {

@@ -9,7 +9,7 @@ from tests.support.tables import command, compared, grid, loud
 from xlaic.catalogue import call
 from xlaic.engine import rules as loading
 from xlaic.errors import RulesError
-from xlaic.table.cells import VALUE_ERROR
+from xlaic.reading.cells import VALUE_ERROR
 
 RULE = """\
 [headers]

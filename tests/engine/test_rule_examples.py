@@ -17,8 +17,8 @@ from xlaic.engine.findings import Refused
 from xlaic.engine.rules import load_rules
 from xlaic.engine.validation import parse_rules_file
 from xlaic.engine.verdict import judge
-from xlaic.table.addresses import parse_area
-from xlaic.table.candidates import read_table
+from xlaic.reading.addresses import parse_area
+from xlaic.reading.candidates import read_table
 
 RULES = load_rules()
 FILES = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in (ROOT / "rules").glob("*.toml")}

@@ -11,7 +11,7 @@ from scipy import stats
 import xlaic
 from tests.support.tables import compared, grid, loud
 from xlaic.catalogue import call
-from xlaic.table.cells import VALUE_ERROR
+from xlaic.reading.cells import VALUE_ERROR
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from tests.support.formula_books import (
     stored_values,
 )
 from xlaic.batch.calc import calculate
-from xlaic.table.cells import NA_ERROR, VALUE_ERROR, Logical
+from xlaic.reading.cells import NA_ERROR, VALUE_ERROR, Logical
 from xlaic.workbook.limits import MAX_FORMULA_DEPTH
 
 TABLE = [["model", "AIC"], ["Gamma", 100], ["Weibull", 102]]

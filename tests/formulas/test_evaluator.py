@@ -11,7 +11,7 @@ from xlaic.batch.calc import calculate
 from xlaic.engine.rules import load_rules
 from xlaic.formulas import Evaluator, NotComputed, Place, Range
 from xlaic.formulas.calculation import Calculation
-from xlaic.table.addresses import address, parse_area
+from xlaic.reading.addresses import address, parse_area
 
 TABLE = [["model", "AIC"], ["Gamma", 100], ["Weibull", 102]]
 

@@ -14,8 +14,8 @@ from tests.support.random_formulas import ROWS, data_rows, same, shapes, works_c
 from xlaic.batch.calc import calculate
 from xlaic.formulas.functions import ORDINARY
 from xlaic.formulas.special_forms import SPECIAL_FORMS
-from xlaic.table.addresses import address
-from xlaic.table.cells import CellError, Logical
+from xlaic.reading.addresses import address
+from xlaic.reading.cells import CellError, Logical
 
 # Older LibreOffice lacks these, so each is compared with a formula that means the same.
 TWINS = {

@@ -8,8 +8,8 @@ from tests.support.formula_books import Stored, as_calculated, edit_part, make_b
 from xlaic.batch.calc import calculate
 from xlaic.engine.rules import load_rules
 from xlaic.formulas.verification import verify
-from xlaic.table.addresses import Area
-from xlaic.table.cells import NOT_COMPUTED
+from xlaic.reading.addresses import Area
+from xlaic.reading.cells import NOT_COMPUTED
 
 SHEET = "xl/worksheets/sheet1.xml"
 BEST = 1 / (1 + math.exp(-1))

@@ -16,7 +16,7 @@ from xlaic.formulas.passes import compute
 from xlaic.formulas.pieces import cut
 from xlaic.formulas.sheets import CellIndex, Task, WorkingSheet
 from xlaic.formulas.verification import verify
-from xlaic.table.addresses import Area
+from xlaic.reading.addresses import Area
 from xlaic.workbook.structure import read_book
 
 RANGES = {

@@ -9,7 +9,7 @@ from tests.support.random_formulas import same
 from xlaic.batch.calc import calculate
 from xlaic.batch.relink import relink
 from xlaic.catalogue import FUNCTIONS
-from xlaic.table.cells import VALUE_ERROR
+from xlaic.reading.cells import VALUE_ERROR
 
 DENSITIES = {
     "Gamma": ("GAMMA.DIST({},Mean^2/Spread^2,Spread^2/Mean,FALSE)", 2),

@@ -13,8 +13,8 @@ from xlaic.engine.rules import load_rules
 from xlaic.engine.settings import package_folder
 from xlaic.formulas import Range
 from xlaic.formulas.verification import verify
-from xlaic.table.addresses import Area
-from xlaic.table.cells import NOT_COMPUTED
+from xlaic.reading.addresses import Area
+from xlaic.reading.cells import NOT_COMPUTED
 
 RULES = tomllib.loads(Path(package_folder("xlaic.rules"), "formulas.toml").read_text(encoding="utf-8"))["rule"]
 TABLE = [["model", "AIC"], ["Gamma", 100], ["Weibull", 102]]

@@ -11,7 +11,7 @@ from tests.support.excel_dll import StandInDll
 from xlaic.catalogue import FUNCTIONS
 from xlaic.catalogue.definition import Function, Parameter
 from xlaic.hosts.excel import build, vba
-from xlaic.table.cells import VALUE_ERROR
+from xlaic.reading.cells import VALUE_ERROR
 
 
 @pytest.fixture(scope="module")

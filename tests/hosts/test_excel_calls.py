@@ -13,7 +13,7 @@ from tests.support.excel import Excel
 from tests.support.formula_cases import as_block, load_cases
 from xlaic.catalogue import FUNCTIONS
 from xlaic.hosts.excel.values import from_excel, to_excel
-from xlaic.table.cells import NA_ERROR, NUM_ERROR, VALUE_ERROR, CellError, Logical
+from xlaic.reading.cells import NA_ERROR, NUM_ERROR, VALUE_ERROR, CellError, Logical
 
 ORACLE = json.loads((Path(__file__).parents[1] / "data/oracle.json").read_text())
 TWO = [["model", "AIC"], ["A", 100], ["B", 102]]

@@ -14,7 +14,7 @@ from tests.support.libreoffice import Office, require_libreoffice
 from xlaic.catalogue import FUNCTIONS, call
 from xlaic.catalogue.definition import as_block
 from xlaic.hosts.libreoffice.interface import Passing, passing
-from xlaic.table.cells import VALUE_ERROR, CellError, Logical
+from xlaic.reading.cells import VALUE_ERROR, CellError, Logical
 
 SHEET = "Sheet1"
 QUALIFIED = "ORG.XLAIC.FUNCTIONS."

@@ -15,7 +15,7 @@ from xlaic.hosts.libreoffice import bridge as module
 from xlaic.hosts.libreoffice import installation
 from xlaic.hosts.libreoffice.bridge import Bridge, NoAnswer, python_record
 from xlaic.hosts.libreoffice.messages import pack, unpack
-from xlaic.table.cells import VALUE_ERROR, CellError, Logical
+from xlaic.reading.cells import VALUE_ERROR, CellError, Logical
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the stand-ins for Python are shell scripts")
 

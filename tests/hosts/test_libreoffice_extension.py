@@ -9,7 +9,7 @@ import xlsxwriter
 from tests.support.libreoffice import Office, require_libreoffice
 from xlaic.catalogue import FUNCTIONS
 from xlaic.hosts.libreoffice import build
-from xlaic.table.cells import VALUE_ERROR
+from xlaic.reading.cells import VALUE_ERROR
 
 SHEET = "Sheet1"
 NEW_FUNCTION = '''

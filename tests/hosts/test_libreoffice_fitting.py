@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.libreoffice import Office, require_libreoffice
-from xlaic.table.cells import NUM_ERROR, VALUE_ERROR, CellError
+from xlaic.reading.cells import NUM_ERROR, VALUE_ERROR, CellError
 
 SHEET = "Sheet1"
 FIT = "E1:AG2"

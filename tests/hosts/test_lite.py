@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from tests.support.formula_cases import load_cases, matches
 from tests.support.lite import OMITTED, Lite, build_wheel
 from xlaic.catalogue import FUNCTIONS, call
-from xlaic.table.cells import NA_ERROR, NUM_ERROR, VALUE_ERROR, Logical
+from xlaic.reading.cells import NA_ERROR, NUM_ERROR, VALUE_ERROR, Logical
 
 TWO = [["model", "AIC"], ["A", 100], ["B", 102]]
 WEIGHT_A = pytest.approx(1 / (1 + math.exp(-1)))

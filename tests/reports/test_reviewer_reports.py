@@ -11,7 +11,7 @@ import pytest
 import xlaic
 from tests.support.tables import DATA, ROOT, command
 from xlaic.engine.rules import load_rules
-from xlaic.table.cells import csv_safe
+from xlaic.reading.cells import csv_safe
 
 LABELS = ["=1+1", "<b>bold</b>", "<script>document.title='ran'</script>", "#N/A", "<r><t>x</t></r>", "a\x07b"]
 

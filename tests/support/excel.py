@@ -15,7 +15,7 @@ from tests.support import excel_model
 from tests.support.excel_dll import RealDll, StandInDll
 from tests.support.windows import IS_THROWAWAY
 from xlaic.hosts.excel import build, vba
-from xlaic.table.cells import CellError, Logical
+from xlaic.reading.cells import CellError, Logical
 
 with warnings.catch_warnings(action="ignore"):  # oletools uses pyparsing's old names
     from oletools.olevba import VBA_Parser

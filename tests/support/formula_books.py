@@ -8,7 +8,7 @@ from typing import NamedTuple
 import openpyxl
 import xlsxwriter
 
-from xlaic.table.cells import CellError, Logical
+from xlaic.reading.cells import CellError, Logical
 
 # Functions newer than Excel 2007 are saved with a prefix.
 _NEWER = re.compile(

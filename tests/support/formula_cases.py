@@ -10,7 +10,7 @@ import openpyxl
 from openpyxl.formula.tokenizer import Token, Tokenizer
 from openpyxl.utils import range_boundaries
 
-from xlaic.table.cells import CellError, Logical, to_cell
+from xlaic.reading.cells import CellError, Logical, to_cell
 
 WORKBOOK = Path(__file__).parents[1] / "test_formulas.xlsx"
 TOLERANCE = 1e-9

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from xlaic.table.cells import CellError, Logical
+from xlaic.reading.cells import CellError, Logical
 
 DRIVER = Path(__file__).with_name("libreoffice_driver.py")
 SECONDS_ALLOWED = 240

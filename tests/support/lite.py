@@ -10,7 +10,7 @@ import numpy as np
 import scipy.special
 
 from xlaic.catalogue.definition import as_block
-from xlaic.table.cells import VALUE_ERROR, CellError, Logical, to_cell
+from xlaic.reading.cells import VALUE_ERROR, CellError, Logical, to_cell
 
 ROOT = Path(__file__).parents[2]
 OMITTED = object()

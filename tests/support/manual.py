@@ -15,7 +15,7 @@ from pathlib import Path
 from tests.importers.reading import ABSENT
 from tests.support.formula_books import Spill, make_book, stored_values
 from tests.support.tables import command, grid
-from xlaic.table.cells import CellError
+from xlaic.reading.cells import CellError
 
 _STEP = re.compile(
     r"(?:`(?P<file>[\w.-]+)`:\n\n)?```(?P<language>\w+)\n(?P<block>.*?)```"

@@ -4,7 +4,7 @@ import math
 import re
 
 from xlaic.formulas.functions import ORDINARY
-from xlaic.table.cells import CellError, Logical
+from xlaic.reading.cells import CellError, Logical
 
 ROWS = 12
 WORDS = ["Gamma", "gamma", "Weibull", "Log normal", " two  words ", "a*b", "Poisson", "x", "Zero inflated", "Müller"]

@@ -6,8 +6,8 @@ from itertools import zip_longest
 from xlaic.detection import find_tables
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
-from xlaic.table.addresses import parse_area
-from xlaic.table.cells import CellError
+from xlaic.reading.addresses import parse_area
+from xlaic.reading.cells import CellError
 from xlaic.workbook.sheet import Sheet
 
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import xlaic
 from xlaic.cli import main
 from xlaic.engine.rules import load_rules
-from xlaic.table.cells import to_cell
+from xlaic.reading.cells import to_cell
 from xlaic.workbook.delimited import read_delimited
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ import pytest
 
 from tests.templates.workbooks import Stored, akaike
 from xlaic.errors import XlaicError
-from xlaic.table.cells import NA_ERROR, Logical, to_cell
+from xlaic.reading.cells import NA_ERROR, Logical, to_cell
 from xlaic.templates.fill import fill_compare
 
 

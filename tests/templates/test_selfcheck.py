@@ -12,7 +12,7 @@ from pyopenvba.interpreter import MISSING
 from tests.support.excel import Excel
 from tests.support.formula_cases import as_block
 from xlaic.catalogue import FUNCTIONS
-from xlaic.table.cells import CellError
+from xlaic.reading.cells import CellError
 from xlaic.templates import selfcheck
 
 ORACLE = json.loads((Path(__file__).parents[1] / "data/oracle.json").read_text())

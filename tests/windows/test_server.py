@@ -12,7 +12,7 @@ import pytest
 from tests.support.excel import Excel
 from tests.support.windows import only_under_wine, registry_value, written
 from xlaic.hosts.libreoffice import bridge
-from xlaic.table.cells import VALUE_ERROR
+from xlaic.reading.cells import VALUE_ERROR
 
 pytestmark = only_under_wine
 TABLE = [["model", "AIC"], ["A", 100], ["B", 100]]

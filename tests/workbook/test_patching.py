@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.support.formula_books import make_book, parts_of, stored_values
 from xlaic.batch.calc import calculate
-from xlaic.table.cells import NA_ERROR, Logical
+from xlaic.reading.cells import NA_ERROR, Logical
 from xlaic.workbook.patching import patch_sheet
 from xlaic.workbook.worksheet import read_worksheet
 

@@ -10,7 +10,7 @@ from xlaic.formulas.reporting import not_computed, refusals
 from xlaic.formulas.sheets import Task, WorkingSheet
 from xlaic.formulas.short_ranges import short_ranges
 from xlaic.formulas.values import nearly_equal
-from xlaic.table.cells import Cell
+from xlaic.reading.cells import Cell
 from xlaic.workbook.package import open_package
 from xlaic.workbook.patching import patch_sheet, replace_parts
 from xlaic.workbook.structure import read_book

@@ -13,10 +13,10 @@ from xlaic.engine.phrases import names, option
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.engine.verdict import judge
 from xlaic.errors import UnreadableFile
+from xlaic.reading.addresses import column_letters
+from xlaic.reading.candidates import Event, Table
+from xlaic.reading.vocabulary import header_key
 from xlaic.statistics import CRITERIA, Criterion
-from xlaic.table.addresses import column_letters
-from xlaic.table.candidates import Event, Table
-from xlaic.table.vocabulary import header_key
 from xlaic.workbook.sheet import Sheet
 
 if TYPE_CHECKING:

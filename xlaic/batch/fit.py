@@ -15,9 +15,9 @@ from xlaic.fitting.layout import NO_CHOICES, Choices, Finder, Kind, Origin
 from xlaic.fitting.limits import MOST_ROWS, MOST_WORKBOOK_ROWS, refuse_past
 from xlaic.fitting.reading import Sample
 from xlaic.fitting.results import Options, Results
-from xlaic.table.addresses import SHEET_COLUMNS, SHEET_ROWS, Area
-from xlaic.table.cells import Grid
-from xlaic.table.column import Notation
+from xlaic.reading.addresses import SHEET_COLUMNS, SHEET_ROWS, Area
+from xlaic.reading.cells import Grid
+from xlaic.reading.column import Notation
 from xlaic.workbook.sheet import Sheet
 
 

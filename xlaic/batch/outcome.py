@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, get_args
 
 from xlaic.engine.findings import Finding
 from xlaic.engine.verdict import Verdict
-from xlaic.table.addresses import Area
-from xlaic.table.vocabulary import Meaning
+from xlaic.reading.addresses import Area
+from xlaic.reading.vocabulary import Meaning
 
 # Worst first.
 Outcome = Literal["unreadable", "failed", "warnings", "no table found", "unverified", "waived", "passed"]

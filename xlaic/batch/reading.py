@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from xlaic.detection import Found
 from xlaic.engine.phrases import quoted
-from xlaic.table.addresses import column_letters
-from xlaic.table.candidates import Table
-from xlaic.table.column import Column
+from xlaic.reading.addresses import column_letters
+from xlaic.reading.candidates import Table
+from xlaic.reading.column import Column
 from xlaic.workbook.sheet import Sheet
 
 _MOST_UNREAD = 12

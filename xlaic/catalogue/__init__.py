@@ -8,7 +8,7 @@ from xlaic.catalogue.definition import FUNCTIONS, Argument, Block, Function, Res
 from xlaic.engine.findings import Refused
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.errors import RulesError
-from xlaic.table.cells import NUM_ERROR, VALUE_ERROR, Cell
+from xlaic.reading.cells import NUM_ERROR, VALUE_ERROR, Cell
 
 __all__ = ["FUNCTIONS", "call", "evaluate"]
 

@@ -6,9 +6,9 @@ from xlaic.catalogue.definition import Block, Parameter
 from xlaic.engine.phrases import described
 from xlaic.engine.queries import JudgedSet, JudgedTable
 from xlaic.engine.rules import RuleBook
-from xlaic.table.candidates import read_table
-from xlaic.table.cells import Cell
-from xlaic.table.numerals import to_number
+from xlaic.reading.candidates import read_table
+from xlaic.reading.cells import Cell
+from xlaic.reading.numerals import to_number
 
 TABLE = Parameter(
     "table", "The candidate table with its header row, or two bare columns of label and score.", "range", kind="table"

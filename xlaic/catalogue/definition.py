@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from xlaic.catalogue.sentences import same_status
-from xlaic.table.cells import Cell
+from xlaic.reading.cells import Cell
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs

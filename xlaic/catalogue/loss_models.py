@@ -10,7 +10,7 @@ from xlaic.catalogue.definition import FUNCTIONS, Argument, Block, Parameter, Re
 from xlaic.catalogue.ranking import refusal_line, status_item
 from xlaic.engine.findings import Refused
 from xlaic.engine.rules import RuleBook
-from xlaic.table.cells import VALUE_ERROR, Cell, CellError, fold, is_blank, key, to_text
+from xlaic.reading.cells import VALUE_ERROR, Cell, CellError, fold, is_blank, key, to_text
 
 if TYPE_CHECKING:
     from xlaic.fitting.layout import Kind

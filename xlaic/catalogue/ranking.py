@@ -9,7 +9,7 @@ from xlaic.catalogue.sentences import same_ratio
 from xlaic.engine import wording
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import RuleBook
-from xlaic.table.cells import VALUE_ERROR, Cell, Logical, is_blank, key
+from xlaic.reading.cells import VALUE_ERROR, Cell, Logical, is_blank, key
 
 _LABELS = Parameter("model", "The model's label, or a range of labels.", "values", kind="subject")
 _PAIR = (

@@ -8,10 +8,10 @@ from xlaic.catalogue.definition import Block, Parameter, Result, function
 from xlaic.engine.phrases import described
 from xlaic.engine.queries import named_criterion
 from xlaic.engine.rules import RuleBook
-from xlaic.table.cells import Cell, is_blank
-from xlaic.table.fingerprint import LOG_BASES, fingerprint
-from xlaic.table.numerals import is_numeral
-from xlaic.table.units import Unit, has_mm
+from xlaic.reading.cells import Cell, is_blank
+from xlaic.reading.fingerprint import LOG_BASES, fingerprint
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.units import Unit, has_mm
 
 _ABOVE_ZERO = math.ulp(0.0)
 

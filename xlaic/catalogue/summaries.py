@@ -9,8 +9,8 @@ from xlaic.catalogue.definition import Block, Parameter, Result, function
 from xlaic.engine.phrases import described, name
 from xlaic.engine.queries import JudgedSet
 from xlaic.engine.rules import RuleBook
-from xlaic.table.cells import Cell, fold, is_blank, key
-from xlaic.table.column import Column
+from xlaic.reading.cells import Cell, fold, is_blank, key
+from xlaic.reading.column import Column
 
 _COLUMN = Parameter("column", "The header of the table's column that holds each model's estimate.")
 

@@ -13,10 +13,10 @@ from xlaic.engine.phrases import quoted
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.engine.wording import printable
 from xlaic.errors import XlaicError
+from xlaic.reading.cells import key
+from xlaic.reading.vocabulary import FORCED, Meaning, header_key
 from xlaic.reports import FORMATS, Run
 from xlaic.statistics import CRITERIA
-from xlaic.table.cells import key
-from xlaic.table.vocabulary import FORCED, Meaning, header_key
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

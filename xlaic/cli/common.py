@@ -12,9 +12,9 @@ from typing import TextIO
 from xlaic.cli import HOSTS
 from xlaic.engine.rules import RuleBook
 from xlaic.errors import XlaicError
+from xlaic.reading.addresses import Area, parse_area, unqualified
 from xlaic.reports import FORMATS
 from xlaic.statistics import CRITERIA
-from xlaic.table.addresses import Area, parse_area, unqualified
 
 MARKS = {"point": ".", "comma": ","}
 HOST_HINT = "To recalculate it in LibreOffice, write it with --for libreoffice."

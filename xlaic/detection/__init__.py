@@ -22,11 +22,11 @@ from xlaic.detection.printouts import printout_on
 from xlaic.detection.search import search
 from xlaic.detection.view import Groups, View
 from xlaic.detection.whole_file import Survey, survey
-from xlaic.table.addresses import Area
-from xlaic.table.candidates import read_table
-from xlaic.table.cells import Cell, Grid, is_blank
-from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import Meaning, Vocabulary
+from xlaic.reading.addresses import Area
+from xlaic.reading.candidates import read_table
+from xlaic.reading.cells import Cell, Grid, is_blank
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.vocabulary import Meaning, Vocabulary
 from xlaic.workbook.sheet import Sheet
 
 __all__ = ["Found", "Groups", "Survey", "find_tables", "other_rankings", "read_range", "score_test", "survey"]

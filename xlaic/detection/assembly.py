@@ -16,13 +16,13 @@ from xlaic.detection.sample_sizes import settle_sample_size
 from xlaic.detection.sets import part_into_sets
 from xlaic.detection.view import View, mostly
 from xlaic.detection.winners import heads_winners
+from xlaic.reading.addresses import Area
+from xlaic.reading.candidates import build_table, make_columns
+from xlaic.reading.cells import Cell, CellError, key
+from xlaic.reading.column import Column
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.vocabulary import FORCED, NUMBER_ROLES, OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
 from xlaic.statistics import CRITERIA
-from xlaic.table.addresses import Area
-from xlaic.table.candidates import build_table, make_columns
-from xlaic.table.cells import Cell, CellError, key
-from xlaic.table.column import Column
-from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import FORCED, NUMBER_ROLES, OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
 
 _SUREST_FIRST = (*CRITERIA, "score", "loglik", "delta")
 _NEAR_THE_TABLE = 8  # rows; the report does not list what was skipped further down

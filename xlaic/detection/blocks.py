@@ -14,9 +14,9 @@ from xlaic.detection.named_figures import Figure, Place, cell_at, figures_at, fi
 from xlaic.detection.printouts import PROMPT
 from xlaic.detection.sites import Site
 from xlaic.detection.view import RANKING_ROLES, View
-from xlaic.table.addresses import Area, enclosing
-from xlaic.table.cells import is_blank, to_text, without_emphasis
-from xlaic.table.numerals import is_numeral
+from xlaic.reading.addresses import Area, enclosing
+from xlaic.reading.cells import is_blank, to_text, without_emphasis
+from xlaic.reading.numerals import is_numeral
 
 _TALLEST = 60  # rows that are read from a block's top, and on either side of its score
 _LONGEST_TITLE = 100  # characters

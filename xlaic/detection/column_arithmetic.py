@@ -9,9 +9,9 @@ from itertools import pairwise
 
 from xlaic.detection.view import SAMPLE, mostly
 from xlaic.engine.kinds.intervals import Interval, around, commonest
+from xlaic.reading.column import Column
+from xlaic.reading.numerals import rounding
 from xlaic.statistics import CRITERIA, Criterion
-from xlaic.table.column import Column
-from xlaic.table.numerals import rounding
 
 MOST_ROWS = 0.5  # a reading must fit more than this share of the rows; the rest may be faulty
 _MISCOUNT = 4.5  # in AIC: authors often count k two too low

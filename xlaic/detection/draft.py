@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xlaic.table.addresses import Area
-from xlaic.table.candidates import Event, Table
-from xlaic.table.column import Column
-from xlaic.table.vocabulary import FORCED, Meaning
+from xlaic.reading.addresses import Area
+from xlaic.reading.candidates import Event, Table
+from xlaic.reading.column import Column
+from xlaic.reading.vocabulary import FORCED, Meaning
 
 _ENOUGH_OWN_COLUMNS = 3  # a stranger may have `data` and `unit` by chance, but hardly a third
 

@@ -15,10 +15,10 @@ from xlaic.detection.groups import lie_far_apart
 from xlaic.detection.headers import Header, Heading
 from xlaic.detection.named_figures import Figure, has_outcome
 from xlaic.detection.view import RANKING_ROLES, View
-from xlaic.table.addresses import enclosing, qualified
-from xlaic.table.cells import Cell, is_blank, key
-from xlaic.table.numerals import is_numeral, to_number
-from xlaic.table.vocabulary import NUMBER_ROLES, SCORE_ROLES, Meaning, header_key
+from xlaic.reading.addresses import enclosing, qualified
+from xlaic.reading.cells import Cell, is_blank, key
+from xlaic.reading.numerals import is_numeral, to_number
+from xlaic.reading.vocabulary import NUMBER_ROLES, SCORE_ROLES, Meaning, header_key
 
 _UNNAMED_SHEET = re.compile(r"(?i)(sheet|tabelle|feuil|hoja|foglio|blad|planilha) ?\d*")
 _NOT_GATHERED = ("model", "set", "use", "criterion", "terms")  # over a list, these are only headers

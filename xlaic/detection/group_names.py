@@ -5,8 +5,8 @@ from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 from xlaic.detection.view import SAMPLE
-from xlaic.table.patterns import pattern
-from xlaic.table.vocabulary import Vocabulary
+from xlaic.reading.patterns import pattern
+from xlaic.reading.vocabulary import Vocabulary
 
 Kind = Literal["population", "choice", "vague", "unknown"]  # vague: a letter, Q1, or nothing at all
 

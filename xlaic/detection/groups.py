@@ -23,11 +23,11 @@ from xlaic.detection.group_names import (
 )
 from xlaic.detection.partitions import for_each_row, groups
 from xlaic.detection.view import SAMPLE, mostly
+from xlaic.reading.cells import key
+from xlaic.reading.column import Column
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.vocabulary import FORCED
 from xlaic.statistics import CRITERIA
-from xlaic.table.cells import key
-from xlaic.table.column import Column
-from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import FORCED
 
 
 class Reading(IntEnum):

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from xlaic.detection.loose_headers import LOOSE, footnoted, is_about_scores, loose_score
 from xlaic.detection.view import SAMPLE, View
+from xlaic.reading.candidates import overridden
+from xlaic.reading.numerals import is_numeral, to_number
+from xlaic.reading.patterns import pattern
+from xlaic.reading.vocabulary import FORCED, OTHER, Meaning
 from xlaic.statistics import CRITERIA
-from xlaic.table.candidates import overridden
-from xlaic.table.numerals import is_numeral, to_number
-from xlaic.table.patterns import pattern
-from xlaic.table.vocabulary import FORCED, OTHER, Meaning
 
 _YEARS = range(1900, 2200)  # numbers that may stand in a header
 _PERCENT = pattern(r"(?<![\d ]) *%|^%")  # but not the 80% of "AIC (80% sample)"

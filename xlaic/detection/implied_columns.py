@@ -14,10 +14,10 @@ from xlaic.detection.draft import Draft
 from xlaic.detection.group_names import mentions, words_in
 from xlaic.detection.view import mostly
 from xlaic.engine.kinds.intervals import Interval, around, commonest
+from xlaic.reading.column import Column
+from xlaic.reading.numerals import is_numeral, rounding
+from xlaic.reading.vocabulary import FORCED, OTHER, Meaning
 from xlaic.statistics import CRITERIA, Criterion, penalty
-from xlaic.table.column import Column
-from xlaic.table.numerals import is_numeral, rounding
-from xlaic.table.vocabulary import FORCED, OTHER, Meaning
 
 LOGLIK_FORMS = {1.0: "the log-likelihood", -1.0: "the negative log-likelihood", -0.5: "-2 loglik", 0.5: "2 loglik"}
 FEWEST_RECORDS = 10  # a count that is never below this is no number of parameters

@@ -9,10 +9,10 @@ from xlaic.detection.headers import Header, Heading
 from xlaic.detection.partitions import Partition, duplicates, for_each_row, joined_names
 from xlaic.detection.view import RANKING_ROLES, SAMPLE, View, is_words, mostly
 from xlaic.detection.winners import holds_winners
-from xlaic.table.cells import Cell, is_blank, key, to_text, without_emphasis
-from xlaic.table.column import Column
-from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import FORCED, NUMBER_ROLES, RESULT_ROLES
+from xlaic.reading.cells import Cell, is_blank, key, to_text, without_emphasis
+from xlaic.reading.column import Column
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.vocabulary import FORCED, NUMBER_ROLES, RESULT_ROLES
 
 _SHORT = 4  # characters in a setting such as 0.25; an estimate has more
 _LONGEST_COUNT = 9  # digits; more make an identifier

@@ -1,10 +1,10 @@
 """Headers that name a score in more words than the rules list: `AIC north`, or `AICc` with a footnote's letter."""
 
 from xlaic.detection.view import View
+from xlaic.reading.cells import fold
+from xlaic.reading.patterns import pattern
+from xlaic.reading.vocabulary import NUMBER_ROLES, Meaning
 from xlaic.statistics import CRITERIA
-from xlaic.table.cells import fold
-from xlaic.table.patterns import pattern
-from xlaic.table.vocabulary import NUMBER_ROLES, Meaning
 
 LOOSE = 2000  # the rank of such a header, behind every listed one
 _LONGEST = 40  # characters; anything longer is a title or a note

@@ -7,10 +7,10 @@ from xlaic.detection.group_names import mentions
 from xlaic.detection.loose_headers import is_vague, loose_score
 from xlaic.detection.printouts import PROMPT
 from xlaic.detection.view import RANKING_ROLES, View, is_failure
-from xlaic.table.cells import Cell, is_blank, to_text
-from xlaic.table.numerals import is_numeral
-from xlaic.table.patterns import pattern
-from xlaic.table.vocabulary import NUMBER_ROLES, OTHER, Meaning
+from xlaic.reading.cells import Cell, is_blank, to_text
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.patterns import pattern
+from xlaic.reading.vocabulary import NUMBER_ROLES, OTHER, Meaning
 
 _REACH = 4  # columns from a caption to its figure
 _LONG_RUN = 20  # numbers, one under another, that are records and no model's figures

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from xlaic.detection.loose_headers import is_vague, words_of
 from xlaic.detection.view import View, is_failure
+from xlaic.reading.cells import is_blank
+from xlaic.reading.numerals import is_numeral, read_numeral, rounding
+from xlaic.reading.patterns import pattern
 from xlaic.statistics import CRITERIA
-from xlaic.table.cells import is_blank
-from xlaic.table.numerals import is_numeral, read_numeral, rounding
-from xlaic.table.patterns import pattern
 
 _FOOTNOTE = pattern(r"[*†‡§#ᵃᵇᶜᵈ¹²³⁴]|\(?[a-f]\)? [A-Z][a-z]+ \w")
 _FORMULA = pattern(r"[+~*]")

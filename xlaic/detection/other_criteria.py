@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from xlaic.engine.phrases import quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.verdict import Verdict, judge
+from xlaic.reading.candidates import Table
 from xlaic.statistics import CRITERIA
-from xlaic.table.candidates import Table
 
 _MOST_SETS, _MOST_MODELS = 5, 5  # that are spelled out
 

@@ -4,11 +4,11 @@ from itertools import takewhile
 
 from xlaic.detection.headers import Header
 from xlaic.detection.view import View
-from xlaic.table.addresses import Area
-from xlaic.table.candidates import Event, Table
-from xlaic.table.cells import to_text
-from xlaic.table.column import Column
-from xlaic.table.vocabulary import FORCED, header_key
+from xlaic.reading.addresses import Area
+from xlaic.reading.candidates import Event, Table
+from xlaic.reading.cells import to_text
+from xlaic.reading.column import Column
+from xlaic.reading.vocabulary import FORCED, header_key
 
 
 def report_area(view: View, header: Header) -> Area | None:

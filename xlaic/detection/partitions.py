@@ -9,8 +9,8 @@ from xlaic.detection.column_arithmetic import slack
 from xlaic.detection.draft import Draft
 from xlaic.detection.view import mostly
 from xlaic.engine.kinds.intervals import Interval
+from xlaic.reading.patterns import pattern
 from xlaic.statistics import CRITERIA
-from xlaic.table.patterns import pattern
 
 Partition = Sequence[Hashable]  # a key for each row
 

@@ -11,11 +11,11 @@ from xlaic.detection.draft import Found
 from xlaic.detection.loose_headers import is_vague
 from xlaic.detection.search import search
 from xlaic.detection.view import SAMPLE, View, mostly
-from xlaic.table.addresses import Area, address
-from xlaic.table.candidates import Event
-from xlaic.table.cells import Cell, to_text
-from xlaic.table.numerals import is_numeral
-from xlaic.table.patterns import pattern
+from xlaic.reading.addresses import Area, address
+from xlaic.reading.candidates import Event
+from xlaic.reading.cells import Cell, to_text
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.patterns import pattern
 
 PROMPT = pattern(r"(?:>|>>>|R>)(?: (?![0-9])|$)|\. (?=[^\W\d])")  # of R, Python and Stata
 _MARGIN = pattern(r"^ *#[#>]? ?")  # of a comment, or of knitr's output

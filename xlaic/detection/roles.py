@@ -9,11 +9,11 @@ from xlaic.detection.group_names import mentions
 from xlaic.detection.implied_columns import FEWEST_RECORDS, LOGLIK_FORMS, choose_k, choose_loglik, settle_fit_and_k
 from xlaic.detection.loose_headers import words_of
 from xlaic.detection.view import SAMPLE, is_words, mostly
+from xlaic.reading.cells import is_blank, to_text
+from xlaic.reading.column import Column
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.vocabulary import OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
 from xlaic.statistics import CRITERIA
-from xlaic.table.cells import is_blank, to_text
-from xlaic.table.column import Column
-from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
 
 _WITH_LOGLIK = [name for name, criterion in CRITERIA.items() if not criterion.quasi]
 _NOT_K = "is not the number of parameters, and is carried along"

@@ -9,9 +9,9 @@ from xlaic.detection.group_names import mentions, words_in
 from xlaic.detection.implied_columns import FEWEST_RECORDS, fits_of, has_decimals, unknown_numbers
 from xlaic.detection.loose_headers import LOOSE
 from xlaic.detection.partitions import Partition
+from xlaic.reading.column import Column
+from xlaic.reading.vocabulary import Meaning
 from xlaic.statistics import CRITERIA
-from xlaic.table.column import Column
-from xlaic.table.vocabulary import Meaning
 
 _ANOTHER_SIZE = 1.5  # times n; scores that would follow from this as well say nothing of n
 _IN_PROPORTION = 3  # scores may change this many times more or less than the number of records does

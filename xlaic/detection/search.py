@@ -11,8 +11,8 @@ from xlaic.detection.sets_in_rows import has_sets_in_rows, table_for_each_row
 from xlaic.detection.side_by_side import tables_in
 from xlaic.detection.view import LOOK_AHEAD, RANKING_ROLES, View
 from xlaic.detection.workings import end_before_records
-from xlaic.table.addresses import Area, column_letters
-from xlaic.table.cells import Cell
+from xlaic.reading.addresses import Area, column_letters
+from xlaic.reading.cells import Cell
 
 
 def search(view: View, barriers: Sequence[Area] = ()) -> list[Found]:

@@ -10,10 +10,10 @@ from xlaic.detection.partitions import Partition, SetClues, filled_down, groups,
 from xlaic.detection.view import SAMPLE, View
 from xlaic.detection.winners import data_of_winners, heads_winners
 from xlaic.detection.workings import is_named_like
-from xlaic.table.candidates import Event
-from xlaic.table.cells import key
-from xlaic.table.column import Column
-from xlaic.table.vocabulary import FORCED, NUMBER_ROLES, OTHER, Meaning
+from xlaic.reading.candidates import Event
+from xlaic.reading.cells import key
+from xlaic.reading.column import Column
+from xlaic.reading.vocabulary import FORCED, NUMBER_ROLES, OTHER, Meaning
 
 _NAMED_GROUPS = 3  # in a message
 

@@ -8,12 +8,12 @@ from xlaic.detection.draft import Found
 from xlaic.detection.headers import Header, sample_rows
 from xlaic.detection.non_model_rows import KeyColumns
 from xlaic.detection.view import View
+from xlaic.reading.addresses import Area
+from xlaic.reading.candidates import build_table, make_columns
+from xlaic.reading.cells import Cell, is_blank
+from xlaic.reading.numerals import to_number
+from xlaic.reading.vocabulary import Meaning
 from xlaic.statistics import CRITERIA
-from xlaic.table.addresses import Area
-from xlaic.table.candidates import build_table, make_columns
-from xlaic.table.cells import Cell, is_blank
-from xlaic.table.numerals import to_number
-from xlaic.table.vocabulary import Meaning
 
 _CLOSER = 3  # scores of one set lie at least this many times closer together than those of different data
 

@@ -7,9 +7,9 @@ from itertools import groupby, pairwise
 from xlaic.detection.headers import Header, Heading
 from xlaic.detection.labels import counts_up, may_label
 from xlaic.detection.view import RANKING_ROLES, View, mostly
+from xlaic.reading.cells import key, to_text
+from xlaic.reading.vocabulary import NUMBER_ROLES, RESULT_ROLES
 from xlaic.statistics import CRITERIA
-from xlaic.table.cells import key, to_text
-from xlaic.table.vocabulary import NUMBER_ROLES, RESULT_ROLES
 
 
 def tables_in(view: View, header: Header) -> Iterator[list[Header]]:

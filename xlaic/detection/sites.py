@@ -8,8 +8,8 @@ from typing import NamedTuple
 from xlaic.detection.group_names import mentions
 from xlaic.detection.named_figures import Figure, figures_at, has_outcome, may_caption_score, run_of_captions
 from xlaic.detection.view import RANKING_ROLES, View
-from xlaic.table.addresses import Area
-from xlaic.table.cells import Cell, is_blank
+from xlaic.reading.addresses import Area
+from xlaic.reading.cells import Cell, is_blank
 
 _WIDEST = 30  # columns that are read on either side of a score
 _MOST_CAPTIONS = 5000  # on a sheet; more are a column of some long list

@@ -14,10 +14,10 @@ from xlaic.detection.view import RANKING_ROLES, SAMPLE
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.verdict import judge
-from xlaic.table.candidates import Table
-from xlaic.table.cells import to_text
-from xlaic.table.numerals import to_number
-from xlaic.table.vocabulary import Vocabulary
+from xlaic.reading.candidates import Table
+from xlaic.reading.cells import to_text
+from xlaic.reading.numerals import to_number
+from xlaic.reading.vocabulary import Vocabulary
 from xlaic.workbook.sheet import Sheet
 
 _STEPS = (-1, 0, 1)  # two whole numbers that differ by 1 may be roundings of one figure

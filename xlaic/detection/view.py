@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
-from xlaic.table.addresses import Area, Locator, address, column_letters
-from xlaic.table.cells import Cell, CellError, is_blank, to_text
-from xlaic.table.column import Notation
-from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import SCORE_ROLES, Meaning, Vocabulary, header_key
+from xlaic.reading.addresses import Area, Locator, address, column_letters
+from xlaic.reading.cells import Cell, CellError, is_blank, to_text
+from xlaic.reading.column import Notation
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.vocabulary import SCORE_ROLES, Meaning, Vocabulary, header_key
 from xlaic.workbook.sheet import Sheet
 
 RANKING_ROLES = SCORE_ROLES | {"loglik", "delta"}  # the search for a table starts at the header of one of these

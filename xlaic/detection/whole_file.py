@@ -9,8 +9,8 @@ from xlaic.detection.sites import Site, sites_on
 from xlaic.detection.view import Groups, View
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
-from xlaic.table.addresses import Area
-from xlaic.table.vocabulary import Meaning
+from xlaic.reading.addresses import Area
+from xlaic.reading.vocabulary import Meaning
 from xlaic.workbook.sheet import Sheet
 
 if TYPE_CHECKING:

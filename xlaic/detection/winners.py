@@ -7,9 +7,9 @@ from xlaic.detection.draft import Draft
 from xlaic.detection.group_names import is_choice, kind_of_groups, mentions, words_in
 from xlaic.detection.groups import lie_far_apart, names_choices
 from xlaic.detection.view import SAMPLE, View, mostly
-from xlaic.table.cells import Cell, to_text
-from xlaic.table.column import Column
-from xlaic.table.vocabulary import FORCED, SCORE_ROLES
+from xlaic.reading.cells import Cell, to_text
+from xlaic.reading.column import Column
+from xlaic.reading.vocabulary import FORCED, SCORE_ROLES
 
 _FEWEST_UNANNOUNCED = 3  # rows; two models of two data sets are more likely a comparison gone wrong
 _TITLE_ROWS = 3  # the title and the header, with an empty row between

@@ -7,9 +7,9 @@ from itertools import takewhile
 from xlaic.detection.group_names import is_choice, mentions, words_in
 from xlaic.detection.non_model_rows import RowTests
 from xlaic.detection.view import LOOK_AHEAD, SAMPLE, View, is_failure, mostly
-from xlaic.table.cells import is_blank, key
-from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import NUMBER_ROLES
+from xlaic.reading.cells import is_blank, key
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.vocabulary import NUMBER_ROLES
 
 _SAME_SIZE = 3  # figures of one comparison lie within this factor of each other
 _TITLE_WORDS = 4  # more make a note

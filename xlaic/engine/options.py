@@ -10,11 +10,11 @@ from xlaic.engine.kinds.slips import placeholder_column
 from xlaic.engine.phrases import listed, name, quoted
 from xlaic.engine.rescaling import Conversion, Unconvertible
 from xlaic.engine.scoring import Group
+from xlaic.reading.candidates import Event, Table
+from xlaic.reading.cells import Cell, key
+from xlaic.reading.column import Column
+from xlaic.reading.vocabulary import Meaning
 from xlaic.statistics import Criterion
-from xlaic.table.candidates import Event, Table
-from xlaic.table.cells import Cell, key
-from xlaic.table.column import Column
-from xlaic.table.vocabulary import Meaning
 
 _EXCLUDED: dict[str, Cell] = {"use": "no", "reason": "the reviewer left it out with --exclude"}
 _SHOW_THE_SCALE = ("fingerprint", "unit", "transform")

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from xlaic.table.candidates import Table
-from xlaic.table.cells import NOT_COMPUTED, Cell, Logical, as_error, is_blank, to_text
-from xlaic.table.column import Column
-from xlaic.table.numerals import show
-from xlaic.table.patterns import pattern
+from xlaic.reading.candidates import Table
+from xlaic.reading.cells import NOT_COMPUTED, Cell, Logical, as_error, is_blank, to_text
+from xlaic.reading.column import Column
+from xlaic.reading.numerals import show
+from xlaic.reading.patterns import pattern
 
 # What no shell acts on between double quotes, and no option starts with.
 _PLAIN_LABEL = pattern(r"[\w(~][\w .,:;+*/()\[\]~=|&<>'#^-]{0,119}")

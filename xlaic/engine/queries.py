@@ -7,9 +7,9 @@ from xlaic.engine.findings import Refused
 from xlaic.engine.phrases import described, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.verdict import Verdict, judge
+from xlaic.reading.candidates import Table
+from xlaic.reading.cells import Cell, CellError, fold, is_blank, key
 from xlaic.statistics import CRITERIA, Criterion
-from xlaic.table.candidates import Table
-from xlaic.table.cells import Cell, CellError, fold, is_blank, key
 
 
 def named_criterion(cell: Cell, rules: RuleBook) -> Criterion | None:

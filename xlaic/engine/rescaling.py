@@ -8,12 +8,12 @@ from typing import NamedTuple
 from xlaic.engine.phrases import name, shown
 from xlaic.engine.scoring import Group
 from xlaic.errors import XlaicError
+from xlaic.reading.cells import Cell
+from xlaic.reading.column import Column
+from xlaic.reading.fingerprint import LOG_BASES, Fingerprint, parse_fingerprint
+from xlaic.reading.numerals import show
+from xlaic.reading.units import Unit
 from xlaic.statistics import log_shift, unit_shift
-from xlaic.table.cells import Cell
-from xlaic.table.column import Column
-from xlaic.table.fingerprint import LOG_BASES, Fingerprint, parse_fingerprint
-from xlaic.table.numerals import show
-from xlaic.table.units import Unit
 
 _SUM_LN_TOLERANCE = 0.05  # between a typed sum of logs and the fingerprint's
 

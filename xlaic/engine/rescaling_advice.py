@@ -7,8 +7,8 @@ from xlaic.engine import rescaling
 from xlaic.engine.phrases import option
 from xlaic.engine.rescaling import Change, Conversion
 from xlaic.engine.scoring import Group
-from xlaic.table.cells import to_text
-from xlaic.table.column import Column
+from xlaic.reading.cells import to_text
+from xlaic.reading.column import Column
 
 
 def advice(group: Group, rows: Sequence[int], reference: int, change: Change) -> dict[str, str]:

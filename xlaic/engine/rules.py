@@ -11,12 +11,12 @@ from xlaic.engine import settings
 from xlaic.engine.findings import Finding, Refused, Severity
 from xlaic.engine.kinds import KINDS, Kind
 from xlaic.errors import RulesError
-from xlaic.table.addresses import unqualified
-from xlaic.table.vocabulary import Vocabulary
+from xlaic.reading.addresses import unqualified
+from xlaic.reading.vocabulary import Vocabulary
 
 # Findings of one severity are listed in this order, so that the first is the one to mend first.
 _SHIPPED = (
-    "columns headers values table options "
+    "columns headers values summaries table options "
     "basis fits scores audit slips averaging calls records detection formulas tracing templates"
 )
 # A column that a firm adds and compares is of the basis, like the shipped `data`.

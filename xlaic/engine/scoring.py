@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from xlaic import statistics
+from xlaic.reading.candidates import Event, Table
+from xlaic.reading.column import Column
 from xlaic.statistics import AIC, CRITERIA, Criterion
-from xlaic.table.candidates import Event, Table
-from xlaic.table.column import Column
 
 T = TypeVar("T")
 

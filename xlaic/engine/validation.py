@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 from xlaic.engine.findings import SEVERITIES
 from xlaic.engine.kinds import COMMON_FIELDS, KINDS, OptionType
 from xlaic.errors import RulesError
+from xlaic.reading.vocabulary import NUMBER_ROLES, Meaning, Vocabulary, header_key
 from xlaic.statistics import CRITERIA
-from xlaic.table.vocabulary import NUMBER_ROLES, Meaning, Vocabulary, header_key
 
 FORMAT = 1
 _TEXTS: OptionType = [str]

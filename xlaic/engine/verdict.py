@@ -14,8 +14,8 @@ from xlaic.engine.rules import RuleBook
 from xlaic.engine.running import Firing, run_rules
 from xlaic.engine.scoring import Group, groups
 from xlaic.engine.waivers import Waivers
+from xlaic.reading.candidates import Event, Evidence, Table
 from xlaic.statistics import Criterion
-from xlaic.table.candidates import Event, Evidence, Table
 
 Status = Literal["consistent", "unverified", "waived", "refused"]
 _NO_EVIDENCE = Evidence((), shows_basis=False)

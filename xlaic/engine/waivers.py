@@ -7,7 +7,7 @@ from xlaic.engine.findings import Finding
 from xlaic.engine.kinds.hit import Hit
 from xlaic.engine.phrases import name, quoted
 from xlaic.engine.rules import Rule, RuleBook
-from xlaic.table.candidates import Table
+from xlaic.reading.candidates import Table
 
 
 class Waivers:

@@ -8,7 +8,7 @@ from xlaic.engine.findings import Finding
 from xlaic.engine.options import Adjustment
 from xlaic.engine.phrases import quoted
 from xlaic.engine.verdict import Verdict
-from xlaic.table.numerals import show
+from xlaic.reading.numerals import show
 
 RANKING_HEADER = (
     "rank",

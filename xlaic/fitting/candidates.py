@@ -8,8 +8,8 @@ from xlaic.engine.phrases import described, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.fitting.limits import MOST_MODELS, refuse_past
 from xlaic.losses.family import Family, named
-from xlaic.table.cells import Cell, Grid, is_blank, to_text
-from xlaic.table.numerals import to_number
+from xlaic.reading.cells import Cell, Grid, is_blank, to_text
+from xlaic.reading.numerals import to_number
 
 COLUMNS = ("label", "family", "p1", "p2", "p3", "loglik", "n", "k", "use", "reason")
 PARAMETERS = ("p1", "p2", "p3")

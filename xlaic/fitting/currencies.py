@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from xlaic.table.cells import Cell, is_blank
-from xlaic.table.numerals import SIGNS, is_numeral
-from xlaic.table.vocabulary import Vocabulary
+from xlaic.reading.cells import Cell, is_blank
+from xlaic.reading.numerals import SIGNS, is_numeral
+from xlaic.reading.vocabulary import Vocabulary
 
 _NAME = re.compile(r"[^\W\d_]+\$?|₹")
 _SAMPLE = 20  # cells of each column

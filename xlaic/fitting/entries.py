@@ -14,11 +14,11 @@ from xlaic.engine.rules import RuleBook
 from xlaic.fitting.currencies import without_currency
 from xlaic.fitting.layout import Layout, Origin, second_table, words
 from xlaic.losses.special import Array
-from xlaic.table.addresses import address
-from xlaic.table.cells import Cell, Grid, is_blank, to_text
-from xlaic.table.column import Column, Notation
-from xlaic.table.numerals import SIGNS, decimal_mark, read_numeral
-from xlaic.table.vocabulary import OTHER, Meaning
+from xlaic.reading.addresses import address
+from xlaic.reading.cells import Cell, Grid, is_blank, to_text
+from xlaic.reading.column import Column, Notation
+from xlaic.reading.numerals import SIGNS, decimal_mark, read_numeral
+from xlaic.reading.vocabulary import OTHER, Meaning
 
 MOST_FINDINGS = 20
 _WORDS_IN_REMARK = 2

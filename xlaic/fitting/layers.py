@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from xlaic.engine.phrases import quoted
 from xlaic.engine.rules import RuleBook
-from xlaic.table.cells import fold
-from xlaic.table.numerals import read_numeral
+from xlaic.reading.cells import fold
+from xlaic.reading.numerals import read_numeral
 
 _EXCESS_OF = re.compile(r" ?(?:xs|x/s|(?:in )?excess(?: of)?| x )\.? ?")
 _AMOUNT = re.compile(r"(.*[0-9.]) ?([a-z]*)")

@@ -9,11 +9,11 @@ from xlaic.engine.findings import Refused
 from xlaic.engine.phrases import listed, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.fitting.currencies import currency_of
-from xlaic.table.addresses import address, column_letters
-from xlaic.table.cells import Cell, Grid, fold, is_blank, to_text
-from xlaic.table.column import Notation
-from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import header_key
+from xlaic.reading.addresses import address, column_letters
+from xlaic.reading.cells import Cell, Grid, fold, is_blank, to_text
+from xlaic.reading.column import Notation
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.vocabulary import header_key
 
 Kind = Literal["severity", "frequency"]
 # For each role, the header or letter of its column. Under "other", one or several columns to leave unread.

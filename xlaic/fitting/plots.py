@@ -15,7 +15,7 @@ from xlaic.losses.curves import Curve
 from xlaic.losses.experience import qq_points
 from xlaic.losses.records import Bands, Claims
 from xlaic.losses.special import Array
-from xlaic.table.cells import Cell
+from xlaic.reading.cells import Cell
 
 Line = tuple[str, Sequence[Cell]]
 

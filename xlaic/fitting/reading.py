@@ -30,9 +30,9 @@ from xlaic.losses.estimation import Fitter
 from xlaic.losses.goodness import Tester
 from xlaic.losses.records import Bands, Claims, Counts
 from xlaic.losses.special import Array
-from xlaic.table.cells import Cell, Grid, key
-from xlaic.table.fingerprint import fingerprint
-from xlaic.table.numerals import is_numeral, show
+from xlaic.reading.cells import Cell, Grid, key
+from xlaic.reading.fingerprint import fingerprint
+from xlaic.reading.numerals import is_numeral, show
 
 SMALLEST, LARGEST = 1e-30, 1e30  # of an amount or an exposure
 LARGEST_COUNT = 1e9

@@ -21,8 +21,8 @@ from xlaic.fitting.results import FAMILIES, TEST_HEADERS, Model, Options, Result
 from xlaic.losses import experience
 from xlaic.losses.curves import Loss
 from xlaic.losses.records import Bands, Counts
-from xlaic.table.cells import Cell, Grid, fold, is_blank, key, to_text
-from xlaic.table.numerals import to_number
+from xlaic.reading.cells import Cell, Grid, fold, is_blank, key, to_text
+from xlaic.reading.numerals import to_number
 
 BANDS, CHARTED = 8, 3
 _SETTINGS = (

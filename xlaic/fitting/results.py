@@ -27,9 +27,9 @@ from xlaic.losses.frequency import FREQUENCIES, Frequency
 from xlaic.losses.goodness import Goodness, Tester
 from xlaic.losses.records import Bands, Claims, Counts
 from xlaic.losses.severity import SEVERITIES, Severity
-from xlaic.table.candidates import read_table
-from xlaic.table.cells import Cell, fold
-from xlaic.table.numerals import show
+from xlaic.reading.candidates import read_table
+from xlaic.reading.cells import Cell, fold
+from xlaic.reading.numerals import show
 
 FAMILIES: dict[Kind, Sequence[Family]] = {"severity": SEVERITIES, "frequency": FREQUENCIES}
 REJECTION_LEVEL = 0.01

@@ -12,9 +12,9 @@ from xlaic.fitting.limits import MOST_MIXED, refuse_past
 from xlaic.losses.curves import Curve, Loss, Mixture
 from xlaic.losses.family import Family, Parameters, named
 from xlaic.losses.severity import SEVERITIES, Severity
-from xlaic.table.cells import Cell, is_blank, to_text
-from xlaic.table.column import Column
-from xlaic.table.numerals import show
+from xlaic.reading.cells import Cell, is_blank, to_text
+from xlaic.reading.column import Column
+from xlaic.reading.numerals import show
 
 
 def stated_loss(judged: JudgedSet, model: Cell, threshold: float | None) -> Loss:

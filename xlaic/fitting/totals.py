@@ -11,7 +11,7 @@ from xlaic.engine.phrases import quoted
 from xlaic.fitting.entries import MOST_FINDINGS, Entries
 from xlaic.fitting.layout import words
 from xlaic.losses.special import Array
-from xlaic.table.cells import Cell, to_text
+from xlaic.reading.cells import Cell, to_text
 
 _TOLERANCE = 1e-4  # a total of unrounded amounts differs a little from that of the amounts shown
 _TOTAL_AFTER = 5  # among fewer records, one may well equal the sum of the others

@@ -16,7 +16,7 @@ from xlaic.losses.estimation import Fit, Fitter
 from xlaic.losses.family import Family, Frame, Parameters
 from xlaic.losses.records import Counts
 from xlaic.losses.special import Array, bounded_exp
-from xlaic.table.numerals import show
+from xlaic.reading.numerals import show
 
 TOLERANCE = 0.01  # of a log-likelihood, beside what rounding explains
 _LEAST_FIGURES = 3  # a typed 2 or 10,000 is taken as right to this many

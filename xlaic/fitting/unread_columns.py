@@ -8,7 +8,7 @@ from xlaic.engine.findings import Refused
 from xlaic.fitting.entries import Entries
 from xlaic.fitting.layout import CLAIMS, describe_column, words
 from xlaic.losses.special import Array
-from xlaic.table.cells import Cell, key
+from xlaic.reading.cells import Cell, key
 
 _SAMPLE = 20_000  # records, spread over the table
 _NEARLY_ALL = 0.95

@@ -13,8 +13,8 @@ from xlaic.formulas.rewording import same_result
 from xlaic.formulas.sheets import Blocked, Memo, Place, Ref, Task, Waiting, WorkingSheet, positions, whole
 from xlaic.formulas.tolerance import explained_by_rounding, same_value
 from xlaic.formulas.values import NAME_ERROR, NotComputed
-from xlaic.table.addresses import Area
-from xlaic.table.cells import Cell, CellError
+from xlaic.reading.addresses import Area
+from xlaic.reading.cells import Cell, CellError
 from xlaic.workbook.structure import Book
 from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW, Worksheet
 

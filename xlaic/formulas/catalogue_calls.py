@@ -9,8 +9,8 @@ from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.sheets import COMPUTED_CELL, Call, Expression, Ref, Task, Value, filled, shape, whole
 from xlaic.formulas.values import Array
-from xlaic.table.addresses import address, parse_area
-from xlaic.table.cells import VALUE_ERROR
+from xlaic.reading.addresses import address, parse_area
+from xlaic.reading.cells import VALUE_ERROR
 
 
 def catalogue_call(function: Function, arguments: Sequence[Expression], rules: RuleBook) -> Expression:

@@ -33,7 +33,7 @@ from xlaic.formulas.sheets import (
 )
 from xlaic.formulas.special_forms import SPECIAL_FORMS
 from xlaic.formulas.values import REF_ERROR, Array, NotComputed, disputed
-from xlaic.table.addresses import Area
+from xlaic.reading.addresses import Area
 from xlaic.workbook.structure import Book
 
 _NEWER_FUNCTION = re.compile(r"(?:_XLFN\.|_XLWS\.)*")

@@ -24,8 +24,8 @@ from xlaic.formulas.sheets import (
     shape,
 )
 from xlaic.formulas.values import NotComputed
-from xlaic.table.addresses import Area, enclosing
-from xlaic.table.cells import CELL_TYPES, Cell
+from xlaic.reading.addresses import Area, enclosing
+from xlaic.reading.cells import CELL_TYPES, Cell
 from xlaic.workbook.structure import read_book
 from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW, Position
 

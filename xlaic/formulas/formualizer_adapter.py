@@ -14,8 +14,8 @@ from typing import Any
 import formualizer
 
 from xlaic.formulas.values import DIV_ERROR, Failed, NotComputed
-from xlaic.table.addresses import column_letters
-from xlaic.table.cells import NA_ERROR, NUM_ERROR, VALUE_ERROR, Cell, CellError, Logical
+from xlaic.reading.addresses import column_letters
+from xlaic.reading.cells import NA_ERROR, NUM_ERROR, VALUE_ERROR, Cell, CellError, Logical
 from xlaic.workbook.limits import MAX_FORMULA_DEPTH
 
 Node = dict[str, Any]

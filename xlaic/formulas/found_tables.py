@@ -4,11 +4,11 @@ from xlaic.engine.rules import RuleBook
 from xlaic.engine.verdict import judge
 from xlaic.formulas.lineage import SCALE_ROLES, Lineage
 from xlaic.formulas.sheets import Range
+from xlaic.reading.addresses import parse_area
+from xlaic.reading.candidates import Table
+from xlaic.reading.column import Column
+from xlaic.reading.vocabulary import NUMBER_ROLES
 from xlaic.statistics import Criterion
-from xlaic.table.addresses import parse_area
-from xlaic.table.candidates import Table
-from xlaic.table.column import Column
-from xlaic.table.vocabulary import NUMBER_ROLES
 
 # These may reach the calls in another form, as a log-likelihood does through AICSCORE. Every other column must reach
 # them as it is: not only the basis, but also `use`, `reason` and `waive`.

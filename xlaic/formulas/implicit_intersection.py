@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 
 from xlaic.formulas.sheets import Ref, Task, Value
 from xlaic.formulas.values import Array, NotComputed
-from xlaic.table.cells import VALUE_ERROR, Cell
+from xlaic.reading.cells import VALUE_ERROR, Cell
 
 
 class Mode(IntEnum):

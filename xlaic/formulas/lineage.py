@@ -8,8 +8,8 @@ from xlaic.catalogue.definition import as_block
 from xlaic.formulas.evaluator import Evaluator
 from xlaic.formulas.pieces import areas_of
 from xlaic.formulas.sheets import Call, Place, Range, RangeIndex
-from xlaic.table.candidates import read_table
-from xlaic.table.vocabulary import Vocabulary
+from xlaic.reading.candidates import read_table
+from xlaic.reading.vocabulary import Vocabulary
 
 Roles = frozenset[str]
 SCALE_ROLES = frozenset({"unit", "transform", "response", "fingerprint", "rescaled"})  # those that AICRESCALE mends

@@ -9,7 +9,7 @@ from xlaic.formulas.formualizer_adapter import Node, literal, parse
 from xlaic.formulas.references import pattern_of
 from xlaic.formulas.sheets import Task, WorkingSheet, positions
 from xlaic.formulas.values import NAME_ERROR, NotComputed
-from xlaic.table.addresses import Area
+from xlaic.reading.addresses import Area
 
 TextTest = Callable[[str], bool]
 

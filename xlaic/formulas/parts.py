@@ -9,7 +9,7 @@ from xlaic.formulas.implicit_intersection import Mode
 from xlaic.formulas.references import OneCell
 from xlaic.formulas.sheets import Expression, Place, Program, Range, Ref, Task, Waiting
 from xlaic.formulas.values import Array
-from xlaic.table.cells import Cell
+from xlaic.reading.cells import Cell
 
 Part = Cell | Array | Range
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from xlaic.formulas.sheets import Blocked, Ref, Value, aligned, filled, shape
 from xlaic.formulas.values import Array
-from xlaic.table.addresses import Area
+from xlaic.reading.addresses import Area
 
 SHORT = 128  # rows or cells; so few are not worth cutting
 _ROUND_NUMBERS = (32, 1024, 32768)

@@ -7,8 +7,8 @@ from functools import lru_cache
 from xlaic.formulas.formualizer_adapter import QUOTED
 from xlaic.formulas.sheets import Expression, Place, Ref, Task, Value, WorkingSheet
 from xlaic.formulas.values import NotComputed
-from xlaic.table.addresses import SHEET_COLUMNS, SHEET_ROWS, Area, column_index
-from xlaic.table.cells import VALUE_ERROR, Cell
+from xlaic.reading.addresses import SHEET_COLUMNS, SHEET_ROWS, Area, column_index
+from xlaic.reading.cells import VALUE_ERROR, Cell
 from xlaic.workbook.structure import NamedTable
 
 Sheets = Mapping[str, WorkingSheet]  # by name in lower case

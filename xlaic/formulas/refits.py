@@ -12,7 +12,7 @@ from typing import NamedTuple
 from xlaic.catalogue.definition import as_block, is_block
 from xlaic.catalogue.loss_models import NEED_SCIPY
 from xlaic.formulas.sheets import Call
-from xlaic.table.cells import Cell, key
+from xlaic.reading.cells import Cell, key
 
 _LOGLIK = 1e-6  # a difference; the others are shares of the figure
 _FIGURE_IN_TEXT = 2e-11  # one unit in the last of a fingerprint's 12 digits, and a margin

@@ -10,8 +10,8 @@ from xlaic.catalogue.loss_models import fit_results
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.sheets import Call, Task, positions
-from xlaic.table.addresses import Area, address, parse_area
-from xlaic.table.cells import VALUE_ERROR, CellError
+from xlaic.reading.addresses import Area, address, parse_area
+from xlaic.reading.cells import VALUE_ERROR, CellError
 
 _FIT_KINDS: dict[str, Literal["severity", "frequency"]] = {"AICFIT": "severity", "AICFITCOUNTS": "frequency"}
 

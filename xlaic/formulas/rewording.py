@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from xlaic.catalogue.definition import as_block
 from xlaic.formulas.sheets import Call
-from xlaic.table.cells import Cell
+from xlaic.reading.cells import Cell
 
 Same = Callable[[Any, Any], bool]
 _LEAST_RUN = 12  # characters in common that are no coincidence

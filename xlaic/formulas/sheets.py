@@ -11,8 +11,8 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 from xlaic.catalogue.definition import Argument, Function, Kind, Parameter, Result, is_block
 from xlaic.engine.findings import Finding
 from xlaic.formulas.values import Array, NotComputed
-from xlaic.table.addresses import Area, address
-from xlaic.table.cells import CELL_TYPES, Cell, is_blank
+from xlaic.reading.addresses import Area, address
+from xlaic.reading.cells import CELL_TYPES, Cell, is_blank
 from xlaic.workbook.limits import MAX_CELLS
 from xlaic.workbook.worksheet import Formula, Position, Worksheet
 

@@ -7,10 +7,10 @@ from xlaic.engine.rules import RuleBook
 from xlaic.formulas.calculation import Calculation
 from xlaic.formulas.sheets import Ref, Task, WorkingSheet, filled
 from xlaic.formulas.values import Array
-from xlaic.table.addresses import Area, address
-from xlaic.table.candidates import read_table
-from xlaic.table.cells import Cell, is_blank, key, to_text
-from xlaic.table.vocabulary import SCORE_ROLES
+from xlaic.reading.addresses import Area, address
+from xlaic.reading.candidates import read_table
+from xlaic.reading.cells import Cell, is_blank, key, to_text
+from xlaic.reading.vocabulary import SCORE_ROLES
 from xlaic.workbook.worksheet import LAST_ROW
 
 

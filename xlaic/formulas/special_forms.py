@@ -9,7 +9,7 @@ from xlaic.formulas.functions.registry import broadcast
 from xlaic.formulas.implicit_intersection import Mode, needs_array_formula, one_value, single
 from xlaic.formulas.sheets import Expression, Ref, Task, Value
 from xlaic.formulas.values import FALSE, Array, Failed, NotComputed, compare, disputed, to_truth, to_value, to_whole
-from xlaic.table.cells import NA_ERROR, VALUE_ERROR, Cell, CellError
+from xlaic.reading.cells import NA_ERROR, VALUE_ERROR, Cell, CellError
 
 Form = Callable[[list[Expression], list[Node], Mode], Expression]  # takes the arguments both compiled and as parsed
 Getter = Callable[[int], Cell]  # computes the argument at a position, as one value

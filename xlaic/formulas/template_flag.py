@@ -7,8 +7,8 @@ from xlaic.engine.rules import RuleBook
 from xlaic.formulas.evaluator import Evaluator
 from xlaic.formulas.sheets import Place
 from xlaic.formulas.values import NotComputed
-from xlaic.table.addresses import address, parse_area
-from xlaic.table.cells import to_text
+from xlaic.reading.addresses import address, parse_area
+from xlaic.reading.cells import to_text
 
 # Every release's templates define all of these, and a workbook is taken for a template only if it does.
 _NAMES = ("master_flag", "first_failure", "input_outcome", "input_detail", "output_outcome", "output_detail")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from xlaic.formulas.values import NAME_ERROR, Array
-from xlaic.table.cells import Cell, CellError, Logical
+from xlaic.reading.cells import Cell, CellError, Logical
 
 _SEPARATORS = re.compile(r"(?<=[0-9])[.,'’\s](?=[0-9])")  # a number in a text is written the author's regional way
 _SAME_NUMBER = 1e-9  # applications' functions agree to about this share

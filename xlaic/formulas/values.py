@@ -6,7 +6,7 @@ from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any, TypeVar, cast
 
-from xlaic.table.cells import NA_ERROR, VALUE_ERROR, Cell, CellError, Logical
+from xlaic.reading.cells import NA_ERROR, VALUE_ERROR, Cell, CellError, Logical
 
 DIV_ERROR = CellError("#DIV/0!")
 REF_ERROR = CellError("#REF!")

@@ -16,8 +16,8 @@ from xlaic.formulas.sheets import Range, Task, WorkingSheet
 from xlaic.formulas.short_ranges import short_ranges
 from xlaic.formulas.template_flag import flag_findings
 from xlaic.formulas.values import NAME_ERROR
-from xlaic.table.addresses import Area, address
-from xlaic.table.cells import NOT_COMPUTED, Cell, key, to_text
+from xlaic.reading.addresses import Area, address
+from xlaic.reading.cells import NOT_COMPUTED, Cell, key, to_text
 from xlaic.workbook.structure import read_book
 
 _STALE_LISTED = 20  # on each sheet; one changed input can make thousands

@@ -13,9 +13,9 @@ from xlaic.engine.rules import load_rules
 from xlaic.engine.scoring import Group
 from xlaic.engine.wording import printable
 from xlaic.errors import XlaicError
-from xlaic.table.addresses import column_letters
-from xlaic.table.candidates import read_table
-from xlaic.table.cells import Cell, Logical, csv_safe, key, to_cell, to_text
+from xlaic.reading.addresses import column_letters
+from xlaic.reading.candidates import read_table
+from xlaic.reading.cells import Cell, Logical, csv_safe, key, to_cell, to_text
 from xlaic.workbook.output import atomic_output
 
 Path = str | os.PathLike[str]

@@ -13,7 +13,7 @@ from xlaic.engine.rules import load_rules
 from xlaic.errors import XlaicError
 from xlaic.importers.fit_table import FitTable, Row
 from xlaic.importers.unscored import why_unread
-from xlaic.table.cells import Cell, to_cell, to_text
+from xlaic.reading.cells import Cell, to_cell, to_text
 
 if TYPE_CHECKING:
     from xlaic.importers.fit import ImportedFit

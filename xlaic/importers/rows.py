@@ -12,7 +12,7 @@ import numpy as np
 from xlaic.importers.fit import ImportedFit, Vector, all_one, cumulative_ranks
 from xlaic.importers.fit_table import Row
 from xlaic.importers.records import place_in_samples
-from xlaic.table.fingerprint import fingerprint
+from xlaic.reading.fingerprint import fingerprint
 
 
 def table_rows(fits: Sequence[tuple[str, ImportedFit]]) -> list[Row]:

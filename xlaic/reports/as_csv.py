@@ -9,8 +9,8 @@ from typing import TextIO
 from xlaic.batch.outcome import FileReport
 from xlaic.engine import wording
 from xlaic.engine.verdict import Verdict
+from xlaic.reading.cells import csv_safe, to_text
 from xlaic.reports import Run, figures, score_changes, with_exclusions
-from xlaic.table.cells import csv_safe, to_text
 
 HEADER = "file,sheet,range,set,criterion,findings,model,status,score,delta,weight"
 _QUOTED = frozenset('",\r\n;\t')  # a spreadsheet in another locale splits at the last two

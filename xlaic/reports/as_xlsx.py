@@ -14,10 +14,10 @@ from xlaic.batch.outcome import FileReport, TableReport
 from xlaic.engine import wording
 from xlaic.engine.verdict import Verdict
 from xlaic.errors import XlaicError
+from xlaic.reading.addresses import SHEET_ROWS
 from xlaic.reports import Run, figures, for_reviewers, place, score_changes
 from xlaic.reports.digest import SEE_ALL, Digest, advised, gravity, standing
 from xlaic.reports.long_lists import LongList, Value, fitted, row_height, with_lists
-from xlaic.table.addresses import SHEET_ROWS
 
 MAX_CHARTS = 24  # every set has bars in its weight column; more charts than this make a workbook slow
 CHARTED_MODELS = 12

@@ -14,7 +14,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 from xlaic.engine.wording import printable
-from xlaic.table.addresses import address, column_letters
+from xlaic.reading.addresses import address, column_letters
 from xlaic.workbook.patching import replace_parts, xml_text
 
 Value = str | float | None

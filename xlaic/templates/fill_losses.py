@@ -3,7 +3,7 @@
 import math
 
 from xlaic.fitting.results import Results
-from xlaic.table.cells import Cell
+from xlaic.reading.cells import Cell
 from xlaic.templates.build import computed, frequency, severity
 from xlaic.templates.build.entries import Value
 from xlaic.templates.build.loss_inputs import HEADER_ROW, Contents

@@ -18,7 +18,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from xlaic import __version__
 from xlaic.batch.relink import HOSTS
 from xlaic.formulas.call_names import rewrite_calls
-from xlaic.table.cells import NUM_ERROR, VALUE_ERROR, CellError
+from xlaic.reading.cells import NUM_ERROR, VALUE_ERROR, CellError
 
 MODELS = (
     ("model", "loglik", "k", "n", "terms", "X1 estimate", "X1 error"),

@@ -16,7 +16,7 @@ from scipy import special  # type: ignore[import-untyped]
 from xlaic.formulas import NotComputed
 from xlaic.formulas.functions import ORDINARY
 from xlaic.formulas.values import parse_number
-from xlaic.table.cells import NUM_ERROR, Cell, CellError, Logical
+from xlaic.reading.cells import NUM_ERROR, Cell, CellError, Logical
 
 # Floats, with NaN for an error value and 1 for TRUE. Where there is text or a blank, objects.
 Values = NDArray[Any]

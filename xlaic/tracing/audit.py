@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from xlaic.engine.phrases import name, names, option
+from xlaic.reading.addresses import address
+from xlaic.reading.candidates import Event, Evidence, Table
 from xlaic.statistics import Criterion, is_tie
-from xlaic.table.addresses import address
-from xlaic.table.candidates import Event, Evidence, Table
 from xlaic.tracing import labels, mending, phrases, slips
 from xlaic.tracing.candidate import Candidate
 from xlaic.tracing.differences import difference

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from xlaic import statistics
-from xlaic.table.numerals import show
+from xlaic.reading.numerals import show
 from xlaic.tracing import mending, phrases
 from xlaic.tracing.amounts import Amounts
 from xlaic.tracing.arithmetic import Numbers

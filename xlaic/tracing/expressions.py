@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from xlaic.formulas import NotComputed, Place
-from xlaic.table.cells import Cell
+from xlaic.reading.cells import Cell
 
 
 class Untraceable(Exception):

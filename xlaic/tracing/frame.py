@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xlaic.formulas import Evaluator, Place
-from xlaic.table.cells import Cell
+from xlaic.reading.cells import Cell
 from xlaic.tracing.evaluation import Calculator
 from xlaic.tracing.expressions import Apply, Column, Node, Pieces, Total, columns_of
 

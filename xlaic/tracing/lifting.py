@@ -15,7 +15,7 @@ from xlaic.formulas.functions.registry import RANGE_KINDS
 from xlaic.formulas.parts import Part, Written
 from xlaic.formulas.sheets import shape
 from xlaic.formulas.values import Array, Failed, to_truth
-from xlaic.table.cells import Cell, CellError
+from xlaic.reading.cells import Cell, CellError
 from xlaic.tracing import running_totals, sums
 from xlaic.tracing.expressions import Allowance, Apply, Column, Constant, Input, Node, Pieces, Total, Untraceable, apply
 from xlaic.tracing.lookups import as_reference

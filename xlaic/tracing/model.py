@@ -8,8 +8,8 @@ import numpy as np
 
 from xlaic.formulas import Evaluator, Place
 from xlaic.formulas.references import split_sheet
+from xlaic.reading.addresses import parse_area
 from xlaic.statistics import Criterion
-from xlaic.table.addresses import parse_area
 from xlaic.tracing.arithmetic import Numbers
 from xlaic.tracing.candidate import Candidate, Source
 from xlaic.tracing.evaluation import Calculator

@@ -3,7 +3,7 @@
 import numpy as np
 
 from xlaic.engine.wording import counted as _counted
-from xlaic.table.numerals import show
+from xlaic.reading.numerals import show
 from xlaic.tracing.expressions import Column, columns_of
 from xlaic.tracing.frame import Mask
 from xlaic.tracing.model import Model

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from xlaic.formulas import Place
-from xlaic.table.addresses import address, enclosing
+from xlaic.reading.addresses import address, enclosing
 
 
 def address_of(cell: Place) -> str:

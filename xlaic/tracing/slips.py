@@ -8,8 +8,8 @@ import numpy as np
 
 from xlaic import statistics
 from xlaic.formulas import NotComputed, Place
+from xlaic.reading.numerals import show
 from xlaic.statistics import Criterion
-from xlaic.table.numerals import show
 from xlaic.tracing import mending
 from xlaic.tracing.expressions import Column, Input, Node, Pieces, Total, walk
 from xlaic.tracing.model import Model

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from xlaic.formulas import NotComputed, Place
 from xlaic.formulas.formualizer_adapter import Node as Syntax
-from xlaic.table.cells import Cell, key
+from xlaic.reading.cells import Cell, key
 from xlaic.tracing.expressions import Column, Constant, Node, Total, apply, columns_of
 
 COUNTS = ("COUNT", "COUNTA", "ROWS", "COLUMNS")

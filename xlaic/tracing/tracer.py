@@ -3,10 +3,10 @@
 from xlaic.engine.scoring import Group, groups
 from xlaic.formulas import Evaluator, Place
 from xlaic.formulas.references import split_sheet
+from xlaic.reading.addresses import parse_area
+from xlaic.reading.candidates import Evidence, Table
+from xlaic.reading.column import Column
 from xlaic.statistics import Criterion
-from xlaic.table.addresses import parse_area
-from xlaic.table.candidates import Evidence, Table
-from xlaic.table.column import Column
 from xlaic.tracing import LOGARITHMS
 from xlaic.tracing.candidate import Candidate, Source
 from xlaic.tracing.expressions import OBSTACLES, Allowance, Apply, Total, is_total, reason_for, walk

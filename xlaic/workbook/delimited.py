@@ -8,8 +8,8 @@ from itertools import islice
 from charset_normalizer import from_bytes
 
 from xlaic.errors import UnreadableFile
-from xlaic.table.cells import as_error, from_csv_safe
-from xlaic.table.vocabulary import Vocabulary
+from xlaic.reading.cells import as_error, from_csv_safe
+from xlaic.reading.vocabulary import Vocabulary
 from xlaic.workbook.dialects import RecordDialect, Rows, TableDialect, row_reader
 from xlaic.workbook.package import OLE_SIGNATURE
 from xlaic.workbook.sheet import Sheet, check_extent

@@ -9,8 +9,8 @@ from itertools import islice, pairwise
 from typing import Any
 
 from xlaic.errors import UnreadableFile
-from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import NUMBER_ROLES
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.vocabulary import NUMBER_ROLES
 
 SEPARATORS = "\t;,|"
 _SAMPLE_ROWS, _SAMPLE_FIELDS = 100, 100  # enough to tell the separator by

@@ -5,8 +5,8 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from xlaic.table.addresses import SHEET_COLUMNS, Area, parse_area
-from xlaic.table.patterns import pattern
+from xlaic.reading.addresses import SHEET_COLUMNS, Area, parse_area
+from xlaic.reading.patterns import pattern
 from xlaic.workbook.package import damage_reported
 
 _FORMULA = pattern(rb"f(?<=[<:]f)[ >/]")

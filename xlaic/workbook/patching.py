@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from operator import itemgetter
 
 from xlaic.errors import UnreadableFile
-from xlaic.table.addresses import Area, address, parse_area
-from xlaic.table.cells import Cell, Logical
+from xlaic.reading.addresses import Area, address, parse_area
+from xlaic.reading.cells import Cell, Logical
 from xlaic.workbook.package import read_part
 from xlaic.workbook.worksheet import Position, RowPlace, Worksheet
 

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import python_calamine as calamine
 
 from xlaic.errors import UnreadableFile
-from xlaic.table.addresses import Area
-from xlaic.table.cells import CELL_TYPES, Cell, CellError, to_cell
+from xlaic.reading.addresses import Area
+from xlaic.reading.cells import CELL_TYPES, Cell, CellError, to_cell
 from xlaic.workbook.limits import MAX_CELLS
 from xlaic.workbook.markup import claimed_cells, last_filled, part_chunks, scan_markup
 from xlaic.workbook.package import OLE_SIGNATURE, PASSWORD_PROTECTED, is_encrypted, open_package, sheet_parts

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from xlaic.errors import UnreadableFile
-from xlaic.table.addresses import Area, address
-from xlaic.table.cells import Cell
+from xlaic.reading.addresses import Area, address
+from xlaic.reading.cells import Cell
 from xlaic.workbook.limits import MAX_CELLS
 
 

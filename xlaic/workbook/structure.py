@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from xlaic.errors import UnreadableFile
-from xlaic.table.addresses import Area, parse_area
+from xlaic.reading.addresses import Area, parse_area
 from xlaic.workbook.package import damage_reported, main_part, open_package, read_part, related, sheet_parts, xml_parser
 from xlaic.workbook.worksheet import Worksheet, formula_text, read_worksheet, unescape
 

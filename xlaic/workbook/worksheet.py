@@ -8,8 +8,8 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from xlaic.errors import UnreadableFile
-from xlaic.table.addresses import SHEET_COLUMNS, SHEET_ROWS, Area, column_index, parse_area
-from xlaic.table.cells import NUM_ERROR, Cell, CellError, Logical
+from xlaic.reading.addresses import SHEET_COLUMNS, SHEET_ROWS, Area, column_index, parse_area
+from xlaic.reading.cells import NUM_ERROR, Cell, CellError, Logical
 from xlaic.workbook.limits import MAX_CELLS
 from xlaic.workbook.markup import Markup, scan_markup
 from xlaic.workbook.package import xml_parser

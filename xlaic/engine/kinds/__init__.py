@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from xlaic.engine.kinds import averaging, basis, cells, fingerprints, identities, results, slips
 from xlaic.engine.kinds.hit import Check, Options
+from xlaic.reading.vocabulary import RESULT_ROLES, SCORE_ROLES
 from xlaic.statistics import CRITERIA
-from xlaic.table.vocabulary import RESULT_ROLES, SCORE_ROLES
 
 # An option's type; a tuple lists the words allowed, and a list holds the type of its items.
 OptionType = type | tuple[str, ...] | list["OptionType"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from xlaic.engine.kinds.hit import Hit, Options, chosen
 from xlaic.engine.phrases import quoted
 from xlaic.engine.scoring import Group
-from xlaic.table.terms import show_term
+from xlaic.reading.terms import show_term
 
 
 def balance(group: Group, options: Options) -> Iterator[Hit]:

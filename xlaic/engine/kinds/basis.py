@@ -8,10 +8,10 @@ from xlaic.engine.kinds.hit import Hit, Options, chosen
 from xlaic.engine.phrases import names, option, shown
 from xlaic.engine.rescaling_advice import advice
 from xlaic.engine.scoring import Group
+from xlaic.reading.candidates import Table
+from xlaic.reading.column import Column
+from xlaic.reading.units import Unit
 from xlaic.statistics import AIC
-from xlaic.table.candidates import Table
-from xlaic.table.column import Column
-from xlaic.table.units import Unit
 
 _SAME_SCORE = 0.005  # closer scores look alike in a report
 

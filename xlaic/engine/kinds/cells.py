@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from xlaic.engine.kinds.hit import Hit, Options, chosen
 from xlaic.engine.scoring import Group
-from xlaic.table.cells import NOT_COMPUTED, Cell, as_error, is_blank
-from xlaic.table.column import Column
-from xlaic.table.numerals import read_numeral, show
+from xlaic.reading.cells import NOT_COMPUTED, Cell, as_error, is_blank
+from xlaic.reading.column import Column
+from xlaic.reading.numerals import read_numeral, show
 
 PROBLEMS = ("blank", "not-a-number", "error", "ambiguous", "not-computed")
 _ERRORS = {"error", "not-computed"}

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from xlaic.engine.kinds.intervals import Interval, around, common, where_zero, widened
 from xlaic.engine.phrases import listed
 from xlaic.engine.scoring import Group
+from xlaic.reading.column import Column
 from xlaic.statistics import Criterion, is_defined, penalty
-from xlaic.table.column import Column
 
 ANY_N = Interval(1.0, 1e12)
 Counts = dict[int, Interval]  # each row's k

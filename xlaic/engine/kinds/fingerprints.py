@@ -10,9 +10,9 @@ from xlaic.engine.kinds.hit import Hit, Options
 from xlaic.engine.phrases import name, shown
 from xlaic.engine.rescaling_advice import advice
 from xlaic.engine.scoring import Group
-from xlaic.table.cells import to_text
-from xlaic.table.fingerprint import LOG_BASES, TOLERANCE, Fingerprint, parse_fingerprint
-from xlaic.table.numerals import show
+from xlaic.reading.cells import to_text
+from xlaic.reading.fingerprint import LOG_BASES, TOLERANCE, Fingerprint, parse_fingerprint
+from xlaic.reading.numerals import show
 
 RELATIONS = ("unreadable", "other-records", "other-scale", "logs", "wrong-mark", "other-n")
 

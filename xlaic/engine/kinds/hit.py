@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from xlaic.engine.scoring import Group
-from xlaic.table.column import Column
+from xlaic.reading.column import Column
 
 
 class Hit(NamedTuple):

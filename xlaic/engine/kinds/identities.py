@@ -10,8 +10,8 @@ from xlaic.engine.kinds.hit import Hit, Options
 from xlaic.engine.kinds.intervals import Interval, common, commonest
 from xlaic.engine.phrases import names
 from xlaic.engine.scoring import Group
+from xlaic.reading.numerals import show
 from xlaic.statistics import CRITERIA, Criterion, is_defined
-from xlaic.table.numerals import show
 
 OUTCOMES = ("undefined", "offset", "mismatch", "below-fit", "implied-n", "no-n", "convention")
 _MISCOUNTS = (1, -1, 2)  # by which authors commonly miscount k

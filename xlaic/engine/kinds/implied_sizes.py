@@ -8,8 +8,8 @@ from xlaic.engine.kinds.hit import Hit, Options
 from xlaic.engine.kinds.intervals import Interval, around, common
 from xlaic.engine.phrases import names
 from xlaic.engine.scoring import Group
+from xlaic.reading.numerals import show
 from xlaic.statistics import AIC, CRITERIA
-from xlaic.table.numerals import show
 
 _BIC = CRITERIA["BIC"]
 _LEAST_GAP = -10  # BIC lies below AIC only where n is under 8, and so few records bear few parameters

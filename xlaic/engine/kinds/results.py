@@ -10,10 +10,10 @@ from xlaic.engine.kinds.hit import Hit, Options
 from xlaic.engine.kinds.intervals import Interval, around, common
 from xlaic.engine.phrases import name, quoted
 from xlaic.engine.scoring import Group
+from xlaic.reading.cells import NOT_COMPUTED, CellError
+from xlaic.reading.column import Column
+from xlaic.reading.numerals import show, to_number
 from xlaic.statistics import CRITERIA, Criterion
-from xlaic.table.cells import NOT_COMPUTED, CellError
-from xlaic.table.column import Column
-from xlaic.table.numerals import show, to_number
 
 OUTCOMES = ("wrong-delta", "wrong-weight", "shifted-deltas", "extract", "other-criterion")
 _FEWEST_IN_ORDER = 4  # models; fewer often stand in some criterion's order by chance

@@ -12,9 +12,9 @@ from xlaic.engine.kinds.hit import Hit, Options
 from xlaic.engine.phrases import names, quoted, shown
 from xlaic.engine.rescaling_advice import advice
 from xlaic.engine.scoring import Group
+from xlaic.reading.column import Column
+from xlaic.reading.numerals import show
 from xlaic.statistics import penalty
-from xlaic.table.column import Column
-from xlaic.table.numerals import show
 
 _FAR = 20  # between scores; the weight of the worse model is then below 0.0001
 _NEAR_SHARE = 0.25  # of a figure's size, within which the figures of sound rivals usually lie

@@ -13,7 +13,7 @@ from xlaic.formulas.functions.registry import ORDINARY, define, require
 from xlaic.formulas.pieces import SHORT, filled_pieces
 from xlaic.formulas.sheets import Ref, Value, aligned, filled, positions, size_of
 from xlaic.formulas.values import FALSE, TRUE, Array, Failed, NotComputed, disputed, nearly_equal, to_number
-from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical
+from xlaic.reading.cells import VALUE_ERROR, Cell, CellError, Logical
 
 _BLOCK = (Ref, Array)
 _SUBTOTALS = ("AVERAGE", "COUNT", "COUNTA", "MAX", "MIN", "PRODUCT", "STDEV", "STDEVP", "SUM", "VAR", "VARP")

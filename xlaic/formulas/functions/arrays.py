@@ -5,7 +5,7 @@ from itertools import chain, compress
 from xlaic.formulas.functions.registry import OMITTED, define
 from xlaic.formulas.sheets import Value, require_size, size_of, whole
 from xlaic.formulas.values import Array, NotComputed, to_truth
-from xlaic.table.cells import Cell
+from xlaic.reading.cells import Cell
 
 
 def _array(rows: list[tuple[Cell, ...]]) -> Array:

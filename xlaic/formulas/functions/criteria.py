@@ -15,7 +15,7 @@ from xlaic.formulas.functions.registry import ORDINARY, define
 from xlaic.formulas.pieces import SHORT, aligned_pieces, cut
 from xlaic.formulas.sheets import COMPUTED_CELL, INDEXED_CELL, Memo, Ref, Value, size_of
 from xlaic.formulas.values import Array, Failed, NotComputed, disputed, parse_number
-from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical
+from xlaic.reading.cells import VALUE_ERROR, Cell, CellError, Logical
 
 _CRITERION = re.compile("(<=|>=|<>|<|>|=|)(.*)", re.DOTALL)
 _EQUALS = ("", "=")

@@ -10,8 +10,8 @@ from xlaic.formulas.functions.registry import OMITTED, define
 from xlaic.formulas.pieces import filled_pieces
 from xlaic.formulas.sheets import Ref, Value, filled, part, shape, size_of
 from xlaic.formulas.values import REF_ERROR, Array, Failed, NotComputed, disputed, sort_key, to_value, to_whole
-from xlaic.table.addresses import Area, enclosing
-from xlaic.table.cells import NA_ERROR, VALUE_ERROR, Cell, Logical
+from xlaic.reading.addresses import Area, enclosing
+from xlaic.reading.cells import NA_ERROR, VALUE_ERROR, Cell, Logical
 from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
 
 define("ROWS", "r")(lambda value: size_of(to_value(value))[0])

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from xlaic.formulas.values import FALSE, TRUE, Array, disputed
-from xlaic.table.cells import Cell, Logical
+from xlaic.reading.cells import Cell, Logical
 
 _WILDCARD = re.compile(r"~([*?~])|([*?])|(.)", re.DOTALL)
 _MARK = re.compile("[*?~]")

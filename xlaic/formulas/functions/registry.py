@@ -11,7 +11,7 @@ from xlaic.formulas import values
 from xlaic.formulas.formualizer_adapter import apply
 from xlaic.formulas.sheets import Value, require_size
 from xlaic.formulas.values import DIV_ERROR, FALSE, MAX_TEXT, TRUE, Array, Failed, NotComputed, disputed
-from xlaic.table.cells import NUM_ERROR, CellError
+from xlaic.reading.cells import NUM_ERROR, CellError
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 

@@ -7,7 +7,7 @@ from functools import partial
 from xlaic.formulas.formualizer_adapter import apply
 from xlaic.formulas.functions.registry import define, delegate, require
 from xlaic.formulas.values import NotComputed, compare, disputed, nearly_equal, to_number, to_whole
-from xlaic.table.cells import NA_ERROR, Cell, CellError, Logical
+from xlaic.reading.cells import NA_ERROR, Cell, CellError, Logical
 
 DATE_FUNCTIONS = {"DATE", "YEAR", "MONTH", "DAY", "EDATE", "EOMONTH"}
 _FIRST_DAY, _LAST_DAY = 61, 2_958_465  # Excel counts a 29 February 1900

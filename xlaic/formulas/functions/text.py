@@ -11,7 +11,7 @@ from xlaic.formulas.functions.matching import wildcards
 from xlaic.formulas.functions.registry import define, delegate, require_length
 from xlaic.formulas.sheets import Value, filled, whole
 from xlaic.formulas.values import Failed, NotComputed, disputed, parse_number, shown, to_string
-from xlaic.table.cells import VALUE_ERROR, Cell, Logical
+from xlaic.reading.cells import VALUE_ERROR, Cell, Logical
 
 _LITERAL = r'(?:"[^"]*"|\\.|[-+$£€() :])*'
 _NUMBER_FORMAT = re.compile(

@@ -14,7 +14,7 @@ from xlaic.hosts.libreoffice.bridge import Bridge, NoAnswer
 from xlaic.hosts.libreoffice.interface import Passing, passing
 from xlaic.hosts.libreoffice.ranges import CIRCULAR, ERRORS, CircularReference, read_range
 from xlaic.hosts.libreoffice.zeros import EITHER, meanings
-from xlaic.table.cells import VALUE_ERROR, Cell, CellError, Logical, to_text
+from xlaic.reading.cells import VALUE_ERROR, Cell, CellError, Logical, to_text
 
 # Calc takes a NaN for the error whose code is in its low bits.
 ERROR_VALUES: dict[CellError, float] = {

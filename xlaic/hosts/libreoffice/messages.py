@@ -7,7 +7,7 @@ from typing import Any
 from xlaic import __version__
 from xlaic.catalogue import FUNCTIONS
 from xlaic.catalogue.definition import Argument, is_block
-from xlaic.table.cells import CellError, Logical
+from xlaic.reading.cells import CellError, Logical
 
 # These start a reply. Any other line is a warning or a traceback.
 RESULT, FAILURE = b"xlaic result: ", b"xlaic failure: "

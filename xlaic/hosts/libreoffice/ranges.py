@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from xlaic.catalogue.definition import Block
-from xlaic.table.cells import CellError, Logical
+from xlaic.reading.cells import CellError, Logical
 
 CIRCULAR = 522
 ERRORS = {

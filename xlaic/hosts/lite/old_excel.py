@@ -11,7 +11,7 @@ from xlaic.catalogue.definition import Argument, Function, Result, as_block
 from xlaic.engine.rules import load_rules
 from xlaic.engine.settings import settings_folder
 from xlaic.errors import XlaicError
-from xlaic.table.cells import Cell, CellError
+from xlaic.reading.cells import Cell, CellError
 
 SETUP = "=XLAICSETUP(Y1:Z2, Y1:Z2)"
 

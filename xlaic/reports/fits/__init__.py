@@ -5,7 +5,7 @@ import math
 from xlaic.engine.wording import counted
 from xlaic.fitting.results import Model, Results
 from xlaic.losses.records import Counts
-from xlaic.table.numerals import show
+from xlaic.reading.numerals import show
 
 LEVELS = (0.99, 0.995)
 CAUTION = (

@@ -4,7 +4,7 @@ import csv
 from typing import TextIO
 
 from xlaic.batch.fit import FitReport
-from xlaic.table.cells import Cell, csv_safe, to_text
+from xlaic.reading.cells import Cell, csv_safe, to_text
 
 
 def write(report: FitReport, output: TextIO) -> None:

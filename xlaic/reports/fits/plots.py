@@ -13,8 +13,8 @@ from xlaic.losses import experience
 from xlaic.losses.curves import Curve
 from xlaic.losses.records import Bands, Claims, Counts
 from xlaic.losses.special import Array
+from xlaic.reading.numerals import show
 from xlaic.reports.fits.tables import count_bands, count_edges, leading
-from xlaic.table.numerals import show
 
 _MOST_STEPS, _CURVE_POINTS = 600, 160
 _LETTER_WIDTH, _LEAST_TICK_GAP = 7.5, 32

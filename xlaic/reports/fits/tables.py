@@ -16,8 +16,8 @@ from xlaic.losses.curves import Loss, Mixture
 from xlaic.losses.family import Family
 from xlaic.losses.records import Counts
 from xlaic.losses.special import Array
+from xlaic.reading.numerals import show
 from xlaic.reports.fits import LEVELS, figure, named_parameters
-from xlaic.table.numerals import show
 
 _LEADING = 4  # models in a plot, or beside the actual counts
 _LAYERS_ACROSS = 3

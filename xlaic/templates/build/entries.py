@@ -8,7 +8,7 @@ from openpyxl.cell.cell import Cell as SheetCell
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from xlaic.errors import XlaicError
-from xlaic.table.cells import NUM_ERROR, Cell, CellError, Logical
+from xlaic.reading.cells import NUM_ERROR, Cell, CellError, Logical
 
 Value = Cell | int
 LONGEST_TEXT = 32767

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from openpyxl.utils import get_column_letter as letter
 
-from xlaic.table.addresses import SHEET_ROWS
+from xlaic.reading.addresses import SHEET_ROWS
 from xlaic.templates.build import styles
 from xlaic.templates.build.entries import COUNT, NUMBER, YES_NO, Accepts, Value, listed_in, one_of
 from xlaic.templates.build.page import LEFT, Page, TemplateBook, area

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from xlaic.table.fingerprint import TOLERANCE
+from xlaic.reading.fingerprint import TOLERANCE
 from xlaic.templates.build.checks import FlagCheck
 from xlaic.templates.build.page import Page
 from xlaic.templates.build.styles import SCIENTIFIC, WHOLE

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from xlaic.table.addresses import SHEET_COLUMNS
+from xlaic.reading.addresses import SHEET_COLUMNS
 from xlaic.templates.build import charts, labels, styles
 from xlaic.templates.build.basis import columns_having
 from xlaic.templates.build.checks import FlagCheck, capacity_check

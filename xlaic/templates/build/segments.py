@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from xlaic.table.fingerprint import fingerprint
+from xlaic.reading.fingerprint import fingerprint
 from xlaic.templates.build import labels, partition, samples, signoff, split
 from xlaic.templates.build.about import write_about
 from xlaic.templates.build.basis import columns_having

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from openpyxl.formatting.rule import DataBarRule
 from openpyxl.utils import get_column_letter as letter
 
-from xlaic.table.addresses import SHEET_ROWS
+from xlaic.reading.addresses import SHEET_ROWS
 from xlaic.templates.build.charts import Line
 from xlaic.templates.build.entries import Accepts, Value
 from xlaic.templates.build.page import LEFT, Page, area

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from xlaic.table.patterns import pattern
+from xlaic.reading.patterns import pattern
 
 
 def test_a_pattern_is_compiled_when_first_used():

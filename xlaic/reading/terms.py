@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from xlaic.table.cells import fold
+from xlaic.reading.cells import fold
 
 Term = frozenset[str]  # the variables of an interaction, in no order
 _MOST = 512  # terms of one expansion; past it, higher interactions are left out

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xlaic.table.fingerprint import fingerprint, parse_fingerprint
+from xlaic.reading.fingerprint import fingerprint, parse_fingerprint
 
 amounts = st.lists(st.floats(0.01, 1e9), min_size=2, max_size=30)
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from xlaic.table.cells import Cell, key, to_text
-from xlaic.table.numerals import to_number
-from xlaic.table.patterns import pattern
+from xlaic.reading.cells import Cell, key, to_text
+from xlaic.reading.numerals import to_number
+from xlaic.reading.patterns import pattern
 
 _WORDS = pattern(r"[^\W\d_]+\$?|[0-9]+(?:[,.' ][0-9]+)*(?:e[0-9]+)?s?|[^\w\s'’(),.\[\]]")
 

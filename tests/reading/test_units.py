@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import xlaic
 from xlaic.catalogue import call
 from xlaic.engine.rules import load_rules
-from xlaic.table.cells import VALUE_ERROR
+from xlaic.reading.cells import VALUE_ERROR
 
 unit = load_rules().vocabulary.unit
 

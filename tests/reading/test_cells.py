@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xlaic.table.addresses import Area, address, parse_area
-from xlaic.table.cells import csv_safe, fold, from_csv_safe
+from xlaic.reading.addresses import Area, address, parse_area
+from xlaic.reading.cells import csv_safe, fold, from_csv_safe
 
 
 @given(st.text("'=+-@ \t\ra1"))

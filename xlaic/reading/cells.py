@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
-from xlaic.table.patterns import pattern
+from xlaic.reading.patterns import pattern
 
 
 class Logical(Enum):

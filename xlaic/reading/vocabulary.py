@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from xlaic.reading.cells import Cell, fold, key, without_emphasis
+from xlaic.reading.terms import Term, parse_terms
+from xlaic.reading.units import Unit, parse_unit
 from xlaic.statistics import CRITERIA, Criterion
-from xlaic.table.cells import Cell, fold, key, without_emphasis
-from xlaic.table.terms import Term, parse_terms
-from xlaic.table.units import Unit, parse_unit
 
 SCORE_ROLES = frozenset({*CRITERIA, "score"})
 RESULT_ROLES = frozenset({"delta", "weight"})

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, chain, groupby, pairwise
 from typing import NamedTuple
 
-from xlaic.table.addresses import Locator, address, column_letters
-from xlaic.table.cells import Cell, Grid, is_blank, to_text
-from xlaic.table.column import Column, Notation
-from xlaic.table.numerals import is_numeral
-from xlaic.table.vocabulary import NUMBER_ROLES, OTHER, RESULT_ROLES, Meaning, Vocabulary, header_key
+from xlaic.reading.addresses import Locator, address, column_letters
+from xlaic.reading.cells import Cell, Grid, is_blank, to_text
+from xlaic.reading.column import Column, Notation
+from xlaic.reading.numerals import is_numeral
+from xlaic.reading.vocabulary import NUMBER_ROLES, OTHER, RESULT_ROLES, Meaning, Vocabulary, header_key
 
 _MAY_REPEAT = RESULT_ROLES | {"other"}
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cached_property
 from typing import cast
 
-from xlaic.table.cells import Cell, CellError, as_error, is_blank, key, to_text
-from xlaic.table.numerals import decimal_mark, read_numeral, rounding
-from xlaic.table.patterns import pattern
-from xlaic.table.units import has_mm
-from xlaic.table.vocabulary import NUMBER_ROLES, Meaning, Vocabulary
+from xlaic.reading.cells import Cell, CellError, as_error, is_blank, key, to_text
+from xlaic.reading.numerals import decimal_mark, read_numeral, rounding
+from xlaic.reading.patterns import pattern
+from xlaic.reading.units import has_mm
+from xlaic.reading.vocabulary import NUMBER_ROLES, Meaning, Vocabulary
 
 _COUNTS = ("n", "n_exact", "truncation", "censoring")
 _TAKEN_AS_WRITTEN = (NUMBER_ROLES - {"n", "chat"}) | {"model", "set", "use", "other"}

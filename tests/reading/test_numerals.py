@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xlaic.table.numerals import decimal_mark, is_numeral, read_numeral, rounding, show, to_number
+from xlaic.reading.numerals import decimal_mark, is_numeral, read_numeral, rounding, show, to_number
 
 
 @pytest.mark.parametrize(

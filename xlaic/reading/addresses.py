@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from xlaic.table.patterns import pattern
+from xlaic.reading.patterns import pattern
 
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 _AREA = pattern(r"([A-Z]{1,3})([1-9][0-9]{0,6})(?::([A-Z]{1,3})([1-9][0-9]{0,6}))?")

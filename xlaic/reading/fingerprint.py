@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from xlaic.table.cells import Cell, key
+from xlaic.reading.cells import Cell, key
 
 TOLERANCE = 1e-9  # relative; the text has 12 digits, and tools add up in different orders
 DERIVED_TOLERANCE = 1e-7  # for values that were divided or logged, perhaps in single precision

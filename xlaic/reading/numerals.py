@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from xlaic.table.cells import Cell, fold, without_emphasis
-from xlaic.table.patterns import pattern
+from xlaic.reading.cells import Cell, fold, without_emphasis
+from xlaic.reading.patterns import pattern
 
 SIGNS = "$€£¥"  # of currencies, which any numeral may carry
 _SPELLING = str.maketrans({"−": "-", "–": "-", "‐": "-", "‒": "-", "—": "-", "’": "'", **dict.fromkeys(SIGNS)})

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from xlaic.detection import find_tables
 from xlaic.engine.rules import load_rules
 from xlaic.reading.cells import Cell
+from xlaic.reading.models.view import Instructions
 from xlaic.workbook.sheet import Sheet
 
 Rows = list[list[Cell]]
@@ -66,7 +67,7 @@ SHEETS: dict[str, tuple[int, Callable[[int], Rows]]] = {
 
 def seconds(rows: Rows) -> float:
     vocabulary, start = load_rules().vocabulary, time.process_time()
-    find_tables(Sheet("", rows), vocabulary)
+    find_tables(Sheet("", rows), vocabulary, Instructions())
     return time.process_time() - start
 
 

@@ -14,8 +14,9 @@ from xlaic.engine.findings import Finding
 from xlaic.engine.queries import JudgedSet, JudgedTable
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import Status, Verdict
-from xlaic.reading.candidates import read_table
 from xlaic.reading.cells import CELL_TYPES, Cell, Grid, to_cell
+from xlaic.reading.models import read_table
+from xlaic.reading.models.account import judgements
 
 
 def compare(
@@ -105,6 +106,11 @@ class Comparison:
         self.not_checked: Sequence[str] = list(self.verdict.not_checked)
 
     @property
+    def set_aside(self) -> list[str]:
+        """The rows and columns that have no part in the ranking, and whatever else the reader had to judge."""
+        return list(judgements(self._judged.table))
+
+    @property
     def weights(self) -> Weights:
         """Raises `Refused` when the set is."""
         return Weights(self._judged)
@@ -116,11 +122,16 @@ class Comparison:
         return statistics.evidence_ratio(verdict.scores[top], verdict.scores[bottom])
 
     def __repr__(self) -> str:
-        return "\n".join([wording.heading(self.verdict), *wording.text_body(self.verdict)])
+        account = (f"  {wording.printable(sentence)}" for sentence in self._account())
+        return "\n".join([wording.heading(self.verdict), *wording.text_body(self.verdict), *account])
+
+    def _account(self) -> list[str]:
+        """The other columns of a table that xlaic made need no mention."""
+        return [] if "fingerprint" in self._judged.table.columns else self.set_aside
 
     def _repr_html_(self) -> str:
         header, *rows = wording.ranking_rows(self.verdict)
-        lines = [wording.leading_sentence(self.verdict), *map(wording.finding_line, self.findings)]
+        lines = [wording.leading_sentence(self.verdict), *map(wording.finding_line, self.findings), *self._account()]
         return "".join(
             [
                 f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(wording.heading(self.verdict))}</b></p>',

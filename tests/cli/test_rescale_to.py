@@ -14,8 +14,8 @@ from scipy import stats
 from tests.support.tables import ROOT, VOCABULARY, command, grid, loud
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
-from xlaic.reading.candidates import read_table
 from xlaic.reading.fingerprint import fingerprint
+from xlaic.reading.models import read_table
 
 AMOUNTS = [1200.0, 560.0, 8900.0, 2300.0, 410.0, 15000.0]
 LOGS = [math.log(y) for y in AMOUNTS]

@@ -13,6 +13,7 @@ from xlaic.detection import find_tables, survey
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
 from xlaic.reading.addresses import parse_area, unqualified
+from xlaic.reading.models.view import Instructions
 from xlaic.workbook.sheet import Sheet
 
 RULES = load_rules()
@@ -44,7 +45,12 @@ def beside(*parts):
 
 def read(book):
     sheets = [Sheet(name, padded(rows)) for name, rows in book.items()]
-    seen = survey(sheets, {sheet.name: find_tables(sheet, RULES.vocabulary) for sheet in sheets}, RULES)
+    seen = survey(
+        sheets,
+        {sheet.name: find_tables(sheet, RULES.vocabulary, Instructions()) for sheet in sheets},
+        RULES,
+        Instructions(),
+    )
     tables = [each.table for each in chain(*seen.tables.values())]
     verdicts = [verdict for table in tables for verdict in judge(table, RULES)]
     faults = [finding for verdict in verdicts for finding in verdict.findings if finding.severity != "note"]

@@ -6,6 +6,7 @@ import pytest
 
 from xlaic.detection import find_tables, survey
 from xlaic.engine.rules import load_rules
+from xlaic.reading.models.view import Instructions
 from xlaic.workbook.sheet import Sheet
 
 RULES = load_rules()
@@ -36,7 +37,12 @@ SHAPES = {
 
 def calls(sheets):
     with cProfile.Profile() as profile:
-        survey(sheets, {sheet.name: find_tables(sheet, RULES.vocabulary) for sheet in sheets}, RULES)
+        survey(
+            sheets,
+            {sheet.name: find_tables(sheet, RULES.vocabulary, Instructions()) for sheet in sheets},
+            RULES,
+            Instructions(),
+        )
     return sum(entry.callcount for entry in profile.getstats())
 
 

@@ -5,8 +5,8 @@ import math
 import pytest
 
 from tests.support.sheets import alarms, sheet, verdicts
-from xlaic.detection.implied_columns import SCALES
 from xlaic.engine.rules import load_rules
+from xlaic.reading.models.fit_columns import FORMS
 
 LOGLIKS, KS = [-412.37, -409.18, -408.66, -405.02], [2, 3, 4, 6]
 POSITIVE = [18.63, 17.42, 19.81, 20.27]  # a density may exceed 1
@@ -43,7 +43,7 @@ TABLES = [
     ({"nRecords": FEWER, "AIC": SHRUNK}, SIZE),
     ({"AIC": SHRUNK, "# policies": FEWER}, SIZE),
     ({"AIC": aic(), "Cases used in fit": FEWER}, SIZE),
-    ({"AIC": SHRUNK, "Rows in calibration window": FEWER}, SIZE),
+    ({"AIC": SHRUNK, "Rows in calibration window": FEWER}, "column-may-count-records"),
     ({"AIC": SHRUNK, "n_train": FEWER}, SIZE),
     ({"AIC": SHRUNK, "n": SAME, "Obs. used": FEWER}, SIZE),
     ({"AIC": SHRUNK, "Sample count": ["12,480", "12,480", "11,431", "12,480"]}, SIZE),
@@ -103,7 +103,9 @@ def test_columns(columns, rule, as_text):
 
 
 def test_every_convention_of_the_rules_is_tried():
-    assert {factor for rule in load_rules().rules.values() for factor in rule.entry.get("factors", ())} <= set(SCALES)
+    assert {factor for rule in load_rules().rules.values() for factor in rule.entry.get("factors", ())} <= {
+        form.factor for form in FORMS
+    }
 
 
 def test_a_count_of_records_is_no_label():

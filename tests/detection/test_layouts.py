@@ -9,6 +9,7 @@ import pytest
 from tests.support.sheets import alarms, sheet, verdicts
 from xlaic.detection import find_tables
 from xlaic.engine.rules import load_rules
+from xlaic.reading.models.view import Instructions
 
 SHORT = {
     "one": "A=244.2, B=238.6, C=239.8",
@@ -44,9 +45,9 @@ def test_layout(of, sets, faults):
 
 def test_the_account_names_every_row_left_out():
     rows = [["Fits"], ["Model", "AIC"], ["A", "244.2"], ["B", "238.6"], ["Min", "238.6"], ["Note: by hand."]]
-    (found,) = find_tables(sheet(rows), load_rules().vocabulary)
+    (found,) = find_tables(sheet(rows), load_rules().vocabulary, Instructions())
     assert str(found.area) == "A2:B4"
-    assert found.remarks == ["Read as summaries or notes, not as models: row 5, row 6."]
+    assert found.table.account.set_aside == {"row 5": "Min", "row 6": "Note: by hand."}
 
 
 def test_sets_are_named_by_column_and_section():

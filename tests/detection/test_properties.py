@@ -11,7 +11,7 @@ from tests.support.sheets import alarms, sheet, turned, verdicts
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
 from xlaic.reading.addresses import address
-from xlaic.reading.candidates import read_table
+from xlaic.reading.models import read_table
 
 LABELS = ["gamma", "Burr", "null", "age + area", "M3", "log-normal", "Mean", "phi(t) p(.)", "Pareto II", "Total cover"]
 HEADERS = {

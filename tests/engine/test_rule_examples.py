@@ -18,21 +18,21 @@ from xlaic.engine.rules import load_rules
 from xlaic.engine.validation import parse_rules_file
 from xlaic.engine.verdict import judge
 from xlaic.reading.addresses import parse_area
-from xlaic.reading.candidates import read_table
+from xlaic.reading.models import read_table
 
 RULES = load_rules()
 FILES = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in (ROOT / "rules").glob("*.toml")}
 TRIED_ELSEWHERE = ("tracing", "formulas", "templates", "records", "options")
 ENTRIES = [entry for name, data in FILES.items() if name not in TRIED_ELSEWHERE for entry in data.get("rule", ())]
 FINDER_ONLY = {entry["name"] for entry in FILES["detection"]["rule"]}
-# Without --range, these examples are no comparison at all, or are given labels or a criterion.
-MENDED_BY_THE_FINDER = {"scores-missing", "models-missing", "label-column-missing", "criterion-not-named"}
+# Without --range, these examples are no comparison at all, or are given a criterion, or end sooner.
+MENDED_BY_THE_FINDER = {"scores-missing", "models-missing", "criterion-not-named", "row-unclear", "fits-cut-off"}
 
 
 def findings_of_call(text):
     table, _, formula = text.strip().rpartition("\n")
     call = ast.parse(formula[1:], mode="eval").body
-    given = [grid(table) if isinstance(a, ast.Name) else block([a.value])[0][0] for a in call.args]
+    given = [grid(table) if isinstance(a, ast.Name) else block([ast.literal_eval(a)])[0][0] for a in call.args]
     try:
         evaluate(call.func.id, given)
     except Refused as refusal:

@@ -8,6 +8,7 @@ from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
 from xlaic.reading.addresses import parse_area
 from xlaic.reading.cells import CellError
+from xlaic.reading.models.view import Instructions
 from xlaic.workbook.sheet import Sheet
 
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
@@ -32,8 +33,8 @@ def sheet(rows, as_text=False, merged=()):
 
 
 def verdicts(of, **options):
-    rules = load_rules()
-    return [verdict for found in find_tables(of, rules.vocabulary, **options) for verdict in judge(found.table, rules)]
+    rules, told = load_rules(), Instructions(**options)
+    return [verdict for found in find_tables(of, rules.vocabulary, told) for verdict in judge(found.table, rules)]
 
 
 def alarms(found):

@@ -18,8 +18,8 @@ from xlaic.batch.calc import calculate
 from xlaic.batch.relink import relink
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
-from xlaic.reading.candidates import read_table
 from xlaic.reading.cells import to_cell
+from xlaic.reading.models import read_table
 from xlaic.templates.build import compare
 from xlaic.templates.build.styles import INPUT_FILL
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from xlaic.batch.files import WORKBOOKS, contents, failures_reported
+from xlaic.batch.other_criteria import other_rankings
 from xlaic.batch.outcome import FileReport, Request, TableReport
-from xlaic.batch.reading import reading
-from xlaic.detection import Found, Survey, find_tables, other_rankings, read_range, score_test, survey
+from xlaic.detection import Found, Survey, find_tables, read_range, score_test, survey
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.options import with_excluded
 from xlaic.engine.phrases import names, option
@@ -15,6 +15,8 @@ from xlaic.engine.verdict import judge
 from xlaic.errors import UnreadableFile
 from xlaic.reading.addresses import column_letters
 from xlaic.reading.candidates import Event, Table
+from xlaic.reading.models.account import account
+from xlaic.reading.models.view import Instructions
 from xlaic.reading.vocabulary import header_key
 from xlaic.statistics import CRITERIA, Criterion
 from xlaic.workbook.sheet import Sheet
@@ -22,6 +24,8 @@ from xlaic.workbook.sheet import Sheet
 if TYPE_CHECKING:
     from xlaic.formulas.verification import Verification
     from xlaic.tracing.tracer import Tracer
+
+_ENCODINGS = {"cp1252": "Windows-1252", "utf_16": "UTF-16"}
 
 
 def check_file(path: str, request: Request) -> FileReport:
@@ -62,7 +66,7 @@ def _check(path: str, data: bytes, request: Request, rules: RuleBook) -> tuple[S
         from xlaic.formulas.verification import verify
         from xlaic.tracing import tracer_for
 
-        formulas = verify(data, rules, seen.areas, score_test(rules.vocabulary, request.columns))
+        formulas = verify(data, rules, seen.areas, score_test(rules.vocabulary, request.told))
         tracer = tracer_for(formulas.lineage.evaluator)
         for sheet in sheets:
             if formulas.values.get(sheet.name):
@@ -81,22 +85,20 @@ def _check(path: str, data: bytes, request: Request, rules: RuleBook) -> tuple[S
 
 def _survey(sheets: list[Sheet], found: dict[str, list[Found]], request: Request, rules: RuleBook) -> Survey:
     searched = [] if request.ranges else sheets
-    return survey(searched, found, rules, request.columns, request.decimal, request.groups)
+    return survey(searched, found, rules, request.told)
 
 
 def _tables(sheet: Sheet, is_first: bool, request: Request, rules: RuleBook) -> list[Found]:
     if not request.ranges:
-        return find_tables(sheet, rules.vocabulary, request.columns, request.decimal, request.groups)
+        return find_tables(sheet, rules.vocabulary, request.told)
     own_names = {sheet.name.casefold(), None} if is_first else {sheet.name.casefold()}
     areas = [area for name, area in request.ranges if (name and name.casefold()) in own_names]
-    return [
-        read_range(sheet, area, rules.vocabulary, request.columns, request.decimal, may_turn=True) for area in areas
-    ]
+    return [read_range(sheet, area, rules.vocabulary, request.told) for area in areas]
 
 
 def _require_columns(tables: Sequence[Table], request: Request) -> None:
     """Refuse a --column that names no column, or another might be ranked in its place."""
-    for name in request.columns:
+    for name in request.told.columns:
         columns = (column for table in tables for column in table.all_columns)
         if tables and not any(
             name in (header_key(each.header), column_letters(each.position).lower()) for each in columns
@@ -119,8 +121,8 @@ def _with_formulas(
     pointed = dict.fromkeys((area, rules.vocabulary.criterion(named or request.criterion)) for area, named in on_sheet)
     judged: set[str] = set()
     for area, criterion in pointed:
-        each = read_range(sheet, area, rules.vocabulary, decimal=request.decimal)
-        each.remarks.append("xlaic formulas point at this range.")
+        each = read_range(sheet._replace(merged=()), area, rules.vocabulary, Instructions(decimal=request.told.decimal))
+        each.table.account.remarks.append("xlaic formulas point at this range.")
         judged |= _first_cells(each.table)
         yield each, criterion
     for each, criterion in found:
@@ -152,5 +154,13 @@ def _report(
     if tracer:
         tracer.trace(table, sheet.name, criterion)
     verdicts = judge(table, rules, criterion, request.rescale_to)
-    sentences = [*reading(sheet, found), *other_rankings(table, verdicts, rules, request.rescale_to)]
+    sentences = [*_reading(sheet, found.table), *other_rankings(table, verdicts, rules, request.rescale_to)]
     return TableReport(sheet.name, str(found.area), sentences, verdicts)
+
+
+def _reading(sheet: Sheet, table: Table) -> Iterator[str]:
+    yield from account(table)
+    if sheet.hidden:
+        yield "The sheet is hidden."
+    if sheet.encoding not in (None, "utf_8"):
+        yield f"The text is read as {_ENCODINGS.get(sheet.encoding, sheet.encoding)}, not UTF-8."

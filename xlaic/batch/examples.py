@@ -4,7 +4,7 @@ from xlaic.engine.findings import Finding
 from xlaic.engine.rules import Rule, RuleBook
 from xlaic.engine.verdict import judge
 from xlaic.errors import RulesError, UnreadableFile
-from xlaic.reading.candidates import read_table
+from xlaic.reading.models import read_table
 from xlaic.workbook.delimited import read_delimited
 
 

@@ -1,13 +1,13 @@
 """What `xlaic check` is asked, and what it finds in a file."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from xlaic.engine.findings import Finding
 from xlaic.engine.verdict import Verdict
 from xlaic.reading.addresses import Area
-from xlaic.reading.vocabulary import Meaning
+from xlaic.reading.models.view import Instructions
 
 # Worst first.
 Outcome = Literal["unreadable", "failed", "warnings", "no table found", "unverified", "waived", "passed"]
@@ -18,11 +18,9 @@ class Request(NamedTuple):
     rules_files: tuple[str, ...] = ()
     criterion: str | None = None
     ranges: Sequence[tuple[str | None, Area]] = ()  # to read in place of searching, each on a named sheet or the first
-    columns: Mapping[str, Meaning] = {}  # by header key or column letter
-    decimal: str | None = None
+    told: Instructions = Instructions()
     encoding: str | None = None
     hashes: bool = True  # whether the report shows them
-    groups: Literal["together", "apart"] | None = None  # what unclear groups of rows are
     exclude: Sequence[str] = ()  # labels of models to leave out
     rescale_to: Sequence[str] = ()  # labels; each set takes the first that it has
 

@@ -46,7 +46,8 @@ def _shaped(function: Function, arguments: Sequence[Argument], rules: RuleBook) 
     for place, parameter in enumerate(function.parameters):
         argument = shaped[place]
         if parameter.shape == "range":
-            shaped[place] = as_block(argument)
+            is_omitted = argument is None and parameter.optional
+            shaped[place] = None if is_omitted else as_block(argument)
         elif is_block(argument):
             if _is_single(argument):
                 shaped[place] = argument[0][0]

@@ -6,12 +6,15 @@ from xlaic.catalogue.definition import Block, Parameter
 from xlaic.engine.phrases import described
 from xlaic.engine.queries import JudgedSet, JudgedTable
 from xlaic.engine.rules import RuleBook
-from xlaic.reading.candidates import read_table
 from xlaic.reading.cells import Cell
+from xlaic.reading.models import read_table
 from xlaic.reading.numerals import to_number
 
 TABLE = Parameter(
-    "table", "The candidate table with its header row, or two bare columns of label and score.", "range", kind="table"
+    "table",
+    "The models with their headers, down or across; or labels and scores; or bare scores.",
+    "range",
+    kind="table",
 )
 CRITERION = Parameter(
     "criterion",
@@ -25,6 +28,10 @@ _seen: dict[int, tuple[Block, JudgedTable]] = {}
 
 
 def candidates(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell) -> JudgedSet:
+    return judged_table(rules, table).candidates(criterion, set_name)
+
+
+def judged_table(rules: RuleBook, table: Block) -> JudgedTable:
     """Tables are remembered by their content, so an edit is never answered from memory."""
     # A host that passes the same block again is spared even the hashing; holding the block keeps its id unique.
     known = _seen.get(id(table))
@@ -32,7 +39,7 @@ def candidates(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell) -
         if len(_seen) >= 16:
             _seen.clear()
         known = _seen[id(table)] = table, _judged_table(table, rules)
-    return known[1].candidates(criterion, set_name)
+    return known[1]
 
 
 @lru_cache(maxsize=128)

@@ -54,7 +54,7 @@ def _records(help: str) -> Parameter:
 )
 def aicfit(rules: RuleBook, records: Block, *options: Argument) -> Result:
     """Fits severity curves to claims, and gives their candidate table with tests of fit and layer costs."""
-    return fit_results(rules, "severity", records, *options).table
+    return _numbered(fit_results(rules, "severity", records, *options).table)
 
 
 @function(
@@ -65,7 +65,15 @@ def aicfit(rules: RuleBook, records: Block, *options: Argument) -> Result:
 )
 def aicfitcounts(rules: RuleBook, records: Block, families: Block) -> Result:
     """Fits frequency distributions to claim counts, and gives their candidate table with a test of fit."""
-    return fit_results(rules, "frequency", records, families).table
+    return _numbered(fit_results(rules, "frequency", records, families).table)
+
+
+def _numbered(table: Block) -> Block:
+    """Each fit says how many there are, so that whatever reads an array that was entered too short can refuse it."""
+    header, *rows = table
+    at = header.index("reason")
+    numbers = (row[at] or f"{number} of {len(rows)} fits" for number, row in enumerate(rows, 1))
+    return header, *((*row[:at], number, *row[at + 1 :]) for row, number in zip(rows, numbers, strict=True))
 
 
 @function(

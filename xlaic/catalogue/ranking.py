@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 
 from xlaic import statistics
-from xlaic.catalogue.arguments import CRITERION, SET, TABLE, bad_argument, candidates, number
+from xlaic.catalogue.arguments import CRITERION, SET, TABLE, bad_argument, candidates, judged_table, number
 from xlaic.catalogue.definition import Argument, Block, Parameter, Result, function, is_block
 from xlaic.catalogue.sentences import same_ratio
 from xlaic.engine import wording
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import RuleBook
 from xlaic.reading.cells import VALUE_ERROR, Cell, Logical, is_blank, key
+from xlaic.reading.models.account import judgements
 
-_LABELS = Parameter("model", "The model's label, or a range of labels.", "values", kind="subject")
+_LABELS = Parameter(
+    "model", "The model's label, or its score among bare scores. A range gives a range.", "values", kind="subject"
+)
 _PAIR = (
-    Parameter("numerator", "The label of the model whose support is measured.", kind="subject"),
-    Parameter("denominator", "The label of the model that it is measured against.", kind="subject"),
+    Parameter("numerator", "The label or bare score of the model whose support is measured.", kind="subject"),
+    Parameter("denominator", "The label or bare score of the model that it is measured against.", kind="subject"),
 )
 
 
@@ -35,9 +38,19 @@ def aicweight(rules: RuleBook, model: Argument, table: Block, criterion: Cell, s
     return tuple(tuple(map(weight, row)) for row in model)
 
 
-@function(*_PAIR, TABLE, CRITERION, SET, example='=EVRATIO("Burr", "Gamma", A1:I7)')
-def evratio(rules: RuleBook, top: Cell, bottom: Cell, table: Block, criterion: Cell, set_name: Cell) -> Result:
+@function(
+    *_PAIR,
+    TABLE._replace(help=f"{TABLE.help} If omitted, the first two arguments are scores.", optional=True),
+    CRITERION,
+    SET,
+    example='=EVRATIO("Burr", "Gamma", A1:I7)',
+)
+def evratio(rules: RuleBook, top: Cell, bottom: Cell, table: Block | None, criterion: Cell, set_name: Cell) -> Result:
     """The evidence ratio of one model to another: above 1 when the first has more support. #NUM! if too large."""
+    if table is None:
+        wanted = "a score, unless the third argument is a table"
+        top, bottom = number(rules, "numerator", top, wanted), number(rules, "denominator", bottom, wanted)
+        table = ((top,), (bottom,))
     verdict, numerator, denominator = candidates(rules, table, criterion, set_name).pair(top, bottom)
     return statistics.evidence_ratio(verdict.scores[numerator], verdict.scores[denominator])
 
@@ -129,7 +142,7 @@ def aicwhy(rules: RuleBook, model: Argument, table: Block, criterion: Cell, set_
     on_refusal=refusal_line,
 )
 def aiccheck(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell, item: Cell, model: Cell) -> Result:
-    """The status of a comparison and its first finding, as text: the reason why a table is refused."""
+    """The status of a comparison and its first finding, as text, and then what was set aside in reading the table."""
     findings: Sequence[Finding] = ()
     try:
         judged = candidates(rules, table, criterion, set_name)
@@ -138,4 +151,5 @@ def aiccheck(rules: RuleBook, table: Block, criterion: Cell, set_name: Cell, ite
             judged.places(model)
     except Refused as refusal:
         status, findings = "refused", list(dict.fromkeys([*refusal.findings, *findings]))
-    return status_item(rules, status, findings, item)
+    account = judgements(judged_table(rules, table).table) if is_blank(item) else ()
+    return " ".join([status_item(rules, status, findings, item), *account])

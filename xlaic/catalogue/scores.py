@@ -36,20 +36,23 @@ def aicscore(rules: RuleBook, loglik: Cell, k: Cell, criterion: Cell, n: Cell, c
 
 
 @function(
-    Parameter("value", "The score or log-likelihood as fitted.", kind="subject"),
+    Parameter("value", "The score as fitted, or a log-likelihood. A negative value needs kind.", kind="subject"),
     Parameter("n_exact", "How many amounts were observed exactly. Censored and grouped records do not count."),
     Parameter("from_unit", 'The unit it was fitted in: a size (1000), words ("USD thousands"), "ln" or "log10".'),
     Parameter("to_unit", 'The unit wanted: a size (1) or words ("USD").'),
-    Parameter("kind", 'What value is: "score" (default) or "loglik".', optional=True),
+    Parameter("kind", 'What value is: "score" or "loglik". If omitted: a score, of 0 or more.', optional=True),
     Parameter("sum_ln", "For a fit on logs: the sum of ln y over the exact amounts, with y in to_unit.", optional=True),
     example="=AICRESCALE(28, 5, 1000, 1)",
 )
 def aicrescale(
     rules: RuleBook, value: Cell, n_exact: Cell, from_unit: Cell, to_unit: Cell, kind: Cell, sum_ln: Cell
 ) -> Result:
-    """A score or log-likelihood as it would be had the same amounts been fitted in another unit, or not on logs."""
+    """Converts a score to another unit, or from logs. For a log-likelihood, set kind to "loglik". A negative value is
+    refused unless kind says which it is."""
     given = number(rules, "value", value)
     exact = number(rules, "n_exact", n_exact, "a count, 0 or more", least=0)
+    if given < 0 and is_blank(kind):
+        raise rules.refusal("kind-not-named", value=described(value))
     form = "score" if is_blank(kind) else rules.vocabulary.value("kind", kind)
     if form is None:
         raise bad_argument(rules, "kind", kind, '"score" or "loglik"')

@@ -14,6 +14,7 @@ from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.engine.wording import printable
 from xlaic.errors import XlaicError
 from xlaic.reading.cells import key
+from xlaic.reading.models.view import Instructions
 from xlaic.reading.vocabulary import FORCED, Meaning, header_key
 from xlaic.reports import FORMATS, Run
 from xlaic.statistics import CRITERIA
@@ -63,8 +64,8 @@ def _request(options: argparse.Namespace, rules: RuleBook) -> Request:
     criterion, encoding = common.criterion(options, rules), common.encoding(options)
     ranges = list(map(common.sheet_range, options.range))
     columns = dict(_column(text, rules) for text in options.column)
-    decimal = common.MARKS.get(options.decimal)
-    request = Request(tuple(options.rules), criterion, ranges, columns, decimal, encoding, groups=options.groups)
+    told = Instructions(columns, common.MARKS.get(options.decimal), options.groups)
+    request = Request(tuple(options.rules), criterion, ranges, told, encoding)
     return request._replace(exclude=options.exclude, rescale_to=options.rescale_to)
 
 

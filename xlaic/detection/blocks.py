@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from xlaic.detection.group_names import mentions, words_in
 from xlaic.detection.named_figures import Figure, Place, cell_at, figures_at, figures_of_r
 from xlaic.detection.printouts import PROMPT
 from xlaic.detection.sites import Site
-from xlaic.detection.view import RANKING_ROLES, View
 from xlaic.reading.addresses import Area, enclosing
 from xlaic.reading.cells import is_blank, to_text, without_emphasis
+from xlaic.reading.models.group_names import mentions, words_in
+from xlaic.reading.models.view import RANKING_ROLES, View
 from xlaic.reading.numerals import is_numeral
 
 _TALLEST = 60  # rows that are read from a block's top, and on either side of its score

@@ -6,21 +6,21 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xlaic.detection.assembly import assemble_rows
 from xlaic.detection.blocks import Block, Title
-from xlaic.detection.column_arithmetic import slack
-from xlaic.detection.draft import Found
-from xlaic.detection.group_names import is_choice, mentions
-from xlaic.detection.groups import lie_far_apart
-from xlaic.detection.headers import Header, Heading
+from xlaic.detection.comparisons import Found, comparison_in
 from xlaic.detection.named_figures import Figure, has_outcome
-from xlaic.detection.view import RANKING_ROLES, View
 from xlaic.reading.addresses import enclosing, qualified
 from xlaic.reading.cells import Cell, is_blank, key
-from xlaic.reading.numerals import is_numeral, to_number
+from xlaic.reading.models.body import Body
+from xlaic.reading.models.group_names import is_choice, mentions
+from xlaic.reading.models.groups import lie_far_apart
+from xlaic.reading.models.headers import Header, Heading
+from xlaic.reading.models.view import RANKING_ROLES, View
+from xlaic.reading.numerals import is_numeral, slack, to_number
 from xlaic.reading.vocabulary import NUMBER_ROLES, SCORE_ROLES, Meaning, header_key
 
 _UNNAMED_SHEET = re.compile(r"(?i)(sheet|tabelle|feuil|hoja|foglio|blad|planilha) ?\d*")
+_FRAME = re.compile(r"[\w.$]*")  # the name of the data, of which a fit may take some rows
 _NOT_GATHERED = ("model", "set", "use", "criterion", "terms")  # over a list, these are only headers
 _MOST_PLACES = 6  # of scores, in the account
 
@@ -61,7 +61,7 @@ def _repeats(model: Model, other: Model) -> bool:
 
 
 def _model(block: Block, has_own_sheet: bool) -> Model:
-    view, title, sheet = block.view, block.title, block.view.sheet.name
+    view, title, sheet = block.view, block.title, block.view.where.sheet
     if not has_own_sheet or _UNNAMED_SHEET.fullmatch(sheet):
         return Model(title, block, _by_kind(block), title is not None and _names_model(view, title.text))
     names_family = title is not None and mentions(view.vocabulary, "families", title.text)
@@ -77,9 +77,13 @@ def _names_model(view: View, text: str) -> bool:
 
 
 def _by_kind(block: Block) -> dict[Kind, Figure]:
-    """Of several figures of one kind, the one with an outcome and the surest caption."""
+    """Of several figures of one kind, the one with an outcome, the surest caption and the place nearest the score."""
+
+    def doubt(figure: Figure) -> tuple[bool, int, int]:
+        return not has_outcome(block.view, figure), figure.meaning.rank, abs(figure.place[0] - block.score.place[0])
+
     figures: dict[Kind, Figure] = {}
-    for figure in sorted(block.figures, key=lambda each: (not has_outcome(block.view, each), each.meaning.rank)):
+    for figure in sorted(block.figures, key=doubt):
         role, _, _, factor = figure.meaning
         if _says_something(figure):
             figures.setdefault((role, header_key(figure.caption) if role == "other" else factor), figure)
@@ -101,9 +105,10 @@ def why_not_gathered(models: Sequence[Model]) -> str | None:
         return "they do not each have a name of their own"
     if view.locate and "REML" in _stated(models, "method"):
         return "some were fitted by REML, whose scores compare only under the same fixed effects"
-    if view.groups:
+    if view.told.groups:
         return None
-    if view.locate and (len(_stated(models, "data") - {None}) > 1 or any(label.startswith(". ") for label in labels)):
+    frames = {_FRAME.findall(str(data))[0] for data in _stated(models, "data") if data}
+    if view.locate and (len(frames) > 1 or any(label.startswith(". ") for label in labels)):
         return "they come from separate commands, which may concern different data"
 
     def any_name_has(hint: str) -> bool:
@@ -129,7 +134,7 @@ def _stated(models: Sequence[Model], role: str) -> set[Cell]:
 
 def place_of(block: Block, place: tuple[int, int], with_sheet: bool) -> str:
     cell = block.view.address(*place)
-    return qualified(block.view.sheet.name, cell) if with_sheet else cell
+    return qualified(block.view.where.sheet, cell) if with_sheet else cell
 
 
 def places_of_scores(models: Sequence[Model]) -> str:
@@ -155,15 +160,16 @@ def gather(models: Sequence[Model]) -> Found | None:
             return place_of(block, name.place, with_sheet)
         return place_of(block, figures.get(kinds[column - 1], block.score).value_place, with_sheet)
 
-    found = assemble_rows(first.with_rows(rows, locate), Header(0, 0, headings))
+    body = Body(range(1, len(rows)), [], {}, [], [], [])
+    found = comparison_in(first.with_rows(rows, locate), Header(0, 0, headings), headings[0], body)
     if found is None:
         return None
     if with_sheet and not any(found.table.names):  # or a report would head it with its first sheet, a model's name
         found.table.names = ["A sheet for each model"]
     part = "sheet" if with_sheet else "block"
-    account = f"Gathered from a {part} for each model, at {places_of_scores(models)}."
+    found.table.account.remarks.insert(0, f"Gathered from a {part} for each model, at {places_of_scores(models)}.")
     areas = [model.block.area for model in models if model.block.view is first]
-    return found._replace(area=enclosing(areas), remarks=[account, *found.remarks])
+    return found._replace(area=enclosing(areas))
 
 
 def _kinds(models: Sequence[Model]) -> list[Kind]:

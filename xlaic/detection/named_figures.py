@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from xlaic.detection.group_names import mentions
-from xlaic.detection.loose_headers import is_vague, loose_score
 from xlaic.detection.printouts import PROMPT
-from xlaic.detection.view import RANKING_ROLES, View, is_failure
 from xlaic.reading.cells import Cell, is_blank, to_text
+from xlaic.reading.models.group_names import mentions
+from xlaic.reading.models.loose_headers import is_vague, loose_score
+from xlaic.reading.models.view import RANKING_ROLES, View, is_failure
 from xlaic.reading.numerals import is_numeral
 from xlaic.reading.patterns import pattern
 from xlaic.reading.vocabulary import NUMBER_ROLES, OTHER, Meaning
@@ -21,10 +21,11 @@ _STATEMENT = pattern(
     r"([-−]?[0-9](?:[0-9.,]*[0-9])?(?:e[-+]?[0-9]+)?)"
     r"(?= *$|[,;)]|\s\s| \w+ ?[:=])"  # and no more of a formula, as in AIC = 2 k - 2 LL
 )
-# What R's summary of a fit says of its records.
+# What R's summary of a fit says of its records. An argument may hold brackets, two deep.
+_ARGUMENT = r"((?:[^,()\[\]]|[(\[](?:[^()\[\]]|[(\[][^()\[\]]*[)\]])*[)\]])+)"
 _IN_A_SUMMARY = {
     "response": pattern(r"formula = (.+?) ~"),
-    "data": pattern(r"(?:\bdata = |^Data: )([\w.$]+)"),
+    "data": pattern(rf"(?:\bdata = |^Data: |\bsubset = |^ *Subset: ){_ARGUMENT}"),
     "method": pattern(r"fit by (REML)"),
 }
 _NULL_DF = pattern(r"Null deviance:.* on (\d+) ")
@@ -129,9 +130,23 @@ def figures_of_r(view: View, places: Sequence[Place]) -> Iterator[Figure]:
     """What these lines of a summary say of the fit's basis. With an intercept, the null model's df is n - 1."""
     texts = {place: view.text(*place) for place in places}
     has_intercept = any(text.startswith("(Intercept)") for text in texts.values())
+    for role, wording in _IN_A_SUMMARY.items():
+        parts = [(place, part) for place, text in _unwrapped(texts).items() for part in wording.findall(text)]
+        if parts:
+            place = parts[0][0]
+            yield Figure(place, role, Meaning(role), ", ".join(dict.fromkeys(part for _, part in parts)), place)
     for place, text in texts.items():
-        for role, wording in _IN_A_SUMMARY.items():
-            if found := wording.search(text):
-                yield Figure(place, role, Meaning(role), found[1], place)
         if has_intercept and (found := _NULL_DF.match(text)):
             yield Figure(place, "n", Meaning("n"), float(found[1]) + 1, place)
+
+
+def _unwrapped(texts: dict[Place, str]) -> dict[Place, str]:
+    """The lines, with a call that runs over several of them joined on its first."""
+    joined: dict[Place, str] = {}
+    for place, text in texts.items():
+        last = next(reversed(joined), None)
+        if last and "formula = " in joined[last] and joined[last].count("(") > joined[last].count(")"):
+            joined[last] += f" {text}"
+        else:
+            joined[place] = text
+    return joined

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
-from xlaic.detection.draft import Found
-from xlaic.detection.loose_headers import is_vague
+from xlaic.detection.comparisons import Found
 from xlaic.detection.search import search
-from xlaic.detection.view import SAMPLE, View, mostly
 from xlaic.reading.addresses import Area, address
 from xlaic.reading.candidates import Event
 from xlaic.reading.cells import Cell, to_text
+from xlaic.reading.column import SAMPLE
+from xlaic.reading.models.loose_headers import is_vague
+from xlaic.reading.models.view import View, mostly
 from xlaic.reading.numerals import is_numeral
 from xlaic.reading.patterns import pattern
 
@@ -58,7 +59,7 @@ def printout_on(view: View) -> Printout | None:
         texts = (cell for row in rows if isinstance(cell := row[column], str) and "  " in cell)
         if any(_has_figures(_plain(text)) for text in texts):
             lines = [_plain(row[column]) for row in view.rows]
-            return _read(view, column, lines) if _name_a_score(view, lines) else None
+            return _read(view, column, _unwrapped(lines)) if _name_a_score(view, lines) else None
     return None
 
 
@@ -78,6 +79,30 @@ def _is_figure(word: str) -> bool:
 
 def _has_figures(line: str) -> bool:
     return any(map(is_numeral, line.split()[1:]))
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """The lines, with each part of a table that was wrapped at the console's width put back beside the first."""
+    lines, first = [line.removesuffix("\\").rstrip() for line in lines], list[int]()  # pandas marks the break
+    for table in list(_tables(lines)):
+        names = _row_names([lines[row] for row in first], [lines[row] for row in table])
+        if not names:
+            first = table
+            continue
+        width = max(len(lines[row]) for row in first) + 2
+        for row, more, name in zip(first, table, ["", *names], strict=True):
+            lines[row], lines[more] = lines[row].ljust(width) + " " * len(name) + lines[more][len(name) :], ""
+    return lines
+
+
+def _row_names(first: Sequence[str], second: Sequence[str]) -> list[str]:
+    """The words that open each row of both tables, if the second goes on with other columns for the same rows."""
+    if len(first) != len(second) or not second[0].startswith(" ") or second[0].split()[-1] in first[0].split():
+        return []
+    margin = min(len(header) - len(header.lstrip()) for header in (first[0], second[0]))
+    names = [line[:margin].rpartition(" ")[0].rstrip() for line in second[1:]]
+    are_shared = all(name and line.startswith(f"{name} ") for name, line in zip(names, first[1:], strict=True))
+    return names if are_shared else []
 
 
 def _read(view: View, column: int, lines: list[str]) -> Printout:

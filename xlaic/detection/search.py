@@ -1,18 +1,18 @@
 """Going down a sheet, and then across it, in search of headers. No cell of a table already found is looked at again."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
-from xlaic.detection.assembly import assemble
-from xlaic.detection.draft import Found
-from xlaic.detection.headers import header_at
-from xlaic.detection.loose_headers import may_name_score
-from xlaic.detection.own_reports import report_area
+from xlaic.detection.comparisons import Found, comparison_under
 from xlaic.detection.sets_in_rows import has_sets_in_rows, table_for_each_row
 from xlaic.detection.side_by_side import tables_in
-from xlaic.detection.view import LOOK_AHEAD, RANKING_ROLES, View
-from xlaic.detection.workings import end_before_records
-from xlaic.reading.addresses import Area, column_letters
+from xlaic.reading.addresses import Area
 from xlaic.reading.cells import Cell
+from xlaic.reading.models.headers import Header, header_at
+from xlaic.reading.models.loose_headers import may_name_score
+from xlaic.reading.models.view import LOOK_AHEAD, RANKING_ROLES, View
+from xlaic.reading.models.workings import end_before_records
+from xlaic.reading.vocabulary import header_key
 
 
 def search(view: View, barriers: Sequence[Area] = ()) -> list[Found]:
@@ -65,13 +65,8 @@ def _score_columns(view: View, row: int, free: list[int]) -> list[int]:
     cells = view.rows[row]
     named: set[Cell] = {cell for cell in set(cells) if isinstance(cell, str) and may_name_score(view, cell)}
     if view.overrides:
-        named.update(cells[column] for column in free if _is_named_by_letter(view, row, column))
+        named.update(filter(view.is_words, (cells[column] for column in free if view.is_named_by_letter(column))))
     return [column for column in free if cells[column] in named] if named else []
-
-
-def _is_named_by_letter(view: View, row: int, column: int) -> bool:
-    meaning = view.overrides.get(column_letters(column).lower())
-    return meaning is not None and meaning.role in RANKING_ROLES and view.is_words(view.rows[row][column])
 
 
 def _tables_at(view: View, row: int, scores: list[int], taken: _Taken) -> Iterator[Found]:
@@ -79,7 +74,7 @@ def _tables_at(view: View, row: int, scores: list[int], taken: _Taken) -> Iterat
     if not any(_may_head_scores(view, row, column) for column in set(scores).intersection(free)):
         return
     header = header_at(view, row, free)
-    if report := report_area(view, header):
+    if report := _report_area(view, header):
         taken.current.append(report)
         return
     for blocks in tables_in(view, header):
@@ -90,7 +85,7 @@ def _tables_at(view: View, row: int, scores: list[int], taken: _Taken) -> Iterat
             tables = list(table_for_each_row(view, blocks, stop))
             taken.current += [view.on_sheet(each.area) for each in tables[-1:]]
         else:
-            tables = [each for block in blocks if (each := assemble(view, block, stop))]
+            tables = [each for block in blocks if (each := comparison_under(view, block, stop))]
             taken.current += [view.on_sheet(each.area) for each in tables]
         yield from tables
 
@@ -101,3 +96,13 @@ def _may_head_scores(view: View, row: int, column: int) -> bool:
         return True
     nearby = view.rows[row][max(column - LOOK_AHEAD, 0) : column]
     return row + 1 < view.height and any(type(cell) is str and view.meaning(cell).role == "model" for cell in nearby)
+
+
+def _report_area(view: View, header: Header) -> Area | None:
+    """xlaic's own report, which lists scores without their basis: each model has a range, a criterion and a status."""
+    positions = {header_key(heading.text): heading.position for heading in header.headings if heading.text}
+    if not positions.keys() >= {"range", "criterion", "status"}:
+        return None
+    rows = (row for row in range(header.bottom + 1, view.height) if view.text(row, positions["status"]))
+    marked = list(takewhile(lambda row: view.hints("statuses", view.text(row, positions["status"])), rows))
+    return Area(header.top, min(positions.values()), marked[-1], max(positions.values())) if marked else None

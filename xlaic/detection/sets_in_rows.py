@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from xlaic.detection.body import BodyReader
-from xlaic.detection.draft import Found
-from xlaic.detection.headers import Header, sample_rows
-from xlaic.detection.non_model_rows import KeyColumns
-from xlaic.detection.view import View
+from xlaic.detection.comparisons import Found
 from xlaic.reading.addresses import Area
-from xlaic.reading.candidates import build_table, make_columns
+from xlaic.reading.candidates import in_sets, make_columns, make_table
 from xlaic.reading.cells import Cell, is_blank
+from xlaic.reading.models.body import BodyReader
+from xlaic.reading.models.headers import Header, sample_rows
+from xlaic.reading.models.non_model_rows import KeyColumns
+from xlaic.reading.models.view import View
 from xlaic.reading.numerals import to_number
 from xlaic.reading.vocabulary import Meaning
 from xlaic.statistics import CRITERIA
@@ -53,6 +53,7 @@ def table_for_each_row(view: View, blocks: list[Header], stop: int) -> Iterator[
             places = [header.bottom, row, row]
             columns = make_columns(["", scores[0].role, ""], meanings, places, cells, view.vocabulary, view.notation())
             area = view.on_sheet(Area(header.top, header.left, row, max(positions)))
-            table = build_table(columns, positions, not view.transposed)
+            table = make_table(columns, positions, not view.transposed)
             table.locate = view.locate
-            yield Found(table, area, ["Each row is a set."])
+            table.account.remarks.append("Each row is a set.")
+            yield Found(in_sets(table), area)

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from xlaic.detection.headers import Header, Heading
-from xlaic.detection.labels import counts_up, may_label
-from xlaic.detection.view import RANKING_ROLES, View, mostly
+from xlaic.reading.addresses import column_letters
 from xlaic.reading.cells import key, to_text
+from xlaic.reading.models.headers import Header, Heading
+from xlaic.reading.models.labels import counts_up, may_label
+from xlaic.reading.models.view import RANKING_ROLES, View, mostly
 from xlaic.reading.vocabulary import NUMBER_ROLES, RESULT_ROLES
 from xlaic.statistics import CRITERIA
 
@@ -84,13 +85,17 @@ def _blocks(view: View, table: Header) -> list[Header]:
     if len(set(names)) < len(names):
         if len(repeated) == len(starts):
             return [table]  # two columns of one name, and nothing to tell them apart, are a fault
-        names = [f"from {view.position_name(headings[start].position)}" for start in starts]
+        names = [f"from {_position_name(view, headings[start].position)}" for start in starts]
     blocks = {name: list(headings[: starts[0]]) for name in names}
     for name, (start, stop) in zip(names, pairwise([*starts, len(headings)]), strict=True):
         for heading in headings[start:stop]:  # in `AIC north, AIC south, BIC north` the name outweighs the place
             is_named = heading.qualifier and heading.qualifier in blocks
             blocks[heading.qualifier if is_named else name].append(heading)
     return [table._replace(headings=block, name=name or block[starts[0]].text) for name, block in blocks.items()]
+
+
+def _position_name(view: View, column: int) -> str:
+    return f"row {column + 1}" if view.transposed else f"column {column_letters(column)}"
 
 
 def _repeated(table: Header) -> list[Heading]:

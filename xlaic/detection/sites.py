@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
 
-from xlaic.detection.group_names import mentions
 from xlaic.detection.named_figures import Figure, figures_at, has_outcome, may_caption_score, run_of_captions
-from xlaic.detection.view import RANKING_ROLES, View
 from xlaic.reading.addresses import Area
 from xlaic.reading.cells import Cell, is_blank
+from xlaic.reading.models.group_names import mentions
+from xlaic.reading.models.view import RANKING_ROLES, View
 
 _WIDEST = 30  # columns that are read on either side of a score
 _MOST_CAPTIONS = 5000  # on a sheet; more are a column of some long list
@@ -67,7 +67,7 @@ def _free_rows(view: View, taken: Sequence[Area]) -> dict[int, Sequence[Cell]]:
 
 def _one_for_each_block(view: View, figures: Sequence[Figure]) -> list[Figure]:
     """The figures of the kind that the most blocks give, and one of another kind for each block that lacks it."""
-    is_of_a_model = mentions(view.vocabulary, "families", view.sheet.name)
+    is_of_a_model = mentions(view.vocabulary, "families", view.where.sheet)
     given = [each for each in figures if has_outcome(view, each) or (is_of_a_model and is_blank(each.value))]
     counts = Counter(role for role, _ in dict.fromkeys((each.meaning.role, each.value) for each in given))
     if not counts:

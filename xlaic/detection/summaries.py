@@ -6,17 +6,17 @@ from heapq import merge
 from itertools import chain
 from typing import NamedTuple
 
-from xlaic.detection.column_arithmetic import slack
 from xlaic.detection.gathering import Model, place_of
-from xlaic.detection.group_names import words_in
 from xlaic.detection.named_figures import Figure
-from xlaic.detection.view import RANKING_ROLES, SAMPLE
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.verdict import judge
 from xlaic.reading.candidates import Table
 from xlaic.reading.cells import to_text
-from xlaic.reading.numerals import to_number
+from xlaic.reading.column import SAMPLE
+from xlaic.reading.models.group_names import words_in
+from xlaic.reading.models.view import RANKING_ROLES
+from xlaic.reading.numerals import slack, to_number
 from xlaic.reading.vocabulary import Vocabulary
 from xlaic.workbook.sheet import Sheet
 
@@ -114,7 +114,7 @@ def stale_figures(listings: Sequence[Listing], rules: RuleBook) -> Iterator[Find
         if not differs or sheet.has_formulas:
             continue
         figure, column = differs[0], table.columns[differs[0].meaning.role]
-        source = place_of(model.block, figure.value_place, with_sheet=model.block.view.sheet.name != sheet.name)
+        source = place_of(model.block, figure.value_place, with_sheet=model.block.view.where.sheet != sheet.name)
         listed = {"model": table.label(row), "header": column.header, "listed": column.texts[row] or "nothing"}
         own = {"caption": figure.caption, "own": to_text(figure.value), "source": source}
         yield rules.report("summary-differs", sheet.name, table.address(row, column), **listed, **own)

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from xlaic.detection.draft import Found
+from xlaic.detection.comparisons import Found
 from xlaic.detection.printouts import printout_on
 from xlaic.detection.sites import Site, sites_on
-from xlaic.detection.view import Groups, View
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
 from xlaic.reading.addresses import Area
-from xlaic.reading.vocabulary import Meaning
+from xlaic.reading.models.view import Instructions, Surroundings, View
+from xlaic.reading.vocabulary import Vocabulary
 from xlaic.workbook.sheet import Sheet
 
 if TYPE_CHECKING:
@@ -25,20 +25,19 @@ class Survey(NamedTuple):
     findings: list[Finding]
 
 
+def view_of(sheet: Sheet, vocabulary: Vocabulary, told: Instructions) -> View:
+    return View(sheet.rows, vocabulary, told, Surroundings(sheet.name, merged=sheet.merged, separator=sheet.separator))
+
+
 def survey(
-    sheets: Sequence[Sheet],
-    found: Mapping[str, Sequence[Found]],
-    rules: RuleBook,
-    overrides: Mapping[str, Meaning] = {},
-    decimal: str | None = None,
-    groups: Groups | None = None,
+    sheets: Sequence[Sheet], found: Mapping[str, Sequence[Found]], rules: RuleBook, told: Instructions
 ) -> Survey:
     """The tables that were found on each sheet, with those that can be gathered from what lies outside them."""
     tables = {name: list(own) for name, own in found.items()}
     result = Survey(tables, {name: [each.area for each in own] for name, own in found.items()}, [])
     comparisons, sites = [], []
     for sheet in sheets:
-        view = View(sheet, rules.vocabulary, overrides, decimal, sheet.rows, groups=groups)
+        view = view_of(sheet, rules.vocabulary, told)
         if printout := printout_on(view):
             view = printout.view
             cells = [view.address(row, 0) for row in printout.unread]
@@ -78,10 +77,10 @@ def _add_blocks(result: Survey, sites: Sequence[Site], listed: "ListedRows", rul
     view, score = models[0].block.view, models[0].block.score
     if why:
         cell, places = view.address(*score.value_place), places_of_scores(models)
-        result.findings.append(rules.report("blocks-not-compared", view.sheet.name, cell, places=places, why=why))
+        result.findings.append(rules.report("blocks-not-compared", view.where.sheet, cell, places=places, why=why))
     elif gathered:
         for model in models:
-            name, area = model.block.view.sheet.name, model.block.area
+            name, area = model.block.view.where.sheet, model.block.area
             result.areas[name].append(area)
             result.tables[name] = [f for f in result.tables[name] if _is_comparison(f) or not f.area.overlaps(area)]
-        result.tables[view.sheet.name].append(gathered)
+        result.tables[view.where.sheet].append(gathered)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from xlaic.reading.candidates import Table
 from xlaic.reading.cells import NOT_COMPUTED, Cell, Logical, as_error, is_blank, to_text
+from xlaic.reading.cells import quoted as quoted
 from xlaic.reading.column import Column
 from xlaic.reading.numerals import show
 from xlaic.reading.patterns import pattern
@@ -12,11 +13,6 @@ from xlaic.reading.patterns import pattern
 # What no shell acts on between double quotes, and no option starts with.
 _PLAIN_LABEL = pattern(r"[\w(~][\w .,:;+*/()\[\]~=|&<>'#^-]{0,119}")
 _MOST_OPTIONS = 3
-
-
-def quoted(text: str) -> str:
-    text = " ".join(text.split())
-    return f'"{text}"' if len(text) <= 120 else f'"{text[:117]}..."'
 
 
 def listed(words: Sequence[str], joiner: str = "and") -> str:
@@ -38,8 +34,12 @@ def option(flag: str, table: Table, rows: Sequence[int]) -> str:
     """The option for each of these models, to paste into a command. Empty if a label would not be safe there."""
     if len(rows) > _MOST_OPTIONS:
         return f"{flag} for each of them"
-    labels = [table.label(row) for row in rows]
-    return " ".join(f'{flag} "{label}"' for label in labels) if all(map(_PLAIN_LABEL.fullmatch, labels)) else ""
+    options = [typed_option(flag, table.label(row)) for row in rows]
+    return " ".join(options) if all(options) else ""
+
+
+def typed_option(flag: str, text: str) -> str:
+    return f'{flag} "{text}"' if _PLAIN_LABEL.fullmatch(text) else ""
 
 
 def shown(column: Column, row: int) -> str:

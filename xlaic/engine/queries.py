@@ -2,13 +2,15 @@
 
 from difflib import get_close_matches
 from functools import cached_property
+from math import isclose
 
 from xlaic.engine.findings import Refused
 from xlaic.engine.phrases import described, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.verdict import Verdict, judge
 from xlaic.reading.candidates import Table
-from xlaic.reading.cells import Cell, CellError, fold, is_blank, key
+from xlaic.reading.cells import Cell, CellError, fold, is_blank, key, without_emphasis
+from xlaic.reading.numerals import to_number
 from xlaic.statistics import CRITERIA, Criterion
 
 
@@ -75,6 +77,10 @@ class JudgedSet:
     def places(self, label: Cell) -> list[int]:
         """Where a label stands in the set: once, unless the set is refused for it."""
         wanted = key(label)
+        if self.table.account.is_unlabelled and wanted not in self._places:
+            return [self._place_of_score(label)]
+        if wanted not in self._places:
+            wanted = without_emphasis(wanted)  # as the reader took the label
         if wanted in self._places and not isinstance(label, CellError):
             return self._places[wanted]
         if not self._places:
@@ -84,6 +90,17 @@ class JudgedSet:
         close = get_close_matches(wanted, self._places, 1) if len(self._places) <= 100 and len(wanted) < 100 else []
         hint = f" The nearest is {quoted(self.verdict.labels[self._places[close[0]][0]])}." if close else ""
         raise self.rules.refusal("label-unknown", value=described(label), hint=hint)
+
+    def _place_of_score(self, score: Cell) -> int:
+        """Models with one score have one weight, so the first will do. A host may pass only 15 digits."""
+        number = to_number(score)
+        if number is None and isinstance(score, str) and not is_blank(score):
+            raise self.rules.refusal("label-column-missing", value=described(score))
+        places = (place for place, each in enumerate(self.verdict.scores) if isclose(each, number or 0, rel_tol=1e-14))
+        if number is None or (place := next(places, None)) is None:
+            self.accepted()
+            raise self.rules.refusal("score-unknown", value=described(score))
+        return place
 
     def weight(self, label: Cell) -> float:
         return self.accepted().weights[self.places(label)[0]]

@@ -40,10 +40,10 @@ def _calls(group: Group, row: int, conversion: Conversion) -> str:
     source = f'"{change.source}"' if isinstance(change.source, str) else to_text(change.source)
     scales = f"{_typed(conversion.n_exact, 'n_exact')}, {source}, {to_text(change.target)}"
 
-    def arguments(kind: str) -> str:
+    def arguments(kind: str, may_be_negative: bool = False) -> str:
         if isinstance(change.source, str):
             return f'{scales}, "{kind}", {_typed(conversion.sum_ln, "sum_ln")}'
-        return f'{scales}, "loglik"' if kind == "loglik" else scales
+        return f'{scales}, "{kind}"' if kind == "loglik" or may_be_negative else scales
 
     def formula(column: Column) -> str:
         factor = column.meaning.factor
@@ -53,10 +53,10 @@ def _calls(group: Group, row: int, conversion: Conversion) -> str:
             return f"={value}+AICRESCALE(0, {arguments(kind)})/{_typed(group.number('chat', row), 'chat')}"
         if factor in (-1, 0.5):  # -loglik moves against a loglik, and 2 loglik against a score
             return f"={value}-AICRESCALE(0, {arguments(kind)})"
-        return f"=AICRESCALE({value}, {arguments(kind)})"
+        return f"=AICRESCALE({value}, {arguments(kind, value.startswith('-'))})"
 
     calls = [f"{formula(column)} as the {column.header}" for column in rescaling.figure_columns(group)]
-    text = " and ".join(calls) or f"=AICRESCALE(score, {arguments('score')}) as the score"
+    text = " and ".join(calls) or f"=AICRESCALE(score, {arguments('score', True)}) as the score"
     return f'{text} of "{group.table.label(row)}"'
 
 

@@ -17,7 +17,7 @@ FORMAT = 1
 _TEXTS: OptionType = [str]
 _REQUIRED: dict[str, OptionType] = {
     "name": str,
-    "kind": tuple(kind for kind in KINDS if kind not in ("event", "slip")),
+    "kind": tuple(kind for kind in KINDS if kind not in ("event", "slip", "doubt")),
     "severity": SEVERITIES,
     "message": str,
     "reason": str,

@@ -134,7 +134,10 @@ def _enter_used(group: Group, accounts: Sequence[_Account], rules: RuleBook) -> 
     firings = run_rules(group, rules, "used", waivers)
     _enter_firings((each for each in firings if not each.rule.kind.last_resort), group, accounts)
     guesses = [each for each in firings if each.rule.kind.last_resort and accounts[each.set].status != "refused"]
-    _enter_firings(guesses, group, accounts)
+    explained = {each.hit.row for each in guesses if not each.hit.is_symptom}
+    _enter_firings(
+        (each for each in guesses if not (each.hit.is_symptom and each.hit.row in explained)), group, accounts
+    )
     for row, finding in waivers.faults(rules):
         accounts[group.table.set_of(row)].findings.append(finding)
 

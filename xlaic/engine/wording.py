@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from xlaic import statistics
 from xlaic.engine.findings import Finding
 from xlaic.engine.options import Adjustment
-from xlaic.engine.phrases import quoted
+from xlaic.engine.phrases import listed, quoted
 from xlaic.engine.verdict import Verdict
 from xlaic.reading.numerals import show
 
@@ -21,6 +21,16 @@ RANKING_HEADER = (
     "in confidence set",
 )
 _OVERWHELMING = math.log(1_000_000)  # past this ratio, its digits tell a reader nothing
+_CONDITIONS = {
+    "n": "rest on the same records",
+    "data": "rest on the same records",
+    "observation": "rest on the same records",
+    "response": "describe the same response on the same scale",
+    "unit": "use the same unit",
+    "likelihood": "keep the same constants in their likelihoods",
+    "k": "count their parameters alike",
+    "criterion": "are scored by one criterion",
+}
 
 
 def heading(verdict: Verdict, title: str = "") -> str:
@@ -96,11 +106,21 @@ def leading_sentence(verdict: Verdict) -> str:
     best, second, *_ = sorted(range(len(verdict.scores)), key=verdict.scores.__getitem__)
     if statistics.log_evidence_ratio(verdict.scores[best], verdict.scores[second]) <= _OVERWHELMING:
         return ratio_sentence(verdict, best, second)
+    leader, runner_up = quoted(verdict.labels[best]), quoted(verdict.labels[second])
+    gap, by = _decimal(verdict.deltas[second]), verdict.criterion or "the stated scores"
+    support = f"{leader} has practically all the support: over a million times that of the next"
+    if not (conditions := _conditions(verdict)):
+        return f"By {by}, {support}, {runner_up}, whose delta is {gap}."
     return (
-        f"By {verdict.criterion or 'the stated scores'}, {quoted(verdict.labels[best])} has practically all the "
-        f"support: over a million times that of the next, {quoted(verdict.labels[second])}, whose delta is "
-        f"{_decimal(verdict.deltas[second])}."
+        f"The gap of {gap} between {leader} and {runner_up} is real only if both {conditions}, which the table does "
+        f"not show. If they do, then by {by} {support}."
     )
+
+
+def _conditions(verdict: Verdict) -> str:
+    """What is left unverified, as that which two models must do."""
+    unchecked = [condition for role, condition in _CONDITIONS.items() if role in verdict.not_checked]
+    return listed(list(dict.fromkeys(unchecked))) if unchecked else ""
 
 
 def leader_sentence(verdict: Verdict) -> str:
@@ -108,6 +128,9 @@ def leader_sentence(verdict: Verdict) -> str:
     best = verdict.scores.index(min(verdict.scores))
     leaders = sum(statistics.is_tie(score, verdict.scores[best]) for score in verdict.scores)
     leads = "shares the lead" if leaders > 1 else "leads"
+    runner_up = sorted(verdict.deltas)[:2][-1]
+    if runner_up / 2 > _OVERWHELMING and _conditions(verdict):
+        return f"If the models are on one basis, which is not shown, {quoted(verdict.labels[best])} leads by far."
     return f"{quoted(verdict.labels[best])} {leads}, with a weight of {verdict.weights[best]:.2f}."
 
 

@@ -27,8 +27,8 @@ from xlaic.losses.frequency import FREQUENCIES, Frequency
 from xlaic.losses.goodness import Goodness, Tester
 from xlaic.losses.records import Bands, Claims, Counts
 from xlaic.losses.severity import SEVERITIES, Severity
-from xlaic.reading.candidates import read_table
 from xlaic.reading.cells import Cell, fold
+from xlaic.reading.models import read_table
 from xlaic.reading.numerals import show
 
 FAMILIES: dict[Kind, Sequence[Family]] = {"severity": SEVERITIES, "frequency": FREQUENCIES}

@@ -8,7 +8,7 @@ from xlaic.catalogue.definition import as_block
 from xlaic.formulas.evaluator import Evaluator
 from xlaic.formulas.pieces import areas_of
 from xlaic.formulas.sheets import Call, Place, Range, RangeIndex
-from xlaic.reading.candidates import read_table
+from xlaic.reading.models import read_table
 from xlaic.reading.vocabulary import Vocabulary
 
 Roles = frozenset[str]

@@ -8,8 +8,9 @@ from xlaic.formulas.calculation import Calculation
 from xlaic.formulas.sheets import Ref, Task, WorkingSheet, filled
 from xlaic.formulas.values import Array
 from xlaic.reading.addresses import Area, address
-from xlaic.reading.candidates import read_table
 from xlaic.reading.cells import Cell, is_blank, key, to_text
+from xlaic.reading.models import read_table
+from xlaic.reading.models.view import Surroundings
 from xlaic.reading.vocabulary import SCORE_ROLES
 from xlaic.workbook.worksheet import LAST_ROW
 
@@ -53,8 +54,8 @@ def _models_from(start: int, step: int, table_range: Ref, calculation: Calculati
     sheet, area = table_range
     if not 0 <= start <= LAST_ROW or float not in map(type, _row(calculation, sheet, area, start).values()):
         return {}
-    table = read_table(filled(table_range).derived(Array.rows), rules.vocabulary, area.top, area.left)
-    if "model" not in table.columns or not len(table) or (step < 0 and min(table.lines) > area.top):
+    table = read_table(filled(table_range).derived(Array.rows), rules.vocabulary, where=Surroundings("", *area[:2]))
+    if table.transposed or table.account.is_unlabelled or not len(table) or (step < 0 and min(table.lines) > area.top):
         return {}
     at = {role: column.position for role, column in table.columns.items()}
     scores = [position for role, position in at.items() if role in (*SCORE_ROLES, "loglik", "quasi_loglik")]

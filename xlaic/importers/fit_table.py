@@ -14,8 +14,8 @@ from xlaic.engine.scoring import Group
 from xlaic.engine.wording import printable
 from xlaic.errors import XlaicError
 from xlaic.reading.addresses import column_letters
-from xlaic.reading.candidates import read_table
 from xlaic.reading.cells import Cell, Logical, csv_safe, key, to_cell, to_text
+from xlaic.reading.models import read_table
 from xlaic.workbook.output import atomic_output
 
 Path = str | os.PathLike[str]

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, chain, groupby, pairwise
 from typing import NamedTuple
 
-from xlaic.reading.addresses import Locator, address, column_letters
-from xlaic.reading.cells import Cell, Grid, is_blank, to_text
+from xlaic.reading.addresses import Locator, address
+from xlaic.reading.cells import Cell
 from xlaic.reading.column import Column, Notation
-from xlaic.reading.numerals import is_numeral
-from xlaic.reading.vocabulary import NUMBER_ROLES, OTHER, RESULT_ROLES, Meaning, Vocabulary, header_key
+from xlaic.reading.vocabulary import NUMBER_ROLES, OTHER, RESULT_ROLES, Meaning, Vocabulary
 
 _MAY_REPEAT = RESULT_ROLES | {"other"}
 
@@ -25,6 +24,16 @@ class Event(NamedTuple):
     row: int | None = None  # the model in whose row it can be waived
     sheet: str | None = None  # if the cell is not on the table's
     changes_winner: bool = False  # whether mending it would put another model first
+
+
+class Account:
+    """What the reader made of the cells, beyond the roles of the columns."""
+
+    def __init__(self) -> None:
+        self.remarks: list[str] = []  # its judgements, in sentences
+        self.set_aside: dict[str, str] = {}  # the first words of each row that is no model, by its place
+        self.doubts: dict[int, tuple[str, Mapping[str, str]]] = {}  # by a model's line: what is unclear, in fields
+        self.is_unlabelled = False  # the models are named by their places
 
 
 class Evidence(NamedTuple):
@@ -52,6 +61,7 @@ class Table:
         self.bounds: Sequence[int] = [0, len(lines)]
         self.excluded: Table | None = None  # the models marked use = no, in the same sets
         self.events: list[Event] = []
+        self.account = Account()
         self.evidence: dict[int, Evidence] = {}  # by set
         self.criterion: str | None = None  # named by the headers, though no column states its scores
         self.relative = False  # the scores are deltas
@@ -99,51 +109,8 @@ class Table:
     def _like(self, columns: Sequence[Column], lines: Sequence[int]) -> "Table":
         table = Table(columns, lines, self.transposed)
         table.events, table.criterion, table.relative = self.events, self.criterion, self.relative
-        table.locate = self.locate
+        table.locate, table.account = self.locate, self.account
         return table
-
-
-def read_table(
-    grid: Grid,
-    vocabulary: Vocabulary,
-    top: int = 0,
-    left: int = 0,
-    notation: Notation | None = None,
-    overrides: Mapping[str, Meaning] = {},
-    transposed: bool = False,
-) -> Table:
-    """A range exactly as it is given: a header row and then models, or two bare columns of label and score."""
-    start = next((index for index, row in enumerate(grid) if not all(map(is_blank, row))), len(grid))
-    first = grid[start] if start < len(grid) else ()
-    if _is_bare(first, vocabulary):
-        headers = ["model", "score"]
-    else:
-        headers = [to_text(cell) for cell in first]
-        start += 1
-    positions = range(left, left + len(headers))
-    meanings = overridden(vocabulary.meanings(headers), headers, positions, overrides)
-    if meanings and meanings[0].role == "other" and all(meaning.role != "model" for meaning in meanings):
-        meanings[0] = Meaning("model")
-    cells = list(zip(*grid[start:], strict=True)) or [()] * len(headers)
-    columns = make_columns(headers, meanings, positions, cells, vocabulary, notation or Notation())
-    return build_table(columns, range(top + start, top + max(start, len(grid))), transposed)
-
-
-def overridden(
-    meanings: list[Meaning], headers: Sequence[str], positions: Sequence[int], overrides: Mapping[str, Meaning]
-) -> list[Meaning]:
-    """The user may name a column by its header or, where no header is so spelled, by its letter."""
-    keys = list(map(header_key, headers))
-    for name, meaning in overrides.items():
-        names = keys if name in keys else [column_letters(position).lower() for position in positions]
-        meanings = [meaning if each == name else old for each, old in zip(names, meanings, strict=True)]
-    return meanings
-
-
-def _is_bare(row: Sequence[Cell], vocabulary: Vocabulary) -> bool:
-    if len(row) != 2 or is_blank(row[0]) or (vocabulary.exact(to_text(row[0])) or OTHER).role == "model":
-        return False
-    return is_numeral(row[1])
 
 
 def make_columns(
@@ -159,17 +126,12 @@ def make_columns(
     return columns
 
 
-def build_table(columns: Sequence[Column], lines: Sequence[int], transposed: bool = False) -> Table:
-    """Settle which column counts for each role, skip empty rows, and gather the sets."""
+def make_table(columns: Sequence[Column], lines: Sequence[int], transposed: bool = False) -> Table:
+    """A table of one set, in which one column counts for each role."""
     columns, events = _one_for_each_role(columns)
     table = Table(columns, lines, transposed)
     table.events = events
-    if "model" not in table.columns:
-        events.append(Event("label-column-missing", None, {}))
-    blanks = [set(column.blanks) for column in table.columns.values()]
-    if blanks and (empty := set.intersection(*blanks)):
-        table = table.select([[row for row in range(len(table)) if row not in empty]], [None])
-    return _in_sets(table)
+    return table
 
 
 def _one_for_each_role(columns: Sequence[Column]) -> tuple[list[Column], list[Event]]:
@@ -187,7 +149,8 @@ def _one_for_each_role(columns: Sequence[Column]) -> tuple[list[Column], list[Ev
     return sorted(kept, key=lambda column: column.position), events
 
 
-def _in_sets(table: Table) -> Table:
+def in_sets(table: Table) -> Table:
+    """The table parted by its `set` column, with the models that its `use` column excludes set apart."""
     use, column = table.columns.get("use"), table.columns.get("set")
     unused = set(use.rows_meaning(["no"])) if use else set()
     sets, names = [list(range(len(table)))], list(table.names)

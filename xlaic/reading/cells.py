@@ -79,6 +79,11 @@ def to_text(cell: Cell) -> str:
     return "" if cell is None else cell.code
 
 
+def quoted(text: str) -> str:
+    text = " ".join(text.split())
+    return f'"{text}"' if len(text) <= 120 else f'"{text[:117]}..."'
+
+
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 
 

@@ -11,6 +11,7 @@ from xlaic.reading.patterns import pattern
 from xlaic.reading.units import has_mm
 from xlaic.reading.vocabulary import NUMBER_ROLES, Meaning, Vocabulary
 
+SAMPLE = 200  # rows that are enough to show what a column holds
 _COUNTS = ("n", "n_exact", "truncation", "censoring")
 _TAKEN_AS_WRITTEN = (NUMBER_ROLES - {"n", "chat"}) | {"model", "set", "use", "other"}
 _TRAILING_ZEROS = pattern(r"(?P<mark>[.,])(?P<decimals>[0-9]{1,9}0) ?%? *$")
@@ -118,6 +119,11 @@ class Column:
         """Each cell as a finite number, or NaN. A column of -2 loglik or the like gives loglik."""
         numbers = cast("Sequence[float]", self.cells) if self._all_finite else list(map(self.number, self.cells))
         return numbers if self.meaning.factor == 1 else [number * self.meaning.factor for number in numbers]
+
+    @cached_property
+    def written(self) -> list[float]:
+        """The first numbers as they stand, whatever the header says of their sign."""
+        return list(map(self.number, self.cells[:SAMPLE]))
 
     @cached_property
     def non_numbers(self) -> list[int]:

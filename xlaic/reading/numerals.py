@@ -112,3 +112,8 @@ def rounding(number: float) -> float:
 def show(number: float, digits: int = 10) -> str:
     """A number for a message."""
     return f"{number + 0.0:,.{digits}g}"
+
+
+def slack(*numbers: float) -> float:
+    """How far rounding may move a sum or difference of these numbers."""
+    return sum(rounding(number) for number in numbers if number and math.isfinite(number)) + 1e-9

@@ -15,6 +15,7 @@ RESULT_ROLES = frozenset({"delta", "weight"})
 NUMBER_ROLES = SCORE_ROLES | RESULT_ROLES | {"loglik", "quasi_loglik", "k", "n", "chat", "n_exact", "sum_ln"}
 _SIGNS = str.maketrans({"δ": "delta", "∆": "delta", "△": "delta", "ω": "w", "ĉ": "chat", "ℓ": "l", "#": "no"})
 _SYMBOLS = ("n", "k", "d", "w")  # in brackets, these are as likely to be units
+_LONGEST_UNIT = 40  # characters
 _DASHES = ("-", "−", "–")
 _NOT_WORD = re.compile(r"[\W_]+")
 
@@ -56,6 +57,7 @@ class Vocabulary:
             self._learn(role, column["headers"], data["criteria"])
             for trait in column.get("traits", ()):
                 self._by_trait.setdefault(trait, []).append(role)
+        self._symbols = {header_key(symbol): role for symbol, role in data["symbols"].items()}
         self._exports = [
             ([{*map(header_key, choice)} for choice in export["having"]], export["read"]) for export in data["export"]
         ]
@@ -72,7 +74,7 @@ class Vocabulary:
         # The tables of a sheet, and the files of a folder, tend to have the same headers and declarations.
         self.meaning = lru_cache(maxsize=4096)(self._meaning)
         self.unit = lru_cache(maxsize=256)(self._unit)
-        self._exported_roles = lru_cache(maxsize=256)(self._roles_in_export)
+        self.roles_in_export = lru_cache(maxsize=256)(self._roles_in_export)
 
     def _learn(self, role: str, spellings: Sequence[str], criteria: Mapping[str, list[str]]) -> None:
         meaning = self.roles[role]
@@ -95,6 +97,8 @@ class Vocabulary:
             return OTHER
         if found := self.exact(header):
             return found
+        if "L" not in header and header_key(header) in self._symbols:
+            return self.roles[self._symbols[header_key(header)]]._replace(rank=_BRACKETED_RANK)
         outside, bracket, inside = header.replace("[", "(").partition("(")
         if not bracket:
             return OTHER
@@ -110,12 +114,8 @@ class Vocabulary:
         found = found or within or OTHER
         return found._replace(rank=found.rank + _BRACKETED_RANK) if found.role != "other" else OTHER
 
-    def meanings(self, headers: Sequence[str]) -> list[Meaning]:
-        """The meaning of each header in a row, given which program's export the row is."""
-        roles = self._exported_roles(frozenset(map(header_key, headers)))
-        return [roles.get(header_key(header)) or self.meaning(header) for header in headers]
-
     def _roles_in_export(self, keys: frozenset[str]) -> dict[str, Meaning]:
+        """The headers that mean something else than usual in the export of the program that writes these."""
         roles = {}
         for having, read in self._exports:
             if all(choice & keys for choice in having):
@@ -145,6 +145,13 @@ class Vocabulary:
 
     def is_currency(self, word: str) -> bool:
         return fold(word) in self._currencies
+
+    def is_money(self, cell: Cell) -> bool:
+        """True for a text that is nothing but a currency, a size such as thousands, or both. One letter is neither."""
+        if not isinstance(cell, str) or len(cell) > _LONGEST_UNIT or (len(cell) == 1 and cell.isalpha()):
+            return False
+        unit = self.unit(cell, False)
+        return unit.is_currency or (not unit.base and not cell.strip()[:1].isdigit())
 
     def criterion(self, cell: Cell) -> Criterion | None:
         return CRITERIA.get(self.meaning(key(cell)).role)

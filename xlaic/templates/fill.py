@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
 from xlaic.errors import XlaicError
-from xlaic.reading.candidates import read_table
 from xlaic.reading.cells import Cell, Logical, is_blank, key, to_text
 from xlaic.reading.column import Column
+from xlaic.reading.models import read_table
 from xlaic.reading.vocabulary import NUMBER_ROLES, RESULT_ROLES, Vocabulary
 from xlaic.templates.build import compare, computed, fits
 from xlaic.templates.capacity import TEMPLATES

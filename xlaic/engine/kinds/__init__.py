@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
-from xlaic.engine.kinds import averaging, basis, cells, fingerprints, identities, results, slips
+from xlaic.engine.kinds import averaging, basis, cells, fingerprints, identities, results, slips, suspects
 from xlaic.engine.kinds.hit import Check, Options
 from xlaic.reading.vocabulary import RESULT_ROLES, SCORE_ROLES
 from xlaic.statistics import CRITERIA
@@ -76,11 +76,12 @@ KINDS = {
     ),
     "slip": Kind(
         slips.slip,
-        {"signature": tuple(slips.SIGNATURES), "pattern": str, "ignore": str},
-        "others other factor change rescale words n",
+        {"signature": tuple(slips.SIGNATURES), "pattern": str, "patterns": [str], "ignore": str, "shares": dict},
+        "others other factor change rescale words n set_aside",
         needs_whole_set=True,
         last_resort=True,
     ),
+    "doubt": Kind(suspects.doubt, {"about": str}, "groups source"),
     "balance": Kind(averaging.balance, _COLUMNS, "shares total"),
     "header": Kind(averaging.header, {"pattern": str}),
     # Met outside the table's cells: in reading a sheet, in a function's arguments, in a workbook's formulas.

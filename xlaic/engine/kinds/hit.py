@@ -14,7 +14,7 @@ class Hit(NamedTuple):
     whole_set: bool = False  # about the set, and `row` only shows where
     not_checked: Sequence[str] = ()  # the columns for want of which the set is unverified
     explains_column: bool = False  # gives one cause for all that is wrong in the column
-    is_symptom: bool = False  # is left out where another hit refuses the set and explains this column
+    is_symptom: bool = False  # is left out where another hit explains this column or, among slips, this model
     changes_winner: bool = False
 
 

@@ -1,21 +1,30 @@
 """Stated scores against loglik, k, n and one another: what explains a gap, and which cell is to blame."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from xlaic.engine.kinds import equations
-from xlaic.engine.kinds.equations import ANY_N, Anchor, Convention, Equation, StatedScore
 from xlaic.engine.kinds.hit import Hit, Options
-from xlaic.engine.kinds.intervals import Interval, common, commonest
-from xlaic.engine.phrases import names
+from xlaic.engine.phrases import listed, names
 from xlaic.engine.scoring import Group
+from xlaic.reading.equations import (
+    ANY_N,
+    LIKELY_N,
+    Anchor,
+    Convention,
+    Counts,
+    Equation,
+    StatedScore,
+    anchor_in,
+    counts_in,
+    make_equation,
+)
+from xlaic.reading.intervals import Interval, common, commonest
 from xlaic.reading.numerals import show
 from xlaic.statistics import CRITERIA, Criterion, is_defined
 
 OUTCOMES = ("undefined", "offset", "mismatch", "below-fit", "implied-n", "no-n", "convention")
 _MISCOUNTS = (1, -1, 2)  # by which authors commonly miscount k
-_LEAST_N = 3.0  # for a convention: a score "per observation" with n = 2 is merely halved
 
 
 class _Unexplained(NamedTuple):
@@ -58,9 +67,9 @@ def _audit(group: Group) -> Iterator[_Result]:
     for quasi in dict.fromkeys(criterion.quasi for criterion in group.stated):
         # AIC comes first, as the simplest, and AICc last, since k can be recovered from the others.
         criteria = sorted((each for each in group.stated if each.quasi == quasi), key=lambda each: each.corrected)
-        anchor = equations.loglik_anchor(group, quasi)
+        anchor = _loglik_anchor(group, quasi)
         if anchor is None and len(criteria) > 1:
-            anchor = equations.score_anchor(group, criteria.pop(0))
+            anchor = _score_anchor(group, criteria.pop(0))
         if anchor is None:
             continue
         for start, stop in group.table.spans():
@@ -71,12 +80,25 @@ def _audit(group: Group) -> Iterator[_Result]:
                 yield from audit.of(criterion)
 
 
+def _score_anchor(group: Group, criterion: Criterion) -> Anchor:
+    return anchor_in(group.stated[criterion])._replace(criterion=criterion)
+
+
+def _loglik_anchor(group: Group, quasi: bool) -> Anchor | None:
+    columns = group.columns
+    if quasi and "quasi_loglik" in columns:
+        return anchor_in(columns["quasi_loglik"])
+    if "loglik" not in columns or (quasi and "chat" not in columns):
+        return None
+    return anchor_in(columns["loglik"], columns["chat"] if quasi else None)
+
+
 class _SetAudit:
     """Tests one set's scores a criterion at a time. What each shows of k and n carries over to the next."""
 
     def __init__(self, group: Group, rows: range, anchor: Anchor, quasi: bool) -> None:
         self.group, self.rows, self.anchor = group, rows, anchor
-        self.counts = equations.stated_counts(group, rows)
+        self.counts = counts_in(group.columns["k"], rows) if "k" in group.columns else None
         self.sizes = ANY_N
         self.shifts = [0, -1] if quasi else [0]  # of k; tables of QAIC count chat in it or not, as their authors please
         self.k_is_confirmed = False
@@ -85,12 +107,12 @@ class _SetAudit:
     def of(self, criterion: Criterion) -> Iterator[_Result]:
         if self.counts is None or len(self.counts) < len(self.rows):
             uncounted = [row for row in self.rows if row not in (self.counts or ())]
-            without_k = equations.make_equation(self.group, uncounted, criterion, self.anchor, None)
+            without_k = self._equation(uncounted, criterion, None)
             yield from _below_fit(without_k)
             if self.counts is None:
                 self.counts = without_k.counts() if len(without_k.models) == len(self.rows) else None
                 return
-        equation = equations.make_equation(self.group, self.rows, criterion, self.anchor, self.counts)
+        equation = self._equation(self.rows, criterion, self.counts)
         if not equation.models:
             return
         if criterion.needs_n:
@@ -99,6 +121,12 @@ class _SetAudit:
             self.aic_is_exact = all(gap.middle == 0 for gap in equation.gaps())
         if not self._scores_are_right(equation):
             yield from self._explain(equation)
+
+    def _equation(self, rows: Sequence[int], criterion: Criterion, counts: Counts | None) -> Equation:
+        columns = self.group.columns
+        equation = make_equation(criterion, self.group.stated[criterion], rows, self.anchor, counts, columns.get("n"))
+        inputs = [role for role in ("k", "n") if role in columns and role in criterion.inputs]
+        return equation._replace(source=listed([self.anchor.header, *inputs]))
 
     def _explain(self, equation: Equation) -> Iterator[_Result]:
         offset = equation.offset()
@@ -130,7 +158,7 @@ class _SetAudit:
         if offset is None or (miscount and computes_aicc and equation.k_varies):  # a wrong k moves AICc unevenly
             return None
         if not equation.criterion.needs_n:  # AIC carries the same constant as the scores that follow
-            self.anchor = equations.score_anchor(self.group, equation.criterion)
+            self.anchor = _score_anchor(self.group, equation.criterion)
             self.k_is_confirmed = True
             self.shifts.append(miscount)
         return f"by {show(offset, 6)}"
@@ -162,7 +190,7 @@ def _below_fit(equation: Equation) -> Iterator[tuple[str, Hit]]:
 def _convention(unexplained: _Unexplained, options: Options) -> Iterator[Hit]:
     equation = unexplained.equation
     heading, first = equation.criterion.name, equation.models[0]
-    sizes = common([unexplained.sizes, Interval(_LEAST_N, ANY_N.high)])
+    sizes = common([unexplained.sizes, Interval(LIKELY_N.low, ANY_N.high)])
     if not sizes or len(equation.models) < 2 or options.get("heading", heading) != heading:
         return
     # Between criteria, a gap that is constant proves nothing without n, and changes nothing where k is too.

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from xlaic import statistics
 from xlaic.engine.kinds.hit import Hit, Options
-from xlaic.engine.kinds.intervals import Interval, around, common
 from xlaic.engine.phrases import name, quoted
 from xlaic.engine.scoring import Group
 from xlaic.reading.cells import NOT_COMPUTED, CellError
 from xlaic.reading.column import Column
+from xlaic.reading.intervals import Interval, around, common
 from xlaic.reading.numerals import show, to_number
 from xlaic.statistics import CRITERIA, Criterion
 

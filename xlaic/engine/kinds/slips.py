@@ -3,16 +3,17 @@
 import math
 import re
 from bisect import bisect
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from xlaic.engine import rescaling
-from xlaic.engine.kinds import implied_sizes
+from xlaic.engine.kinds import implied_sizes, suspects
 from xlaic.engine.kinds.hit import Hit, Options
-from xlaic.engine.phrases import names, quoted, shown
+from xlaic.engine.phrases import names, shown
 from xlaic.engine.rescaling_advice import advice
 from xlaic.engine.scoring import Group
 from xlaic.reading.column import Column
+from xlaic.reading.models.group_names import mentions
 from xlaic.reading.numerals import show
 from xlaic.statistics import penalty
 
@@ -23,7 +24,9 @@ _LEAST_BARE_SCORE = 100  # a 0 among smaller scores of no named criterion is lik
 _UNIT_FACTORS = (1000, 1_000_000)
 _UNIT_TOLERANCE = 0.05  # of the Jacobian: for thousands, 0.35 a record, which few sound rivals differ by
 _LEAST_EXACT_SHARE = 0.7  # of the records, where some are censored and the table does not say how many
-_SCALE_SHARE = 0.05  # of a score; a transformed fit that lies nearer to the others has had its Jacobian added
+_NORMAL_CONSTANTS = (1 + math.log(2 * math.pi), math.log(2 * math.pi))  # for each record
+_TIGHT = 0.1  # of a score, within which models agree
+_OTHER_SIZE = 3
 
 
 def slip(group: Group, options: Options) -> Iterator[Hit]:
@@ -39,30 +42,30 @@ def _widely_spread_sets(group: Group) -> Iterator[range]:
         return
     for start, stop in group.table.spans():
         scores = group.scores[start:stop]
-        if _lie_apart([min(scores)], [max(scores)]) and math.isfinite(sum(scores)):
+        if suspects.lie_apart([min(scores)], [max(scores)]) and math.isfinite(sum(scores)):
             yield range(start, stop)
 
 
 def _placeholder(group: Group, rows: range, options: Options) -> Iterator[Hit]:
     """A figure such as 0 or -9999 that lies far from all the real ones."""
-    suspects = {row: column for row in rows if (column := placeholder_column(group, row))}
-    real = [row for row in rows if row not in suspects]
-    if not suspects or not real or _may_be_deltas(group, [group.scores[row] for row in real], suspects):
+    marked = {row: column for row in rows if (column := placeholder_column(group, row))}
+    real = [row for row in rows if row not in marked]
+    if not marked or not real or _may_be_deltas(group, [group.scores[row] for row in real], marked):
         return
     nearest_to = {
         score: min(real, key=lambda row: abs(group.scores[row] - score))
-        for score in {group.scores[row] for row in suspects}
+        for score in {group.scores[row] for row in marked}
     }
-    for row, column in suspects.items():
+    for row, column in marked.items():
         score = group.scores[row]
         nearest = nearest_to[score]
         if abs(group.scores[nearest] - score) > max(_FAR, _NEAR_SHARE * abs(score)):
             yield Hit(row, column, {"others": names(group.table, [nearest]), "other": shown(column, nearest)})
 
 
-def _may_be_deltas(group: Group, real: list[float], suspects: Iterable[int]) -> bool:
+def _may_be_deltas(group: Group, real: list[float], marked: Iterable[int]) -> bool:
     """True for scores of no named criterion that spread out from 0, where real scores would cluster far from it."""
-    if group.criterion or any(group.scores[row] for row in suspects):
+    if group.criterion or any(group.scores[row] for row in marked):
         return False
     return 0 < min(real) < max(_LEAST_BARE_SCORE, max(real) - min(real))
 
@@ -125,11 +128,11 @@ def _exact_records(group: Group, row: int) -> tuple[float, float]:
     if "n" in group.columns:
         n = group.columns["n"].numbers[row]
         return n * _LEAST_EXACT_SHARE, n
-    n = implied_sizes.from_aic_and_bic(group, row)
+    n = implied_sizes.implied_n(group, row)
     return n, n
 
 
-def _clusters(scores: Sequence[float], rows: range, apart: float) -> list[list[int]]:
+def _clusters(scores: Sequence[float] | Mapping[int, float], rows: range, apart: float) -> list[list[int]]:
     """The rows from the best score to the worst, parted wherever two neighbours are further apart than this."""
     ranked = sorted(rows, key=lambda row: scores[row])
     clusters = [ranked[:1]]
@@ -150,34 +153,65 @@ def _blame_unit(group: Group, low: list[int], high: list[int], factor: int) -> I
         yield Hit(row, group.inputs[0], fields | advice(group, [row], rest[0], change))
 
 
-def _transform_in_label(group: Group, rows: range, options: Options) -> Iterator[Hit]:
-    """Models whose label shows another transform of the response than the rest, and whose scores lie apart."""
-    columns = [column for column in group.table.all_columns if _describes_models(column)]
-    camps: dict[str, list[tuple[int, str]]] = {}
-    for row in rows:
-        texts = [column.texts[row][:200] for column in columns]
-        if re.search(options["ignore"], group.table.label(row)[:200]) or rescaling.is_rescaled(group, row):
-            continue
-        match = next(filter(None, (re.search(options["pattern"], text) for text in texts)), None)
-        transform = match.lastgroup if match else None
-        camps.setdefault(transform or "none", []).append((row, match[0] if match else ""))
-    if len(camps) < 2:
+def _other_constant(group: Group, rows: range, options: Options) -> Iterator[Hit]:
+    """Clusters of scores that lie apart by the normal likelihood's constant, which some formulas leave out."""
+    n, _ = _exact_records(group, rows.start)
+    if not n > 0 or {"loglik", "fingerprint"} & group.declared or group.sense("measure", rows.start) == "mass":
         return
-    rest = [row for row, _ in camps.pop("none" if "none" in camps else next(iter(camps)))]
-    others = names(group.table, rest)
-    for camp in camps.values():
-        if _lie_apart([group.scores[row] for row, _ in camp], [group.scores[row] for row in rest]):
-            yield from (Hit(row, None, {"others": others, "words": quoted(words)}) for row, words in camp)
+    squares = _sums_of_squares(group, rows)
+    if not squares and any(_names_family(group, row) for row in rows):
+        return  # distributions may lie any distance apart
+    # What is left of a score beside its sum of squares is its penalty and its constant.
+    figures = {row: group.scores[row] - (n * math.log(squares[row]) if squares else 0) for row in rows}
+    for low, high in pairwise(_clusters(figures, rows, apart=n)):
+        narrowest, widest = figures[high[0]] - figures[low[-1]], figures[high[-1]] - figures[low[0]]
+        slack = n * _UNIT_TOLERANCE * _NORMAL_CONSTANTS[0] + (_FAR / 2 if squares else 0)
+        fits = any(narrowest - slack <= n * each <= widest + slack for each in _NORMAL_CONSTANTS[: 2 if squares else 1])
+        if fits and (squares or (widest < 1.2 * narrowest and not _are_richer(group, low, high))):
+            odd, rest = sorted((low, high), key=len)
+            yield from (Hit(row, group.inputs[0], {"others": names(group.table, sorted(rest))}) for row in sorted(odd))
 
 
-def _describes_models(column: Column) -> bool:
-    """True for the labels, the terms, and a second column of names such as `formula`."""
-    return column.role in ("model", "terms") or column.vocabulary.meaning(column.header).role == "model"
+def _sums_of_squares(group: Group, rows: range) -> Sequence[float]:
+    for column in group.table.all_columns:
+        if column.vocabulary.hints("sums_of_squares", column.header) and all(column.numbers[row] > 0 for row in rows):
+            return column.numbers
+    return ()
 
 
-def _lie_apart(ours: Sequence[float], theirs: Sequence[float]) -> bool:
-    gap = max(min(ours) - max(theirs), min(theirs) - max(ours))
-    return gap > _SCALE_SHARE * min(map(abs, theirs))
+def _names_family(group: Group, row: int, hint: str = "families") -> bool:
+    return mentions(group.columns["model"].vocabulary, hint, group.table.label(row))
+
+
+def _are_richer(group: Group, ours: list[int], theirs: list[int]) -> bool:
+    """Whether each of these models has more parameters than the simplest of the others."""
+    return all(group.number("k", row) > min(group.number("k", other) for other in theirs) for row in ours)
+
+
+def _leader_apart(group: Group, rows: range, options: Options) -> Iterator[Hit]:
+    """Leaders whose scores have another sign or order of size than those of a tight group, which holds the rest."""
+    if "fingerprint" in group.columns or group.sense("measure", rows.start) == "mass":
+        return
+    ranked = sorted(rows, key=group.scores.__getitem__)
+    scores = [group.scores[row] for row in ranked]
+    cut = max(range(1, len(scores)), key=lambda place: scores[place] - scores[place - 1])
+    leaders, last, level = ranked[:cut], scores[cut - 1], scores[cut]
+    rest = [row for row in ranked[cut:] if group.scores[row] - level <= _TIGHT * abs(level)]
+    if len(rest) < max(len(leaders), 2) or min(abs(level), level - last) < _LEAST_BARE_SCORE:
+        return
+    if any(_names_family(group, row, "count_families") or placeholder_column(group, row) for row in rows):
+        return
+    # Where several distributions agree, no other fits three times as well. A predictor may.
+    are_agreed = len(rest) > 2 and all(_names_family(group, row) for row in rest) and not _are_terms(group, leaders)
+    has_other_size = not 1 / _OTHER_SIZE < last / level < _OTHER_SIZE
+    if has_other_size and (are_agreed or (last < 0 < level and not _are_richer(group, leaders, rest))):
+        fields = {"others": names(group.table, sorted(rest)), "other": show(level, 6)}
+        for row in sorted(leaders):
+            yield Hit(row, group.inputs[0], fields | {"value": show(group.scores[row], 6)}, is_symptom=True)
+
+
+def _are_terms(group: Group, rows: list[int]) -> bool:
+    return any(mark in group.table.label(row) for row in rows for mark in "+~")
 
 
 # For each signature: the sets that are worth a look, and what to look for in each.
@@ -185,7 +219,11 @@ SIGNATURES: dict[str, tuple[Callable[[Group], Iterator[range]], Callable[[Group,
     "placeholder": (_widely_spread_sets, _placeholder),
     "other-sign": (_widely_spread_sets, _other_sign),
     "other-unit": (_widely_spread_sets, _other_unit),
-    "transform-in-label": (_widely_spread_sets, _transform_in_label),
+    "other-constant": (_widely_spread_sets, _other_constant),
+    "leader-apart": (_widely_spread_sets, _leader_apart),
+    "words": (_widely_spread_sets, suspects.words_show_scale),
+    "count-in-column": (suspects.sets_beside_counts, suspects.count_in_column),
+    "per-observation": (implied_sizes.sets_without_k, implied_sizes.per_observation),
     "impossible-pair": (implied_sizes.sets_without_k, implied_sizes.impossible_pair),
     "other-n": (implied_sizes.sets_without_k, implied_sizes.other_n),
 }

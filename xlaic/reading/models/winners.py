@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from xlaic.detection.draft import Draft
-from xlaic.detection.group_names import is_choice, kind_of_groups, mentions, words_in
-from xlaic.detection.groups import lie_far_apart, names_choices
-from xlaic.detection.view import SAMPLE, View, mostly
 from xlaic.reading.cells import Cell, to_text
-from xlaic.reading.column import Column
+from xlaic.reading.column import SAMPLE, Column
+from xlaic.reading.models.draft import Draft
+from xlaic.reading.models.group_names import is_choice, kind_of_groups, mentions, words_in
+from xlaic.reading.models.groups import lie_far_apart, names_choices
+from xlaic.reading.models.view import View, mostly
 from xlaic.reading.vocabulary import FORCED, SCORE_ROLES
 
 _FEWEST_UNANNOUNCED = 3  # rows; two models of two data sets are more likely a comparison gone wrong

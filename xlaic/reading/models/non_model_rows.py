@@ -1,15 +1,22 @@
 """Rows in and under a table that are no models: summaries, notes and the headers of other tables."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from xlaic.detection.loose_headers import is_vague, words_of
-from xlaic.detection.view import View, is_failure
 from xlaic.reading.cells import is_blank
+from xlaic.reading.column import SAMPLE
+from xlaic.reading.models.draft import Draft
+from xlaic.reading.models.headers import Header, Heading, sample_rows
+from xlaic.reading.models.loose_headers import is_vague
+from xlaic.reading.models.view import View, is_failure, is_figure
 from xlaic.reading.numerals import is_numeral, read_numeral, rounding
 from xlaic.reading.patterns import pattern
+from xlaic.reading.summary_rows import summaries_named, summary_of
+from xlaic.reading.vocabulary import NUMBER_ROLES, RESULT_ROLES, SCORE_ROLES, Vocabulary
+from xlaic.reading.words import words_of
 from xlaic.statistics import CRITERIA
 
 _FOOTNOTE = pattern(r"[*†‡§#ᵃᵇᶜᵈ¹²³⁴]|\(?[a-f]\)? [A-Z][a-z]+ \w")
@@ -20,8 +27,9 @@ _SENTENCE_WORDS = 4  # fewer are a name
 _LONGER_THAN_LABELS = 25  # characters by which plain words must exceed every label to be a note
 _NEAR = 0.05  # the most by which a summary may differ from what it sums up
 _OUT_OF_SCALE = 3  # a number this many times above or below every score is a setting, not a score
-
-Summary = Callable[[list[float]], float]
+_STALE = 0.25  # of the spread of the scores; a row labelled Min that lies so near the least may be out of date
+_AVERAGES = frozenset({"average", "median"})
+_SUREST_FIRST = (*CRITERIA, "score", "loglik", "delta")
 
 
 class KeyColumns(NamedTuple):
@@ -33,6 +41,27 @@ class KeyColumns(NamedTuple):
     numbers: Sequence[int]  # all that should hold numbers, results aside
     criteria: Sequence[int] = ()  # those in which each model names its criterion
     deltas: Sequence[int] = ()  # those of the scores that are only differences
+
+
+def ranking_headings(view: View, header: Header) -> tuple[list[Heading], list[Heading]]:
+    """The headings that can give a ranking, the surest first, and those of them that have figures under them."""
+    ranking = sorted(header.having(*_SUREST_FIRST), key=lambda heading: _SUREST_FIRST.index(heading.role))
+    rows = sample_rows(view, header, ranking[0]) if ranking else slice(0)
+    return ranking, [heading for heading in ranking if any(map(is_figure, view.columns[heading.position][rows]))]
+
+
+def key_columns(view: View, header: Header, label: Heading | None) -> KeyColumns:
+    ranking, scored = ranking_headings(view, header)
+    last = max((h.position for h in header.headings if h is label or h.role != "other"), default=0)
+    numbers = [heading for heading in header.having(*NUMBER_ROLES - RESULT_ROLES) if heading is not label]
+    return KeyColumns(
+        [heading.position for heading in header.headings if heading.position <= last],
+        label.position if label else None,
+        [heading.position for heading in scored or ranking],
+        sorted({heading.position for heading in (scored or ranking) + numbers}),
+        [heading.position for heading in header.having("criterion")],
+        [heading.position for heading in header.having("delta")],
+    )
 
 
 class RowTests:
@@ -59,6 +88,9 @@ class RowTests:
     def has_numbers(self, row: int) -> bool:
         return any(is_numeral(self.view.rows[row][column]) for column in self.layout.numbers)
 
+    def has_scores(self, row: int) -> bool:
+        return any(is_numeral(self.view.rows[row][column]) for column in self.layout.scores)
+
     def has_failed(self, row: int) -> bool:
         return is_failure(self.view.rows[row][self.layout.scores[0]], self.view.vocabulary)
 
@@ -69,17 +101,10 @@ class RowTests:
         return self.label(row) or next(worded, "")
 
     def starts_like_summary(self, text: str) -> bool:
-        words = words_of(text)
-        return bool(words) and self.view.hints("summary_rows", words[0])
+        return _opens_summary(self.view.vocabulary, text)
 
     def is_worded_as_summary(self, text: str) -> bool:
-        """True for `Min`, `lowest AIC` and `Sum of weights`, but not for `Mean temperature`."""
-
-        def is_plain(word: str) -> bool:
-            known = self.view.meaning(word).role != "other"
-            return known or self.view.hints("summary_rows", word) or self.view.hints("not_scores", word)
-
-        return self.starts_like_summary(text) and all(map(is_plain, words_of(text)))
+        return is_worded_as_summary(self.view.vocabulary, text)
 
     def names_setting(self, text: str) -> bool:
         return self.view.meaning(text).role in ("n", "chat")
@@ -90,22 +115,17 @@ class RowTests:
     def sums_up(self, row: int, models: Sequence[int]) -> bool:
         """Whether its score is the models' least, greatest, total, count or gap, or its figures their averages."""
         caption = self.caption(row)
-        if not any(self.view.hints("averages", word) for word in words_of(caption)):
-            summaries: list[Summary] = [min, max, sum, len, _spread, _last_step] if caption else [min, max, sum]
-            return self._equals(row, self.layout.scores[0], models, summaries)
-        from statistics import mean, median  # slow to import, and seldom needed
+        if _AVERAGES.intersection(summaries_named(self.view.vocabulary, caption)):
+            columns = [column for column in self.layout.numbers if math.isfinite(self.number(row, column))]
+            return all(_is_summary(self.number(row, c), self._numbers(models, c), _AVERAGES) for c in columns)
+        score, scores = self.score(row), self._numbers(models, self.layout.scores[0])
+        if _is_summary(score, scores, ("minimum", "maximum", "total")):
+            return True
+        gaps = [len(scores), max(scores) - min(scores), scores[-1] - scores[-2]] if caption and scores[1:] else []
+        return any(abs(score - gap) <= min(rounding(score), _NEAR) for gap in gaps if math.isfinite(score))
 
-        columns = [column for column in self.layout.numbers if math.isfinite(self.number(row, column))]
-        if 0 < len(models) <= 2 and len(columns) <= 1 and not self.is_sparser(row, models[-1]):
-            return False  # a third model may lie midway between two by chance
-        return all(self._equals(row, column, models, (mean, median)) for column in columns)
-
-    def _equals(self, row: int, column: int, models: Sequence[int], summaries: Sequence[Summary]) -> bool:
-        numbers = [number for model in models if math.isfinite(number := self.number(model, column))]
-        value = self.number(row, column)
-        if len(numbers) < 2 or not math.isfinite(value):
-            return False
-        return any(abs(value - summary(numbers)) <= min(rounding(value), _NEAR) for summary in summaries)
+    def _numbers(self, rows: Sequence[int], column: int) -> list[float]:
+        return [number for row in rows if math.isfinite(number := self.number(row, column))]
 
     def since_caption(self, row: int, models: Sequence[int]) -> list[int]:
         """The last of the models, back to where this row's caption stood before."""
@@ -166,12 +186,44 @@ class RowTests:
         return any(not is_blank(below[column]) for column in worded)
 
 
-def _spread(scores: list[float]) -> float:
-    return max(scores) - min(scores)
+def _is_summary(value: float, numbers: Sequence[float], names: Iterable[str]) -> bool:
+    return math.isfinite(value) and summary_of(value, numbers, min(rounding(value), _NEAR), names) is not None
 
 
-def _last_step(scores: list[float]) -> float:
-    return scores[-1] - scores[-2]
+def stray_summaries(draft: Draft) -> tuple[list[int], list[int]]:
+    """The rows labelled as summaries that sum up the rest, wherever they stand, and those that nearly do."""
+    label, score = draft.label, draft.first(*SCORE_ROLES, "loglik")
+    texts = enumerate(label.cells[:SAMPLE])
+    worded = [row for row, text in texts if isinstance(text, str) and is_worded_as_summary(label.vocabulary, text)]
+    if not worded or score is None:
+        return [], []
+    others = [number for row, number in enumerate(score.written) if row not in worded and math.isfinite(number)]
+    near = (max(others) - min(others)) * _STALE if others else 0.0
+    summaries, doubtful = [], []
+    for row in worded:
+        names, value = summaries_named(label.vocabulary, label.texts[row]), score.written[row]
+        if label.vocabulary.hints("plain_models", label.texts[row]):
+            continue
+        if _is_summary(value, others, names):
+            summaries.append(row)
+        elif summary_of(value, others, near, names):
+            doubtful.append(row)
+    return summaries, doubtful
+
+
+def is_worded_as_summary(vocabulary: Vocabulary, text: str) -> bool:
+    """True for `Min`, `lowest AIC` and `Sum of weights`, but not for `Mean temperature`."""
+
+    def is_plain(word: str) -> bool:
+        return _opens_summary(vocabulary, word) or vocabulary.hints("not_scores", word) or bool(vocabulary.exact(word))
+
+    return _opens_summary(vocabulary, text) and all(map(is_plain, words_of(text)))
+
+
+@lru_cache(maxsize=4096)
+def _opens_summary(vocabulary: Vocabulary, text: str) -> bool:
+    first = "".join(words_of(text)[:1])
+    return vocabulary.hints("summary_rows", first) or bool(summaries_named(vocabulary, first))
 
 
 def _is_sentence(text: str) -> bool:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from itertools import takewhile
 
-from xlaic.detection.group_names import is_choice, mentions, words_in
-from xlaic.detection.non_model_rows import RowTests
-from xlaic.detection.view import LOOK_AHEAD, SAMPLE, View, is_failure, mostly
 from xlaic.reading.cells import is_blank, key
+from xlaic.reading.column import SAMPLE
+from xlaic.reading.models.group_names import is_choice, mentions, words_in
+from xlaic.reading.models.non_model_rows import RowTests
+from xlaic.reading.models.view import LOOK_AHEAD, View, is_failure, mostly
 from xlaic.reading.numerals import is_numeral
 from xlaic.reading.vocabulary import NUMBER_ROLES
 
@@ -110,9 +111,9 @@ def _is_refitted(rows: RowTests, row: int, models: Sequence[int]) -> bool:
 
 def _is_unfitted(rows: RowTests, row: int, models: Sequence[int]) -> bool:
     """True for a new family with its k, but with no score or log-likelihood."""
-    label, cells = rows.label(row), rows.view.rows[row]
+    label = rows.label(row)
     is_new_family = rows.view.hints("families", label) and label not in map(rows.label, models)
-    return is_new_family and not any(is_numeral(cells[column]) for column in rows.layout.scores)
+    return is_new_family and not rows.has_scores(row)
 
 
 def is_advice_on_models(rows: RowTests, row: int, models: Sequence[int]) -> bool:

@@ -1,22 +1,17 @@
 """Headers that name a score in more words than the rules list: `AIC north`, or `AICc` with a footnote's letter."""
 
-from xlaic.detection.view import View
 from xlaic.reading.cells import fold
-from xlaic.reading.patterns import pattern
+from xlaic.reading.models.view import View
 from xlaic.reading.vocabulary import NUMBER_ROLES, Meaning
+from xlaic.reading.words import words_of
 from xlaic.statistics import CRITERIA
 
 LOOSE = 2000  # the rank of such a header, behind every listed one
 _LONGEST = 40  # characters; anything longer is a title or a note
 _MOST_WORDS = 4  # more make a title, such as "AIC for the motor book"
 _FOOTNOTE_MARKS = "abcdef123456"
-_WORD = pattern(r"[^\W_]+")
 
 Loose = tuple[Meaning, str]  # and the part of the header that is left over
-
-
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(text)
 
 
 def may_name_score(view: View, text: str) -> bool:

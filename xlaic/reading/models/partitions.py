@@ -5,14 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from xlaic.detection.column_arithmetic import slack
-from xlaic.detection.draft import Draft
-from xlaic.detection.view import mostly
-from xlaic.engine.kinds.intervals import Interval
+from xlaic.reading.intervals import Interval
+from xlaic.reading.models.draft import Draft, Partition, groups
+from xlaic.reading.models.view import mostly
+from xlaic.reading.numerals import slack
 from xlaic.reading.patterns import pattern
 from xlaic.statistics import CRITERIA
-
-Partition = Sequence[Hashable]  # a key for each row
 
 _MOST_OF_A_SET = 0.75  # of a weight; a table may list only its best models
 _MORE_THAN_A_SET = 1.5  # weights that add up to more are those of two sets, or percentages
@@ -20,13 +18,6 @@ _ROUNDED_TOTAL = 0.03  # by which rounded weights may miss 1
 _ROUNDED_ZERO = 0.05  # the most that a delta shown as 0 may be
 _MOST_PARTS = 0.8  # the share of parts that must have results of their own; the rest may be faulty
 _LABEL_JOINT = pattern(r"\s*[_.:/|,–-]\s*|\s+")
-
-
-def groups(partition: Partition, rows: Collection[int]) -> list[list[int]]:
-    found: dict[Hashable, list[int]] = {}
-    for row in rows:
-        found.setdefault(partition[row], []).append(row)
-    return list(found.values())
 
 
 def refined(old: Partition, keys: Sequence[Hashable]) -> list[Hashable]:

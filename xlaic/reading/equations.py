@@ -1,22 +1,23 @@
 """A set's stated scores under one criterion, as an equation with what they should follow from.
 
 Every score is -2 loglik plus a penalty that depends on k and n alone. So loglik, or any one score, is an anchor
-that gives the others, and where the table leaves out k or n, the scores tell what it must have been.
+that gives the others, and where the table leaves out k or n, the scores tell what it must have been. The reader asks
+here what a column is, and the rules whether its figures are right. `Equation.sizes` alone derives an n.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain, pairwise
 from operator import mul
 from typing import NamedTuple
 
-from xlaic.engine.kinds.intervals import Interval, around, common, where_zero, widened
-from xlaic.engine.phrases import listed
-from xlaic.engine.scoring import Group
 from xlaic.reading.column import Column
-from xlaic.statistics import Criterion, is_defined, penalty
+from xlaic.reading.intervals import Interval, around, common, commonest, where_zero, widened
+from xlaic.statistics import CRITERIA, Criterion, is_defined, penalty
 
 ANY_N = Interval(1.0, 1e12)
+LIKELY_N = Interval(3.0, 5e8)  # a score "per observation" with n = 2 is merely halved
 Counts = dict[int, Interval]  # each row's k
 
 
@@ -68,6 +69,10 @@ class Equation(NamedTuple):
     def k_varies(self) -> bool:
         return len({model.k for model in self.models}) > 1
 
+    def seeks_n(self, form: Convention) -> bool:
+        form_needs_n = form.per_observation or form.holds is not None
+        return self.needs_unknown_n or (form_needs_n and math.isnan(self.models[0].n))
+
     def gap(self, model: StatedScore, n: float, shift: int = 0, form: Convention = PLAIN) -> Interval:
         """Stated less expected, with `shift` added to k."""
         scale = form.factor / n if form.per_observation else form.factor
@@ -93,14 +98,35 @@ class Equation(NamedTuple):
 
     def fit(self, within: Interval, shift: int = 0, form: Convention = PLAIN) -> Interval | None:
         """What is left of the values that n may have, if every score is right. A stated n leaves them alone."""
-        n_is_sought = self.needs_unknown_n or (form != PLAIN and math.isnan(self.models[0].n))
-        if not n_is_sought:
+        if not self.seeks_n(form):
             return within if all(self.gap(model, model.n, shift, form).holds(0) for model in self.models) else None
         for model in self.models:
             if not (left := self.sizes(model, within, shift, form)):
                 return None
             within = left
         return within
+
+    def following(self, form: Convention = PLAIN) -> list[StatedScore]:
+        """The models whose scores are right. An n that is not stated must be the commonest, or a neighbour's."""
+        if not self.models or not self.seeks_n(form):
+            return [model for model in self.models if self.gap(model, model.n, 0, form).holds(0)]
+        spans = {model: span for model in self.models if (span := self.sizes(model, LIKELY_N, 0, form))}
+        n, _ = commonest(spans.values())
+        pairs = [pair for pair in pairwise(spans) if spans[pair[0]].meets(spans[pair[1]])]  # each set has its own n
+        return [model for model, span in spans.items() if span.holds(n) or model in chain(*pairs)]
+
+    def with_nearest_k(self) -> "Equation":
+        """With the whole k, from 1, that best accounts for each score. Any n that they need must be stated."""
+        models = []
+        for model in self.models:
+            gap, rate = self._gap_and_rate(model)
+            k = max(round(gap.middle / rate, 0), 1.0) if abs(rate) > 0.1 else math.nan
+            models.append(model._replace(k=Interval(k, k)))
+        return self._replace(models=models)
+
+    def _gap_and_rate(self, model: StatedScore) -> tuple[Interval, float]:
+        gap = self.gap(model, model.n)
+        return gap, gap.middle - self.gap(model, model.n, shift=1).middle
 
     def offset(self, shift: int = 0) -> float | None:
         """The constant by which every score is off, if there is one."""
@@ -121,8 +147,7 @@ class Equation(NamedTuple):
             return None
         counts = {}
         for model in self.models:
-            gap = self.gap(model, model.n)
-            rate = gap.middle - self.gap(model, model.n, shift=1).middle
+            gap, rate = self._gap_and_rate(model)
             if not abs(rate) > 0.1:
                 return None
             counts[model.row] = Interval(*sorted(end / rate for end in gap))
@@ -145,31 +170,20 @@ class Equation(NamedTuple):
         return exact if chance <= (0.25 if aic_is_exact else 0.01) else self
 
 
-def score_anchor(group: Group, criterion: Criterion) -> Anchor:
-    column = group.stated[criterion]
-    return Anchor(column.header, criterion, column.numbers, column.roundings)
-
-
-def loglik_anchor(group: Group, quasi: bool) -> Anchor | None:
-    divided = group.columns.get("quasi_loglik") if quasi else None
-    column, chats = divided or group.columns.get("loglik"), group.columns.get("chat")
-    if column is None:
-        return None
+def anchor_in(column: Column, chats: Column | None = None) -> Anchor:
+    """What a column of scores or log-likelihoods gives. With `chats`, the log-likelihoods are to be divided."""
+    if not column.role.endswith("loglik"):
+        return Anchor(column.header, CRITERIA.get(column.role), column.numbers, column.roundings)
     values, slacks = [-2 * value for value in column.numbers], [2 * slack for slack in column.roundings]
-    if divided or not quasi:
-        return Anchor(column.header, None, values, slacks)
     if not chats:
-        return None
+        return Anchor(column.header, None, values, slacks)
     factors = [1 / chat if chat > 0 else math.nan for chat in chats.numbers]
     rounded = zip(chats.numbers, (min(slack, 0.05) for slack in chats.roundings), strict=True)  # 2 is 2.0
     drift = [slack / (chat - slack) if chat > slack else 0.0 for chat, slack in rounded]
     return Anchor(column.header, None, list(map(mul, values, factors)), list(map(mul, slacks, factors)), drift)
 
 
-def stated_counts(group: Group, rows: range) -> Counts | None:
-    if "k" not in group.columns:
-        return None
-    column = group.columns["k"]
+def counts_in(column: Column, rows: range) -> Counts:
     return {
         row: Interval(k, k) if k.is_integer() else around(k, column.roundings[row])
         for row in rows
@@ -178,21 +192,18 @@ def stated_counts(group: Group, rows: range) -> Counts | None:
 
 
 def make_equation(
-    group: Group, rows: Sequence[int], criterion: Criterion, anchor: Anchor, counts: Counts | None
+    criterion: Criterion, column: Column, rows: Sequence[int], anchor: Anchor, ks: Counts | None, sizes: Column | None
 ) -> Equation:
-    """Rows with a bad cell are left out, since other rules speak of them. With no `counts`, k is taken as 0."""
-    column, sizes = group.stated[criterion], group.columns.get("n")
+    """Rows with a bad cell are left out, since other rules speak of them. With no `ks`, k is taken as 0."""
     models = []
     for row in rows:
         stated, n = column.numbers[row], sizes.numbers[row] if sizes else math.nan
-        k = Interval(0.0, 0.0) if counts is None else counts.get(row)
+        k = Interval(0.0, 0.0) if ks is None else ks.get(row)
         if not k or not math.isfinite(stated - anchor.values[row]):
             continue
-        n_suits = n > 0 and all(is_defined(each, k.high, n) for each in (criterion, anchor.criterion) if each)
-        if n_suits or not sizes:
+        if not sizes or (n > 0 and all(is_defined(each, k.high, n) for each in (criterion, anchor.criterion) if each)):
             models.append(StatedScore(row, stated, column.roundings[row], anchor.values[row], anchor.slacks[row], k, n))
-    inputs = [role for role in ("k", "n") if role in group.columns and role in criterion.inputs]
-    equation = Equation(criterion, column, anchor.criterion, models, listed([anchor.header, *inputs]))
+    equation = Equation(criterion, column, anchor.criterion, models, anchor.header)
     return _with_drift(equation, anchor.drift) if anchor.drift and models else equation
 
 

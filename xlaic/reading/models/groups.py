@@ -8,10 +8,13 @@ import math
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
-from xlaic.detection.draft import Draft
-from xlaic.detection.group_names import (
+from xlaic.reading.cells import key
+from xlaic.reading.column import SAMPLE, Column
+from xlaic.reading.models.draft import Draft, groups
+from xlaic.reading.models.group_names import (
     Kind,
     Split,
     is_choice,
@@ -21,10 +24,8 @@ from xlaic.detection.group_names import (
     name_a_population,
     words_in,
 )
-from xlaic.detection.partitions import for_each_row, groups
-from xlaic.detection.view import SAMPLE, mostly
-from xlaic.reading.cells import key
-from xlaic.reading.column import Column
+from xlaic.reading.models.partitions import for_each_row
+from xlaic.reading.models.view import mostly
 from xlaic.reading.numerals import is_numeral
 from xlaic.reading.vocabulary import FORCED
 from xlaic.statistics import CRITERIA
@@ -74,6 +75,9 @@ class _Scores:
     def gap(self) -> float:
         """How far the groups move the scores of a model that recurs, or else their best scores."""
         lines = list(map(self.of, self.recurring)) or [[min(self.of(rows)) for rows in self.by_group]]
+        if self.are_single and len(lines) == 1:  # other data would move every one of them, and not just the last
+            steps = sorted(high - low for low, high in pairwise(sorted(lines[0])))
+            return steps[(len(steps) - 1) // 2]
         spreads = sorted(max(line) - min(line) for line in lines)
         return spreads[len(spreads) // 2]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
-from xlaic.detection.view import SAMPLE
+from xlaic.reading.column import SAMPLE
 from xlaic.reading.patterns import pattern
 from xlaic.reading.vocabulary import Vocabulary
 

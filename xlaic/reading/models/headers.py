@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xlaic.detection.loose_headers import LOOSE, footnoted, is_about_scores, loose_score
-from xlaic.detection.view import SAMPLE, View
-from xlaic.reading.candidates import overridden
+from xlaic.reading.addresses import column_letters
+from xlaic.reading.column import SAMPLE
+from xlaic.reading.models.loose_headers import LOOSE, footnoted, is_about_scores, loose_score
+from xlaic.reading.models.view import View
 from xlaic.reading.numerals import is_numeral, to_number
 from xlaic.reading.patterns import pattern
-from xlaic.reading.vocabulary import FORCED, OTHER, Meaning
+from xlaic.reading.vocabulary import FORCED, OTHER, Meaning, header_key
 from xlaic.statistics import CRITERIA
 
 _YEARS = range(1900, 2200)  # numbers that may stand in a header
@@ -146,13 +147,16 @@ def _heading(view: View, column: int, over: str, text: str, may_join: bool, over
 
 def _with_exports(view: View, headings: list[Heading]) -> list[Heading]:
     """The headings with the meanings that a known program gives its headers, and then those that the user gives."""
-    texts, positions = [h.text for h in headings], [h.position for h in headings]
-    meanings = [
-        exported if heading.meaning == view.vocabulary.meaning(heading.text) else heading.meaning
-        for heading, exported in zip(headings, view.vocabulary.meanings(texts), strict=True)
-    ]
-    meanings = overridden(meanings, texts, positions, view.overrides)
-    return [Heading(h.position, h.text, meaning, h.qualifier) for h, meaning in zip(headings, meanings, strict=True)]
+    keys = [header_key(heading.text) for heading in headings]
+    exported = view.vocabulary.roles_in_export(frozenset(keys))
+    if not exported and not view.overrides:
+        return headings
+    by_letter = {name: meaning for name, meaning in view.overrides.items() if name not in keys}
+    read = []
+    for heading, name in zip(headings, keys, strict=True):
+        given = view.overrides.get(name) or by_letter.get(column_letters(view.left + heading.position).lower())
+        read.append(heading._replace(meaning=given or exported.get(name, heading.meaning)))
+    return read
 
 
 def _with_loose(view: View, headings: list[Heading]) -> list[Heading]:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from itertools import compress, groupby
 
-from xlaic.detection.draft import Draft
-from xlaic.detection.group_names import mentions
-from xlaic.detection.headers import Header, Heading
-from xlaic.detection.partitions import Partition, duplicates, for_each_row, joined_names
-from xlaic.detection.view import RANKING_ROLES, SAMPLE, View, is_words, mostly
-from xlaic.detection.winners import holds_winners
 from xlaic.reading.cells import Cell, is_blank, key, to_text, without_emphasis
-from xlaic.reading.column import Column
+from xlaic.reading.column import SAMPLE, Column
+from xlaic.reading.models.draft import Draft
+from xlaic.reading.models.group_names import mentions
+from xlaic.reading.models.headers import Header, Heading
+from xlaic.reading.models.partitions import duplicates, for_each_row, joined_names
+from xlaic.reading.models.view import RANKING_ROLES, View, is_words, mostly
+from xlaic.reading.models.winners import holds_winners
 from xlaic.reading.numerals import is_numeral
 from xlaic.reading.vocabulary import FORCED, NUMBER_ROLES, RESULT_ROLES
 
@@ -92,7 +92,7 @@ def drop_emphasis(draft: Draft) -> None:
     """Let `**Gamma**` be Gamma."""
     label = draft.label
     if any(isinstance(cell, str) and without_emphasis(cell.strip()) != cell.strip() for cell in label.distinct):
-        draft.replace(label, label.with_meaning(label.meaning, list(map(without_emphasis, label.texts))))
+        draft.relabel(list(map(without_emphasis, label.texts)))
 
 
 def drop_continuations(draft: Draft) -> None:
@@ -111,29 +111,29 @@ def drop_continuations(draft: Draft) -> None:
     is_the_rule = len(draft.lines) - len(runs) > 1 and 2 * sum(len(rows) > 1 for rows in runs) >= len(runs)
     if is_the_rule and all(continues(row, rows[0]) for rows in runs for row in rows[1:]):
         draft.keep([rows[0] for rows in runs])
-        draft.remarks.append("Rows that repeat a model and its score are read as one model.")
+        draft.remark("Rows that repeat a model and its score are read as one model.")
 
 
-def complete_labels(view: View, draft: Draft, partition: Partition, headed: bool) -> None:
+def complete_labels(view: View, draft: Draft, headed: bool) -> None:
     """Join further columns to labels that repeat, as in `GLM | age` and `GLM | area`, or else add their places."""
-    label = draft.label
+    label, partition = draft.label, draft.partition
     repeats = duplicates(partition, label.keys, range(len(partition)))
     if not label.blanks and not repeats:
         return
     own = for_each_row(label.texts)
     # One label that comes twice is more likely a slip than a design.
     descriptions = _descriptions(draft, also_after=repeats > 1 or not headed)
-    if (all(own) or not headed) and _join_labels(draft, partition, own, descriptions):
+    if (all(own) or not headed) and _join_labels(draft, own, descriptions):
         return
     if not headed and label.header:
         labels = [f"{text} ({view.line_name(line)})".lstrip() for text, line in zip(own, draft.lines, strict=True)]
-        draft.replace(label, label.with_meaning(label.meaning, labels))
-        draft.remarks.append("No column tells the models apart, so their places do.")
+        draft.relabel(labels)
+        draft.remark("No column tells the models apart, so their places do.")
 
 
-def _join_labels(draft: Draft, partition: Partition, own: Sequence[str], descriptions: list[Column]) -> bool:
+def _join_labels(draft: Draft, own: Sequence[str], descriptions: list[Column]) -> bool:
     """Add descriptions to the labels until they tell the models apart. Returns False if they never do."""
-    label, rows = draft.label, range(len(partition))
+    label, partition, rows = draft.label, draft.partition, range(len(draft.lines))
     parts = {label.position: own}
     for column in descriptions:
         if duplicates(partition, column.keys, rows) == len(partition) - len(set(partition)):
@@ -141,8 +141,8 @@ def _join_labels(draft: Draft, partition: Partition, own: Sequence[str], descrip
         parts[column.position] = for_each_row(column.texts)
         labels = joined_names([parts[position] for position in sorted(parts)])
         if all(labels) and not duplicates(partition, list(map(key, labels)), rows):
-            draft.replace(label, label.with_meaning(label.meaning, labels))
-            draft.remarks.append(f"Labels are joined from {len(parts)} columns.")
+            draft.relabel(labels)
+            draft.remark(f"Labels are joined from {len(parts)} columns.")
             return True
     return False
 

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from xlaic.detection.group_names import mentions
-from xlaic.detection.loose_headers import is_vague
-from xlaic.detection.non_model_rows import KeyColumns, RowTests
-from xlaic.detection.view import LOOK_AHEAD, SAMPLE, View
-from xlaic.detection.workings import (
+from xlaic.reading.column import SAMPLE
+from xlaic.reading.models.group_names import mentions
+from xlaic.reading.models.loose_headers import is_vague
+from xlaic.reading.models.non_model_rows import KeyColumns, RowTests
+from xlaic.reading.models.view import LOOK_AHEAD, View
+from xlaic.reading.models.workings import (
     are_workings,
     is_advice_on_models,
     is_like_a_model,
@@ -34,6 +35,7 @@ class Body(NamedTuple):
     headings: dict[int, str]  # rows that certainly are headings
     gaps: list[int]  # rows that follow an empty one
     skipped: list[int]  # summaries and notes
+    foreign: list[int]  # workings, and the start of whatever follows the table
 
 
 class BodyReader:
@@ -43,7 +45,7 @@ class BodyReader:
         self.view, self.layout, self.start, self.stop = view, layout, start, stop
         self.rows = RowTests(view, layout)
         self.runs: list[range] = []
-        self.body = Body([], [], {}, [], [])
+        self.body = Body([], [], {}, [], [], [])
         self.after_gap = False  # whether the row in hand follows an empty one
         self.has_title = start > 1 and len(self.rows.filled(start - 2)) == 1
 
@@ -62,7 +64,7 @@ class BodyReader:
             filled = self.rows.filled(pause)
             workings = self._workings(pause, filled)
             if workings:
-                self.body.skipped.extend(filter(self.rows.filled, workings[:SAMPLE]))
+                self.body.foreign.extend(filter(self.rows.filled, workings[:SAMPLE]))
                 if any(self.rows.is_header(each) or self.rows.heads_numbers(each) for each in workings[:SAMPLE]):
                     break
             elif filled and not self._take_unscored(pause, filled):
@@ -93,7 +95,7 @@ class BodyReader:
     def _is_set_apart(self, row: int) -> bool:
         """True for a row after a note, or after the table's first empty row."""
         follows_first_gap = self.after_gap and not self.body.gaps
-        return bool(self.runs) and (follows_first_gap or self.body.skipped[-1:] == [row - 1])
+        return bool(self.runs) and (follows_first_gap or row - 1 in self.body.skipped[-1:] + self.body.foreign[-1:])
 
     def _recent(self, most: int = SAMPLE) -> list[int]:
         return list(islice((row for run in reversed(self.runs) for row in reversed(run)), most))
@@ -101,7 +103,7 @@ class BodyReader:
     def _take_scored(self, rows: range) -> bool:
         """Add a run of rows, less its summaries. Returns False if it belongs to something else."""
         if self.runs and self._is_foreign(rows):
-            self.body.skipped.append(rows.start)
+            self.body.foreign.append(rows.start)
             return False
         stop = self._start_of_summaries(rows)
         # What sums up the last set sums up each set before it.
@@ -177,7 +179,8 @@ class BodyReader:
         if len(filled) == 1 and not has_numbers and not failed:
             return self._take_lone(row, filled[0])
         is_advice = not has_numbers and is_advice_on_models(rows, row, self._recent(LOOK_AHEAD))
-        if is_advice or (self.runs and not failed and self._is_remark(row, has_numbers)):
+        is_the_data = self.view.hints("data_labels", label) and not failed and not rows.has_scores(row)
+        if is_advice or is_the_data or (self.runs and not failed and self._is_remark(row, has_numbers)):
             self.body.skipped.append(row)
         elif has_numbers or label or (failed and self.runs):  # at the top, dashes are a row of units
             self._add(range(row, row + 1))

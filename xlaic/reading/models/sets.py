@@ -3,49 +3,51 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from xlaic.detection.body import Body
-from xlaic.detection.draft import Draft
-from xlaic.detection.groups import GroupFinder, Grouping, Reading, names_choices
-from xlaic.detection.partitions import Partition, SetClues, filled_down, groups, is_written_once, joined_names, refined
-from xlaic.detection.view import SAMPLE, View
-from xlaic.detection.winners import data_of_winners, heads_winners
-from xlaic.detection.workings import is_named_like
-from xlaic.reading.candidates import Event
 from xlaic.reading.cells import key
-from xlaic.reading.column import Column
+from xlaic.reading.column import SAMPLE, Column
+from xlaic.reading.models.body import Body
+from xlaic.reading.models.draft import Draft, Partition, groups
+from xlaic.reading.models.groups import GroupFinder, Grouping, Reading, names_choices
+from xlaic.reading.models.partitions import SetClues, filled_down, is_written_once, joined_names, refined
+from xlaic.reading.models.view import View
+from xlaic.reading.models.winners import data_of_winners, heads_winners
+from xlaic.reading.models.workings import is_named_like
 from xlaic.reading.vocabulary import FORCED, NUMBER_ROLES, OTHER, Meaning
 
 _NAMED_GROUPS = 3  # in a message
 
 
-def part_into_sets(view: View, draft: Draft, body: Body) -> Partition:
+def part_into_sets(view: View, draft: Draft, body: Body) -> None:
     """Give the draft a set column where it needs one, and take out the rows that prove to be headings."""
     parting = _Parting(view, draft, body)
     parting.by_set_column()
     parting.by_sections()
-    if not draft.is_for_xlaic:
+    if not draft.has_stated_sets:
         parting.by_winners()
         parting.by_other_columns()
         parting.by_results()
-    if view.groups != "together":
+    if view.told.groups != "together" and not _has_fingerprints(draft):
         parting.by_groups()
     if not draft.is_for_xlaic:
         parting.spread_basis()
     parting.write_set_column()
-    return parting.partition
+
+
+def _has_fingerprints(draft: Draft) -> bool:
+    """They show each model's records, so that nothing need be guessed from names."""
+    return any(not column.blanks for column in draft.having("fingerprint"))
 
 
 class _Parting:
     def __init__(self, view: View, draft: Draft, body: Body) -> None:
         self.view, self.draft, self.body = view, draft, body
         self.names: list[Sequence[str]] = []  # each row's name under each way of parting
-        self.partition: Partition = [0] * len(draft.lines)
 
     def _add(self, names: Sequence[str], remark: str = "") -> None:
         self.names.append(names)
-        self.partition = names if len(self.names) == 1 else refined(self.partition, names)
+        self.draft.partition = names if len(self.names) == 1 else refined(self.draft.partition, names)
         if remark:
-            self.draft.remarks.append(remark)
+            self.draft.remark(remark)
 
     def _clues(self) -> SetClues:
         return SetClues(self.draft, range(len(self.draft.lines)))
@@ -70,11 +72,11 @@ class _Parting:
             headings = headings | heads
             self._drop_headings({*heads}, lone)
         sections = self._sections(headings)
-        if self._clues().runs_on(self.partition, refined(self.partition, sections)):
-            draft.remarks.append("The results run on across the section rows, so the sections are one set.")
-            if self._clues().duplicates(self.partition):
+        if self._clues().runs_on(self.draft.partition, refined(self.draft.partition, sections)):
+            draft.remark("The results run on across the section rows, so the sections are one set.")
+            if self._clues().duplicates(self.draft.partition):
                 labels = joined_names([sections, draft.label.texts])
-                draft.replace(draft.label, draft.label.with_meaning(draft.label.meaning, labels))
+                draft.relabel(labels)
         elif any(sections):
             self._add([name or "first section" for name in sections], "Section rows give the sets.")
 
@@ -96,7 +98,7 @@ class _Parting:
         models = {label.keys[row] for row in clues.rows}
         rows = [row for row in range(len(lines) - 1) if lines[row] in lone and lines[row + 1] not in lone]
         rows = [row for row in rows if label.keys[row] not in models]
-        if not clues.are_single(self.partition):
+        if not clues.are_single(self.draft.partition):
             rows = list(self._between_whole_sets(rows, lone, clues))
         return {lines[row]: label.texts[row] for row in rows}
 
@@ -116,8 +118,8 @@ class _Parting:
     def _are_headings(self, heads: dict[int, str], lone: set[int], clues: SetClues) -> bool:
         """True if the results or the labels start afresh under them, or they open the table and recur."""
         lines = self.draft.lines
-        old = refined(self.partition, self._sections(self.body.headings))
-        new = refined(self.partition, self._sections(self.body.headings | heads))
+        old = refined(self.draft.partition, self._sections(self.body.headings))
+        new = refined(self.draft.partition, self._sections(self.body.headings | heads))
         opens = lines[0] in lone or any(line < lines[0] for line in self.body.headings)
         labels_restart = clues.repeats(old, new) and (opens or clues.duplicates(old) > 1)
         if labels_restart or clues.restarts(old, new):
@@ -149,22 +151,23 @@ class _Parting:
         kept = [row for row, line in enumerate(lines) if line not in heads]
         self.draft.keep(kept)
         self.names = [[names[row] for row in kept] for names in self.names]
-        self.partition = [self.partition[row] for row in kept]
 
     def by_winners(self) -> None:
         """Give each row a set of its own, where the rows are data and the model in each is the one that won."""
         if not self._clues().has_results and (data := data_of_winners(self.view, self.draft)):
             self._add(data.texts, f'Each row gives the model chosen for one "{data.header}", so none are compared.')
-        if heads_winners(self.view, self.draft.label.header) and len(set(self.partition)) == len(self.partition):
+        if heads_winners(self.view, self.draft.label.header) and len(set(self.draft.partition)) == len(
+            self.draft.partition
+        ):
             for runner_up in (column for role in NUMBER_ROLES for column in self.draft.having(role)[1:]):
                 self.draft.recast(runner_up, OTHER)
 
     def by_other_columns(self) -> None:
         clues = self._clues()
         # Unless something is amiss, only a column before the labels can part the rows.
-        is_settled = clues.are_sets(self.partition)
+        is_settled = clues.are_sets(self.draft.partition)
         for column in self.draft.having("other", "data", "response"):
-            leads = column.position <= clues.label.position
+            leads = column.position <= clues.label.position or self.draft.account.is_unlabelled
             if column.meaning.rank == FORCED or (is_settled and not leads) or len(column.distinct) < 2:
                 continue
             if self.draft.has_our_headers and not leads and not clues.has_results:
@@ -173,10 +176,10 @@ class _Parting:
             if all(texts) and self._names_sets(column, texts, clues):
                 self.draft.replace(column, column.with_meaning(column.meaning, texts))
                 self._add(texts, f'"{column.header or "The column with no header"}" gives the sets.')
-                is_settled = clues.are_sets(self.partition)
+                is_settled = clues.are_sets(self.draft.partition)
 
     def _names_sets(self, column: Column, texts: list[str], clues: SetClues) -> bool:
-        old, new = self.partition, refined(self.partition, texts)
+        old, new = self.draft.partition, refined(self.draft.partition, texts)
         if len(set(new)) == len(set(old)):
             return False
         if clues.has_results:
@@ -185,7 +188,10 @@ class _Parting:
             return False
         if column.vocabulary.meaning(column.header).role == "model":  # `Distribution` beside `Model`
             return clues.repeats(old, new) and clues.lie_apart(new)
-        is_hinted = column.vocabulary.hints("set_headers", column.header)
+        is_hinted = self.view.hints("set_headers", column.header)
+        if self.draft.account.is_unlabelled:
+            return is_hinted or (column.role != "other" and clues.smallest(new) > 1)
+        is_hinted &= not self.view.hints("comments", column.header)  # a date beside named models is that of a run
         if column.position > self.draft.label.position:
             return clues.repeats(old, new) and (is_hinted or column.role != "other" or clues.lie_apart(new))
         is_grouped = column.role != "other" and clues.smallest(new) > 1
@@ -194,7 +200,7 @@ class _Parting:
 
     def by_results(self) -> None:
         """Part the rows at empty rows, by a word of the labels, or where the results start afresh."""
-        clues, old, gaps = self._clues(), self.partition, {*self.body.gaps}
+        clues, old, gaps = self._clues(), self.draft.partition, {*self.body.gaps}
         if not gaps and clues.are_sets(old):
             return
         spaced = list(accumulate(line in gaps for line in self.draft.lines))
@@ -202,7 +208,7 @@ class _Parting:
         repeats = clues.repeats(old, new) and not clues.duplicates(new) and clues.smallest(new) > 1
         if clues.restarts(old, new) or (repeats and not clues.runs_on(old, new)):
             self._add(self._named_by_place(new), "Empty rows give the sets.")
-        old = self.partition
+        old = self.draft.partition
         if not clues.has_results or clues.are_sets(old):
             return
         for words in clues.label_parts():
@@ -216,26 +222,28 @@ class _Parting:
 
     def _settles(self, new: Partition, clues: SetClues) -> bool:
         """True if every part is a whole comparison. A fresh start alone may be a wrong delta."""
-        return clues.smallest(new) > 1 and clues.are_single(new) and clues.restarts(self.partition, new)
+        return clues.smallest(new) > 1 and clues.are_single(new) and clues.restarts(self.draft.partition, new)
 
     def by_groups(self) -> None:
         """Part each set into the populations that it holds, or refuse it where its groups may or may not be such."""
         draft, gaps = self.draft, {*self.body.gaps}
         blocks = self._named_by_place(list(accumulate(line in gaps for line in draft.lines))) if gaps else []
         is_ranked = bool(draft.first("delta", "weight")) and self._clues().has_results
-        is_vouched = is_ranked or draft.is_for_xlaic  # the author holds that the rows compare
+        is_vouched = (
+            is_ranked or draft.is_for_xlaic or bool(draft.first("waive"))
+        )  # the author holds that the rows compare
         finder = GroupFinder(draft, is_vouched or bool(draft.first("set")), blocks)
         if not finder.has_candidates():
             return
         names: list[list[str]] = [[] for _ in draft.lines]
         sources = set()
-        waiting = groups(self.partition, range(len(draft.lines)))
+        waiting = groups(self.draft.partition, range(len(draft.lines)))
         while waiting:
             rows = waiting.pop()
             grouping = finder.surest(rows)
             if grouping.reading == Reading.ONE_SET:
                 continue
-            if self.view.groups != "apart" and (is_vouched or grouping.reading == Reading.UNCLEAR):
+            if self.view.told.groups != "apart" and (is_vouched or grouping.reading == Reading.UNCLEAR):
                 self._refuse(rows, grouping)
                 continue
             sources.add(grouping.source)
@@ -250,21 +258,20 @@ class _Parting:
     def _refuse(self, rows: Sequence[int], grouping: Grouping) -> None:
         names = [f'"{name or "unmarked"}"' for name in dict.fromkeys(grouping.names)]
         listed = ", ".join(names[:_NAMED_GROUPS]) + (" and more" if len(names) > _NAMED_GROUPS else "")
-        cell = self.view.address(self.draft.lines[rows[0]], self.draft.label.position)
-        event = Event("groups-unclear", cell, {"groups": listed, "source": grouping.source})
-        self.draft.events.update((self.draft.lines[row], event) for row in rows)
+        doubt = "groups", {"groups": listed, "source": grouping.source}
+        self.draft.account.doubts.update((self.draft.lines[row], doubt) for row in rows)
 
     def spread_basis(self) -> None:
         """Let an entry such as n, which stands on the first row of every set alone, hold for its set."""
         sparse = [column for column in self.draft.having("n", "chat", "data", "response", "unit") if column.blanks]
         if not sparse:
             return
-        rows = range(len(self.partition))
-        firsts = {self.partition[row]: row for row in reversed(rows)}
+        rows = range(len(self.draft.partition))
+        firsts = {self.draft.partition[row]: row for row in reversed(rows)}
         for column in sparse:
             if len(firsts) > 1 and set(rows) - set(column.blanks) == set(firsts.values()):
-                self.draft.replace(column, column.take([firsts[part] for part in self.partition]))
-                self.draft.remarks.append(f'Each entry under "{column.header}" holds for its set.')
+                self.draft.replace(column, column.take([firsts[part] for part in self.draft.partition]))
+                self.draft.remark(f'Each entry under "{column.header}" holds for its set.')
 
     def _named_by_place(self, partition: Partition) -> list[str]:
         first_lines = dict(zip(reversed(partition), reversed(self.draft.lines), strict=True))

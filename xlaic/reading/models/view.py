@@ -1,19 +1,17 @@
-"""A sheet as the finder sees it: upright, or turned so that a transposed table reads like any other."""
+"""Cells as the reader sees them: upright, or turned so that a transposed table reads like any other."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from xlaic.reading.addresses import Area, Locator, address, column_letters
-from xlaic.reading.cells import Cell, CellError, is_blank, to_text
+from xlaic.reading.cells import Cell, CellError, Grid, is_blank, to_text
 from xlaic.reading.column import Notation
 from xlaic.reading.numerals import is_numeral
 from xlaic.reading.vocabulary import SCORE_ROLES, Meaning, Vocabulary, header_key
-from xlaic.workbook.sheet import Sheet
 
 RANKING_ROLES = SCORE_ROLES | {"loglik", "delta"}  # the search for a table starts at the header of one of these
-SAMPLE = 200  # rows that are enough to show what a column holds
 LOOK_AHEAD = 12  # rows below a header that show whether a column is in use
 
 Groups = Literal["together", "apart"]  # the user's word on groups of rows that nothing declares as sets
@@ -23,6 +21,10 @@ def mostly(answers: Iterable[bool]) -> bool:
     """True if more than half of the answers are."""
     answers = list(answers)
     return sum(answers) > len(answers) / 2
+
+
+def is_figure(cell: Cell) -> bool:
+    return is_numeral(cell) or isinstance(cell, CellError)
 
 
 def is_failure(cell: Cell, vocabulary: Vocabulary) -> bool:
@@ -39,63 +41,78 @@ def is_words(cell: Cell, vocabulary: Vocabulary) -> bool:
     return not is_numeral(cell.lstrip("<> ")) and not is_failure(cell, vocabulary)
 
 
+class Instructions(NamedTuple):
+    """What the user has said about how to read."""
+
+    columns: Mapping[str, Meaning] = {}  # by header key or column letter
+    decimal: str | None = None
+    groups: Groups | None = None
+
+
+class Surroundings(NamedTuple):
+    """What a file tells of some cells beyond their values. A function's argument comes with none of it."""
+
+    sheet: str = ""
+    top: int = 0
+    left: int = 0
+    merged: Sequence[Area] = ()  # counted from the first of the cells
+    separator: str | None = None  # of a text file
+    locate: Locator | None = None  # the true cell of each, where the rows were laid out anew
+
+
 class View:
     def __init__(
-        self,
-        sheet: Sheet,
-        vocabulary: Vocabulary,
-        overrides: Mapping[str, Meaning],
-        decimal: str | None,
-        rows: Sequence[Sequence[Cell]],
-        transposed: bool = False,
-        groups: Groups | None = None,
-        locate: Locator | None = None,
+        self, rows: Grid, vocabulary: Vocabulary, told: Instructions, where: Surroundings, transposed: bool = False
     ) -> None:
-        self.sheet, self.vocabulary, self.decimal, self.groups = sheet, vocabulary, decimal, groups
-        self.rows, self.transposed = rows, transposed
-        self.locate = locate  # the true cell of each, where the rows are not the sheet's own
+        self.rows, self.vocabulary, self.told, self.where, self.transposed = rows, vocabulary, told, where, transposed
         self.height, self.width = len(rows), len(rows[0]) if rows else 0
-        self.hints = vocabulary.hints
+        self.top, self.left = (where.left, where.top) if transposed else (where.top, where.left)
+        self.hints, self.locate = vocabulary.hints, where.locate
         # A name that is the letter of a column in use must not make a header of every label "B".
-        letters = set(map(column_letters, range(len(sheet.rows[0])))) if overrides and sheet.rows else set()
-        self.by_header = {name: meaning for name, meaning in overrides.items() if name.upper() not in letters}
-        self.overrides = self.by_header if transposed else overrides
+        in_use = range(where.left, where.left + (self.height if transposed else self.width))
+        letters = set(map(column_letters, in_use)) if told.columns else set()
+        self.by_header = {name: meaning for name, meaning in told.columns.items() if name.upper() not in letters}
+        self.overrides = self.by_header if transposed else told.columns
         self._ends: dict[int, int] = {}
         self._breaks: dict[int, list[int]] = {}
 
     @cached_property
-    def columns(self) -> Sequence[Sequence[Cell]]:
+    def columns(self) -> Grid:
         return list(zip(*self.rows, strict=True))
 
     def turned(self) -> "View":
-        view = View(
-            self.sheet, self.vocabulary, self.overrides, self.decimal, self.columns, True, self.groups, self.locate
-        )
+        view = View(self.columns, self.vocabulary, self.told, self.where, transposed=True)
         view.columns = self.rows
         return view
 
-    def with_rows(self, rows: Sequence[Sequence[Cell]], locate: Locator) -> "View":
+    def with_rows(self, rows: Grid, locate: Locator) -> "View":
         """A view of cells that were laid out anew."""
-        sheet = self.sheet._replace(merged=())
-        return View(sheet, self.vocabulary, self.by_header, self.decimal, rows, False, self.groups, locate)
+        told, where = self.told._replace(columns=self.by_header), self.where._replace(merged=(), locate=locate)
+        return View(rows, self.vocabulary, told, where)
+
+    def under_headers(self, headers: Sequence[Cell]) -> "View":
+        """The view with a header that the cells lack, in the place of the row above them."""
+        view = View([headers, *self.rows], self.vocabulary, self.told, self.where._replace(merged=()), self.transposed)
+        view.top -= 1
+        return view
 
     def notation(self) -> Notation:
         """A new notation for each table, since each proves its own decimal mark."""
-        return Notation(self.decimal, comma_likely=self.sheet.separator == ";")
+        return Notation(self.told.decimal, comma_likely=self.where.separator == ";")
 
     def on_sheet(self, area: Area) -> Area:
         """An area of the view as the sheet has it, or the reverse."""
         return Area(area.left, area.top, area.right, area.bottom) if self.transposed else area
 
     def address(self, row: int, column: int) -> str:
-        locate = self.locate or address
+        locate, row, column = self.locate or address, self.top + row, self.left + column
         return locate(column, row) if self.transposed else locate(row, column)
 
     def line_name(self, row: int) -> str:
-        return f"column {column_letters(row)}" if self.transposed else f"row {row + 1}"
-
-    def position_name(self, column: int) -> str:
-        return f"row {column + 1}" if self.transposed else f"column {column_letters(column)}"
+        line = self.top + row
+        if self.where == Surroundings():
+            return f"{'column' if self.transposed else 'row'} {line + 1} of the range"
+        return f"column {column_letters(line)}" if self.transposed else f"row {line + 1}"
 
     def text(self, row: int, column: int) -> str:
         return to_text(self.rows[row][column]) if 0 <= row < self.height else ""
@@ -123,6 +140,11 @@ class View:
     def names_score(self, cell: Cell) -> bool:
         return isinstance(cell, str) and self.meaning(cell).role in RANKING_ROLES
 
+    def is_named_by_letter(self, column: int) -> bool:
+        """Whether the user has said that the column with this letter holds the scores."""
+        meaning = self.overrides.get(column_letters(self.left + column).lower()) if self.overrides else None
+        return meaning is not None and meaning.role in RANKING_ROLES
+
     def is_words(self, cell: Cell) -> bool:
         return is_words(cell, self.vocabulary)
 
@@ -130,7 +152,7 @@ class View:
     def merges(self) -> dict[int, dict[int, Area]]:
         """The merged area that covers a cell, by row and then column."""
         by_row: dict[int, dict[int, Area]] = {}
-        for area in map(self.on_sheet, self.sheet.merged):
+        for area in map(self.on_sheet, self.where.merged):
             columns = dict.fromkeys(range(area.left, min(area.right + 1, self.width)), area)
             for row in range(area.top, min(area.bottom + 1, self.height)):
                 by_row.setdefault(row, {}).update(columns)

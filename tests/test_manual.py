@@ -106,7 +106,7 @@ def test_the_rules_file(tmp_path, capsys):
 
 def test_every_kind_and_option_is_described():
     page = text_of("docs/own-rules.md")
-    kinds = {name: kind.options for name, kind in KINDS.items()} | {"slip": ()}  # a firm cannot write a slip
+    kinds = {name: kind.options for name, kind in KINDS.items() if name not in ("slip", "doubt")}  # not a firm's
     assert [word for name, options in kinds.items() for word in (name, *options) if f"`{word}`" not in page] == []
 
 

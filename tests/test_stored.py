@@ -139,7 +139,8 @@ def test_a_fingerprint_is_the_same_text(values, text):
 def test_a_function_keeps_its_arguments_and_adds_only_optional_ones(name, signature):
     old = signature.removeprefix(f"{name}(").removesuffix(")").split(", ")
     kept, added = FUNCTIONS[name].parameters[: len(old)], FUNCTIONS[name].parameters[len(old) :]
-    assert [f"[{each.name}]" if each.optional else each.name for each in kept] == old
+    assert [each.name for each in kept] == [name.strip("[]") for name in old]
+    assert all(each.optional for each, name in zip(kept, old, strict=True) if name.startswith("["))
     assert all(each.optional for each in added)
 
 

@@ -122,16 +122,12 @@ class Comparison:
         return statistics.evidence_ratio(verdict.scores[top], verdict.scores[bottom])
 
     def __repr__(self) -> str:
-        account = (f"  {wording.printable(sentence)}" for sentence in self._account())
+        account = (f"  {wording.printable(sentence)}" for sentence in self.set_aside)
         return "\n".join([wording.heading(self.verdict), *wording.text_body(self.verdict), *account])
-
-    def _account(self) -> list[str]:
-        """The other columns of a table that xlaic made need no mention."""
-        return [] if "fingerprint" in self._judged.table.columns else self.set_aside
 
     def _repr_html_(self) -> str:
         header, *rows = wording.ranking_rows(self.verdict)
-        lines = [wording.leading_sentence(self.verdict), *map(wording.finding_line, self.findings), *self._account()]
+        lines = [wording.leading_sentence(self.verdict), *map(wording.finding_line, self.findings), *self.set_aside]
         return "".join(
             [
                 f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(wording.heading(self.verdict))}</b></p>',

@@ -73,9 +73,9 @@ def test_a_set_with_no_name_takes_its_sheets(tmp_path, capsys):
     assert text.index("error Fire!B3") < text.index('REFUSED: sheet "Fire"') < text.index('UNVERIFIED: sheet "Motor"')
 
 
-def test_columns_that_were_not_read_are_listed(check):
+def test_columns_that_were_set_aside_are_listed(check):
     table = "model,link,AIC,KS,empty / GLM,log,1,0.2, / GLM,inverse,2,0.3, / GAM,log,3,0.1, / GAM,inverse,4,0.4,"
-    assert 'Not read: "KS" D. Labels are joined' in check(table).out
+    assert 'Labels are joined from 2 columns. Set aside: "KS" (other figures).' in check(table).out
 
 
 @pytest.mark.parametrize(

@@ -153,6 +153,21 @@ def test_a_short_range_names_the_models_and_the_range_to_use():
     assert finding.message.startswith('The range S!A1:B3 leaves out "Pareto" and 1 more. Use A1:B5.')
 
 
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ({"A4": [["Pareto", 97]], "D1": "=AICWEIGHT(B2,B2:B3)"}, 'S!B2:B3 leaves out "97". Use B2:B4.'),
+        (
+            {"A8": [["model", "A", "B", "C"], ["AIC", 1, 2, 3]], "D1": "=AICWEIGHT(B8,A8:C9)"},
+            'S!A8:C9 leaves out "C". Use A8:D9.',
+        ),
+    ],
+)
+def test_bare_scores_and_models_across_can_stop_short_too(cells, message):
+    (finding,) = look(cells).findings
+    assert message in finding.message
+
+
 def test_a_range_that_slid_when_copied_down_is_reported():
     findings = look(
         {"A4": [["Pareto", 97]], "D2": [[f"=AICWEIGHT(A{row},A{row}:B{row + 2})"] for row in (2, 3)]}

@@ -1,18 +1,20 @@
 """Finding models that stand next to a table's range, and so are left out of its weights."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.calculation import Calculation
-from xlaic.formulas.sheets import Ref, Task, WorkingSheet, filled
+from xlaic.formulas.sheets import Ref, Task, filled
 from xlaic.formulas.values import Array
-from xlaic.reading.addresses import Area, address
+from xlaic.reading.addresses import SHEET_COLUMNS, SHEET_ROWS, Area, address, enclosing
+from xlaic.reading.candidates import Table
 from xlaic.reading.cells import Cell, is_blank, key, to_text
 from xlaic.reading.models import read_table
+from xlaic.reading.models.non_model_rows import opens_summary
 from xlaic.reading.models.view import Surroundings
 from xlaic.reading.vocabulary import SCORE_ROLES
-from xlaic.workbook.worksheet import LAST_ROW
 
 
 def short_ranges(calculation: Calculation, rules: RuleBook) -> Iterator[Finding]:
@@ -21,59 +23,76 @@ def short_ranges(calculation: Calculation, rules: RuleBook) -> Iterator[Finding]
         for call in task.calls:
             if call.table:
                 first_users.setdefault(call.table, task)
-    # Ranges stacked directly on each other are sets of their own.
-    tops = {(sheet, area.left, area.top) for sheet, area in first_users}
-    bottoms = {(sheet, area.left, area.bottom) for sheet, area in first_users}
+    # Ranges that stand directly against each other are sets of their own.
+    corners = {(sheet, *corner) for sheet, area in first_users for corner in (area[:2], area[2:])}
     reported = set()  # one finding is enough for a column of formulas whose range slid as it was copied down
-    for (sheet, area), task in first_users.items():
-        for step, start, taken in ((1, area.bottom + 1, tops), (-1, area.top - 1, bottoms)):
-            if (sheet, area.left, start) in taken or (step, task.program) in reported:
-                continue
-            if models := _models_from(start, step, Ref(sheet, area), calculation, rules):
-                reported.add((step, task.program))
-                nearest, *others = models.values()
-                yield rules.report(
-                    "range-stops-short",
-                    sheet=task.sheet.name,
-                    cell=address(task.row, task.column),
-                    range=f"{sheet.name}!{area}",
-                    model=f"{nearest} and {len(others):,} more" if others else nearest,
-                    wanted=area._replace(top=min(area.top, *models), bottom=max(area.bottom, *models)),
-                )
+    for ((sheet, area), task), across, step in product(first_users.items(), (False, True), (1, -1)):
+        first = next(_lines_beyond(area, across, step), None)
+        if not first or (step, task.program) in reported or (sheet, *(first[:2] if step > 0 else first[2:])) in corners:
+            continue
+        if float not in map(type, _cells(calculation, Ref(sheet, first), across).values()):
+            continue
+        rows = filled(Ref(sheet, area)).derived(Array.rows)
+        table = read_table(rows, rules.vocabulary, where=Surroundings(sheet.name, area.top, area.left))
+        is_headed = min(table.lines, default=0) > (area.left if across else area.top)
+        if table.transposed != across or not len(table) or (step < 0 and is_headed):
+            continue
+        if models := _models_in(_lines_beyond(area, across, step), table, Ref(sheet, area), calculation, rules):
+            reported.add((step, task.program))
+            nearest, *others = models.values()
+            yield rules.report(
+                "range-stops-short",
+                sheet=task.sheet.name,
+                cell=address(task.row, task.column),
+                range=f"{sheet.name}!{area}",
+                model=f"{nearest} and {len(others):,} more" if others else nearest,
+                wanted=enclosing([area, *models]),
+            )
 
 
-def _row(calculation: Calculation, sheet: WorkingSheet, area: Area, row: int) -> dict[int, Cell]:
-    """By column, the values in one row of an area's columns."""
-    columns = {column: cells for column, cells in sheet.columns.items() if area.left <= column <= area.right}
-    calculation.run(cells[row] for cells in columns.values() if isinstance(cells.get(row), Task))
-    return {column: cells.get(row) for column, cells in columns.items() if not isinstance(cells.get(row), Task)}
+def _lines_beyond(area: Area, across: bool, step: int) -> Iterator[Area]:
+    """The rows under or over an area, or the columns beside it, from the nearest on."""
+    first, last, size = (area.left, area.right, SHEET_COLUMNS) if across else (area.top, area.bottom, SHEET_ROWS)
+    for line in range(last + 1, size) if step > 0 else range(first - 1, -1, -1):
+        yield area._replace(left=line, right=line) if across else area._replace(top=line, bottom=line)
 
 
-def _models_from(start: int, step: int, table_range: Ref, calculation: Calculation, rules: RuleBook) -> dict[int, str]:
-    """By row, the labels of the unbroken run of models that begins in this row."""
-    sheet, area = table_range
-    if not 0 <= start <= LAST_ROW or float not in map(type, _row(calculation, sheet, area, start).values()):
-        return {}
-    table = read_table(filled(table_range).derived(Array.rows), rules.vocabulary, where=Surroundings("", *area[:2]))
-    if table.transposed or table.account.is_unlabelled or not len(table) or (step < 0 and min(table.lines) > area.top):
-        return {}
+def _places(line: Ref, across: bool) -> dict[int, tuple[int, int]]:
+    """By their position along the line, the rows and columns of its cells that may hold anything."""
+    sheet, area = line
+    if across:
+        return {row: (row, area.left) for row in sheet.columns.get(area.left, ()) if area.top <= row <= area.bottom}
+    return {column: (area.top, column) for column in sheet.columns if area.left <= column <= area.right}
+
+
+def _cells(calculation: Calculation, line: Ref, across: bool) -> dict[int, Cell]:
+    columns, places = line.sheet.columns, _places(line, across)
+    calculation.run(cell for row, column in places.values() if isinstance(cell := columns[column].get(row), Task))
+    cells = {position: columns[column].get(row) for position, (row, column) in places.items()}
+    return {position: cell for position, cell in cells.items() if not isinstance(cell, Task)}
+
+
+def _models_in(
+    lines: Iterator[Area], table: Table, table_range: Ref, calculation: Calculation, rules: RuleBook
+) -> dict[Area, str]:
+    """The labels of the unbroken run of models with which these lines begin."""
     at = {role: column.position for role, column in table.columns.items()}
     scores = [position for role, position in at.items() if role in (*SCORE_ROLES, "loglik", "quasi_loglik")]
     sets = {key(name) for name in table.names}
-    labels = {}
-    end = LAST_ROW + 1 if step > 0 else -1
-    for row in range(start, end, step):
-        cells = _row(calculation, sheet, area, row)
+    sheet, labels = table_range.sheet, {}
+    for area in lines:
+        line = Ref(sheet, area)
+        cells, places = _cells(calculation, line, table.transposed), _places(line, table.transposed)
         label = cells.get(at["model"])
-        if is_blank(label) or rules.vocabulary.hints("summary_rows", key(label).split(" ")[0]):
+        if is_blank(label) or opens_summary(rules.vocabulary, to_text(label)):
             break
-        filled_in = [column for column in scores if isinstance(cells.get(column), float)]
-        if not filled_in or any(_summarises(calculation, sheet.tasks.get((row, c)), table_range) for c in filled_in):
+        formulas = [sheet.tasks.get(places[position]) for position in scores if isinstance(cells.get(position), float)]
+        if not formulas or any(_summarises(calculation, task, table_range) for task in formulas):
             break
         if "set" in at and key(cells.get(at["set"])) not in sets:
             break
         if "use" not in at or rules.vocabulary.value("use", cells.get(at["use"])) != "no":
-            labels[row] = f'"{to_text(label)}"'
+            labels[area] = f'"{to_text(label)}"'
     return labels
 
 

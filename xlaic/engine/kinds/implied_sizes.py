@@ -97,7 +97,7 @@ def other_n(group: Group, rows: range, options: Options) -> Iterator[Hit]:
     exact = pair._replace(
         models=[each._replace(anchor_slack=min(each.anchor_slack, each.slack)) for each in pair.models]
     )
-    for equation, own_sizes in ((exact, _sizes_by_digits), (pair, _sizes_by_scores)):
+    for equation, own_sizes in ((pair, _sizes_by_scores), (exact, _sizes_by_digits)):
         samples = []
         for sample in _samples(equation):
             if len(sample.rows) == len(pair.models):

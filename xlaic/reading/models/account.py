@@ -15,7 +15,7 @@ _MOST_LISTED = 12  # more would bury the rest
 
 def account(table: Table) -> list[str]:
     """The role of each column, and then the judgements. A gathered table starts with where it came from."""
-    sentences = list(judgements(table))
+    sentences = list(judgements(table, in_full=True))
     sentences.insert(bool(table.locate), _roles(table))
     return sentences
 
@@ -29,12 +29,15 @@ def _roles(table: Table) -> str:
     return f"Models run across. Rows: {used}." if table.transposed else f"Columns: {used}."
 
 
-def judgements(table: Table) -> Iterator[str]:
-    """Each column and row that has no part in the ranking, with the reason, and all that was not plain to read."""
+def judgements(table: Table, in_full: bool = False) -> Iterator[str]:
+    """Each column and row that has no part in the ranking, with the reason, and all that was not plain to read.
+
+    Fingerprints show the records, so that no other column can matter. Those are then listed only `in_full`.
+    """
     positions = {column.position for column in table.all_columns if column.role != "other"}
     unused = [each for each in table.all_columns if each.position not in positions and _says_more(table, each)]
     yield from table.account.remarks
-    if unused:
+    if unused and (in_full or "fingerprint" not in table.columns):
         yield f"Set aside: {_some([f'{_name(table, each)} ({_why_set_aside(each)})' for each in unused])}."
     if rows := [f"{quoted(text)} in {place}" for place, text in table.account.set_aside.items()]:
         yield f"Read as titles, summaries or notes, not as models: {_some(rows)}."

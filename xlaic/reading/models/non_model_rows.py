@@ -101,7 +101,7 @@ class RowTests:
         return self.label(row) or next(worded, "")
 
     def starts_like_summary(self, text: str) -> bool:
-        return _opens_summary(self.view.vocabulary, text)
+        return opens_summary(self.view.vocabulary, text)
 
     def is_worded_as_summary(self, text: str) -> bool:
         return is_worded_as_summary(self.view.vocabulary, text)
@@ -215,13 +215,13 @@ def is_worded_as_summary(vocabulary: Vocabulary, text: str) -> bool:
     """True for `Min`, `lowest AIC` and `Sum of weights`, but not for `Mean temperature`."""
 
     def is_plain(word: str) -> bool:
-        return _opens_summary(vocabulary, word) or vocabulary.hints("not_scores", word) or bool(vocabulary.exact(word))
+        return opens_summary(vocabulary, word) or vocabulary.hints("not_scores", word) or bool(vocabulary.exact(word))
 
-    return _opens_summary(vocabulary, text) and all(map(is_plain, words_of(text)))
+    return opens_summary(vocabulary, text) and all(map(is_plain, words_of(text)))
 
 
 @lru_cache(maxsize=4096)
-def _opens_summary(vocabulary: Vocabulary, text: str) -> bool:
+def opens_summary(vocabulary: Vocabulary, text: str) -> bool:
     first = "".join(words_of(text)[:1])
     return vocabulary.hints("summary_rows", first) or bool(summaries_named(vocabulary, first))
 

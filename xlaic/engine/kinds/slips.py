@@ -37,13 +37,16 @@ def slip(group: Group, options: Options) -> Iterator[Hit]:
 
 
 def _widely_spread_sets(group: Group) -> Iterator[range]:
-    """The sets whose scores lie far enough apart for any of these slips. Most sets do not."""
+    """The sets whose scores have a gap wide enough for any of these slips. Most sets do not."""
     if group.table.relative:
         return
     for start, stop in group.table.spans():
         scores = group.scores[start:stop]
-        if suspects.lie_apart([min(scores)], [max(scores)]) and math.isfinite(sum(scores)):
-            yield range(start, stop)
+        least_gap = suspects.SCALE_SHARE * min(map(abs, scores))
+        if max(scores) - min(scores) > least_gap and math.isfinite(sum(scores)):
+            steps = (high - low for low, high in pairwise(sorted(scores)))
+            if max(steps) > least_gap:
+                yield range(start, stop)
 
 
 def _placeholder(group: Group, rows: range, options: Options) -> Iterator[Hit]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from xlaic.engine import rescaling
 from xlaic.engine.kinds.hit import Hit, Options
+from xlaic.engine.kinds.implied_sizes import implied_n
 from xlaic.engine.phrases import names, quoted, typed_option
 from xlaic.engine.scoring import Group
 from xlaic.reading.cells import Cell
@@ -18,6 +19,7 @@ SCALE_SHARE = 0.05  # of a score; a transformed fit that lies nearer to the othe
 _FEWEST_RECORDS = 5
 _PER_RECORD = (0.03, 60)  # what a record adds to a score, from a rare event to an amount in the trillions
 _MATERIAL = 10  # points of score; sound rivals often lie closer, so that a smaller shift is not told from chance
+_NEAR_N = 0.1  # as a share; an n that rounded scores imply is no sharper
 _YEARS = (1900, 2100)
 _LONGEST_TEXT = 200
 
@@ -74,7 +76,8 @@ def _may_be_n(group: Group, column: Column, camps: dict[float, list[int]]) -> bo
     """The more the header and the values speak for it, the rougher the proportion may be."""
     most = max(camps)
     is_headed = mentions(column.vocabulary, "records", column.header)
-    if not is_headed and "n" in group.columns and group.number("n", camps[most][0]) not in camps:
+    n = group.number("n", camps[most][0]) if "n" in group.columns else implied_n(group, camps[most][0])
+    if not is_headed and abs(n / most - 1) > _NEAR_N:
         return False
     is_repeated = any(len(rows) > 1 for rows in camps.values())
     leeway, least_shift = (3, 0) if is_headed else (2.5, _MATERIAL) if is_repeated else (1.8, 2 * _MATERIAL)

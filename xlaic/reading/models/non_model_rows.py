@@ -193,22 +193,27 @@ def _is_summary(value: float, numbers: Sequence[float], names: Iterable[str]) ->
 def stray_summaries(draft: Draft) -> tuple[list[int], list[int]]:
     """The rows labelled as summaries that sum up the rest, wherever they stand, and those that nearly do."""
     label, score = draft.label, draft.first(*SCORE_ROLES, "loglik")
-    texts = enumerate(label.cells[:SAMPLE])
-    worded = [row for row, text in texts if isinstance(text, str) and is_worded_as_summary(label.vocabulary, text)]
+    vocabulary, texts = label.vocabulary, enumerate(label.cells[:SAMPLE])
+    worded = [row for row, text in texts if isinstance(text, str) and _names_statistic(vocabulary, text)]
     if not worded or score is None:
         return [], []
     others = [number for row, number in enumerate(score.written) if row not in worded and math.isfinite(number)]
     near = (max(others) - min(others)) * _STALE if others else 0.0
     summaries, doubtful = [], []
     for row in worded:
-        names, value = summaries_named(label.vocabulary, label.texts[row]), score.written[row]
-        if label.vocabulary.hints("plain_models", label.texts[row]):
-            continue
-        if _is_summary(value, others, names):
+        names, value = summaries_named(vocabulary, label.texts[row]), score.written[row]
+        is_spread = not names and vocabulary.hints("statistics", label.texts[row]) and 0 <= value <= near / _STALE
+        if is_spread or _is_summary(value, others, names):
             summaries.append(row)
         elif summary_of(value, others, near, names):
             doubtful.append(row)
     return summaries, doubtful
+
+
+@lru_cache(maxsize=4096)
+def _names_statistic(vocabulary: Vocabulary, text: str) -> bool:
+    is_named = vocabulary.hints("statistics", text) or is_worded_as_summary(vocabulary, text)
+    return is_named and not vocabulary.hints("plain_models", text)
 
 
 def is_worded_as_summary(vocabulary: Vocabulary, text: str) -> bool:

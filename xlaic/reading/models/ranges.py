@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import product
+from itertools import product, takewhile
 
 from xlaic.reading.candidates import Event, Table
 from xlaic.reading.cells import NA_ERROR, Cell, Grid, is_blank, key, to_text
@@ -14,12 +14,12 @@ from xlaic.reading.models.labels import label_heading
 from xlaic.reading.models.loose_headers import is_vague, may_name_score
 from xlaic.reading.models.non_model_rows import RowTests, key_columns
 from xlaic.reading.models.view import RANKING_ROLES, Instructions, Surroundings, View, is_figure, mostly
-from xlaic.reading.models.workings import is_like_a_model
 from xlaic.reading.numerals import is_numeral
 from xlaic.reading.patterns import pattern
 from xlaic.reading.vocabulary import FORCED, Vocabulary
 
 _NOTHING_TOLD, _NO_SURROUNDINGS = Instructions(), Surroundings()
+_EMPTY = frozenset({None, ""})
 _NUMBERED_FIT = pattern(r"[0-9]+ of ([0-9]+) fits")  # as AICFIT writes under `reason`
 
 
@@ -44,6 +44,8 @@ def _without_padding(grid: Grid) -> Grid:
     if not grid or not grid[0]:
         return [[None]]
     height, width = len(grid), len(grid[0])
+    while height > 1 and _EMPTY.issuperset(grid[height - 1]):
+        height -= 1
     while width > 2 and all(row[width - 1] == NA_ERROR for row in grid):
         width -= 1
     while width > 2 and height > 1 and all(cell == NA_ERROR for cell in grid[height - 1]):
@@ -120,7 +122,9 @@ def _body(view: View, header: Header, label: Heading | None) -> tuple[Body, list
     known = {*body.rows, *body.headings, *body.skipped, *range(header.top, start)}
     rest = [row for row in range(view.height) if row not in known and not all(map(is_blank, view.rows[row]))]
     scored = [row for row in rest if any(is_figure(view.rows[row][column]) for column in layout.scores)]
-    unclear = [row for row in scored if row >= start or is_like_a_model(tests, row, body.rows[:1])]
+    # Sorting a table with its header leaves models directly above that. Other figures there belong to a title.
+    above = list(takewhile(scored.__contains__, reversed(range(header.top))))
+    unclear = [row for row in scored if row >= start or (row in above and not tests.is_out_of_scale(row, body.rows))]
     skipped = [*body.skipped, *set(rest).difference(unclear)]
     return body._replace(rows=sorted([*body.rows, *unclear]), skipped=skipped), unclear
 

@@ -229,12 +229,11 @@ class _Parting:
         draft, gaps = self.draft, {*self.body.gaps}
         blocks = self._named_by_place(list(accumulate(line in gaps for line in draft.lines))) if gaps else []
         is_ranked = bool(draft.first("delta", "weight")) and self._clues().has_results
-        is_vouched = (
-            is_ranked or draft.is_for_xlaic or bool(draft.first("waive"))
-        )  # the author holds that the rows compare
+        is_vouched = is_ranked or draft.is_for_xlaic  # the author holds that the rows compare
         finder = GroupFinder(draft, is_vouched or bool(draft.first("set")), blocks)
         if not finder.has_candidates():
             return
+        must_ask = is_vouched or draft.first("waive")  # where the answer may already stand
         names: list[list[str]] = [[] for _ in draft.lines]
         sources = set()
         waiting = groups(self.draft.partition, range(len(draft.lines)))
@@ -243,7 +242,7 @@ class _Parting:
             grouping = finder.surest(rows)
             if grouping.reading == Reading.ONE_SET:
                 continue
-            if self.view.told.groups != "apart" and (is_vouched or grouping.reading == Reading.UNCLEAR):
+            if self.view.told.groups != "apart" and (must_ask or grouping.reading == Reading.UNCLEAR):
                 self._refuse(rows, grouping)
                 continue
             sources.add(grouping.source)

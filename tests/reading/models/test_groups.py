@@ -10,7 +10,7 @@ from tests.support.sheets import alarms, sheet, turned, verdicts
 
 
 def tables():
-    for block in (Path(__file__).parents[1] / "data" / "groups.txt").read_text(encoding="utf-8").split("\n\n")[1:]:
+    for block in (Path(__file__).parents[2] / "data" / "groups.txt").read_text(encoding="utf-8").split("\n\n")[1:]:
         *lines, answer = block.strip().splitlines()
         yield pytest.param([line.split("|") for line in lines], answer.removeprefix("-> "), id=" / ".join(lines[1:3]))
 

@@ -205,3 +205,10 @@ def test_partial_likelihoods_compare_whatever_the_unit_of_time():
     for kind, is_refused in (("partial", False), ("full", True)):
         rows = [["model", "AIC", "likelihood", "fingerprint"], ["A", 24, kind, days], ["B", 23, kind, years]]
         assert call("AICCHECK", [block(*rows)]).startswith("REFUSED") == is_refused
+
+
+def test_a_very_large_gap_is_first_put_on_condition():
+    unverified = repr(compared("model,AIC,unit / A,1504.2,USD / B,1907.9,USD"))
+    assert unverified.index("is real only if both rest on the same records") < unverified.index("practically all")
+    assert "same unit" not in unverified
+    assert "only if" not in repr(compared(f"model,AIC,{BASIS} / A,1504.2,{SAME} / B,1907.9,{SAME}"))

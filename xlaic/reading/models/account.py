@@ -16,12 +16,12 @@ _MOST_LISTED = 12  # more would bury the rest
 def account(table: Table) -> list[str]:
     """The role of each column, and then the judgements. A gathered table starts with where it came from."""
     sentences = list(judgements(table, in_full=True))
-    sentences.insert(bool(table.locate), _roles(table))
+    sentences.insert(bool(table.locate and table.account.remarks), _roles(table))
     return sentences
 
 
 def _roles(table: Table) -> str:
-    known = [each for each in table.all_columns if each.role != "other" and (each.header or each.role != "set")]
+    known = [each for each in table.all_columns if each.role != "other" and (each.header or _is_on_sheet(table, each))]
     if table.locate:  # its columns have no letters
         named = (f"{each.role} {quoted(each.header)}" for each in known if each.role not in ("set", "model"))
         return f"Read: {', '.join(named)}."
@@ -38,9 +38,14 @@ def judgements(table: Table, in_full: bool = False) -> Iterator[str]:
     unused = [each for each in table.all_columns if each.position not in positions and _says_more(table, each)]
     yield from table.account.remarks
     if unused and (in_full or "fingerprint" not in table.columns):
-        yield f"Set aside: {_some([f'{_name(table, each)} ({_why_set_aside(each)})' for each in unused])}."
+        yield f"Set aside: {_some([f'{_name(each)} ({_why_set_aside(each)})' for each in unused])}."
     if rows := [f"{quoted(text)} in {place}" for place, text in table.account.set_aside.items()]:
         yield f"Read as titles, summaries or notes, not as models: {_some(rows)}."
+
+
+def _is_on_sheet(table: Table, column: Column) -> bool:
+    """The reader makes up a column of sets, or of labels, where there is none."""
+    return column.role != "set" and not (column.role == "model" and table.account.is_unlabelled)
 
 
 def _some(items: list[str]) -> str:
@@ -52,8 +57,8 @@ def _position(table: Table, column: Column) -> str:
     return str(column.position + 1) if table.transposed else column_letters(column.position)
 
 
-def _name(table: Table, column: Column) -> str:
-    return quoted(column.header) if column.header else f"{_position(table, column)} with no header"
+def _name(column: Column) -> str:
+    return quoted(column.header) if column.header else "a column with no header"
 
 
 def _says_more(table: Table, column: Column) -> bool:

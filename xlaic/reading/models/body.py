@@ -179,7 +179,9 @@ class BodyReader:
         if len(filled) == 1 and not has_numbers and not failed:
             return self._take_lone(row, filled[0])
         is_advice = not has_numbers and is_advice_on_models(rows, row, self._recent(LOOK_AHEAD))
-        is_the_data = self.view.hints("data_labels", label) and not failed and not rows.has_scores(row)
+        is_the_data = (
+            self.view.hints("data_labels", label.rpartition(" ")[2]) and not failed and not rows.has_scores(row)
+        )
         if is_advice or is_the_data or (self.runs and not failed and self._is_remark(row, has_numbers)):
             self.body.skipped.append(row)
         elif has_numbers or label or (failed and self.runs):  # at the top, dashes are a row of units

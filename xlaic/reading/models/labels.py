@@ -1,17 +1,18 @@
 """What the models are called."""
 
 from collections.abc import Sequence
-from itertools import compress, groupby
+from itertools import compress, groupby, pairwise
 
 from xlaic.reading.cells import Cell, is_blank, key, to_text, without_emphasis
 from xlaic.reading.column import SAMPLE, Column
-from xlaic.reading.models.draft import Draft
-from xlaic.reading.models.group_names import mentions
+from xlaic.reading.models.draft import Draft, groups
+from xlaic.reading.models.group_names import kind_of_groups, mentions
+from xlaic.reading.models.groups import lie_far_apart
 from xlaic.reading.models.headers import Header, Heading
 from xlaic.reading.models.partitions import duplicates, for_each_row, joined_names
 from xlaic.reading.models.view import RANKING_ROLES, View, is_words, mostly
 from xlaic.reading.models.winners import holds_winners
-from xlaic.reading.numerals import is_numeral
+from xlaic.reading.numerals import is_numeral, to_number
 from xlaic.reading.vocabulary import FORCED, NUMBER_ROLES, RESULT_ROLES
 
 _SHORT = 4  # characters in a setting such as 0.25; an estimate has more
@@ -45,9 +46,12 @@ def label_heading(view: View, header: Header, rows: slice) -> Heading | None:
     scores = header.having(*RANKING_ROLES)
     first_score = min(heading.position for heading in scores)
     scored = [is_numeral(cell) for cell in view.columns[scores[0].position][rows]]
+    figures = [to_number(cell) or 0.0 for cell in compress(view.columns[scores[0].position][rows], scored)]
 
     def merit(heading: Heading) -> float:
         cells = list(compress(view.columns[heading.position][rows], scored))
+        if _name_populations(view, cells, figures):
+            return 0
         return _merit(view, heading, cells, heading is header.headings[0], heading.position < first_score)
 
     choices = [heading for heading in header.headings if may_label(view, header, heading)]
@@ -58,6 +62,19 @@ def label_heading(view: View, header: Header, rows: slice) -> Heading | None:
         return best
     after = [h for h in choices if h.position > first_score and not view.hints("comments", h.text)]
     return max(filter(merit, after), key=merit, default=None)
+
+
+def _name_populations(view: View, cells: list[Cell], scores: list[float]) -> bool:
+    """True if each entry is no choice of model, and comes with several scores that lie together, far from the rest."""
+    parts = sorted([scores[row] for row in rows] for rows in groups(cells, range(len(cells))))
+    if (
+        len(parts) < 2
+        or min(map(len, parts)) < 2
+        or kind_of_groups(view.vocabulary, list(map(to_text, cells))) == "choice"
+    ):
+        return False
+    are_apart = all(lie_far_apart([max(low), min(high)]) for low, high in pairwise(parts))
+    return are_apart and not any(map(lie_far_apart, parts))
 
 
 def _merit(view: View, heading: Heading, cells: list[Cell], is_first: bool, is_before_scores: bool) -> float:

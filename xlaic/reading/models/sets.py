@@ -190,7 +190,7 @@ class _Parting:
             return clues.repeats(old, new) and clues.lie_apart(new)
         is_hinted = self.view.hints("set_headers", column.header)
         if self.draft.account.is_unlabelled:
-            return is_hinted or (column.role != "other" and clues.smallest(new) > 1)
+            return is_hinted or (clues.smallest(new) > 1 and (column.role != "other" or clues.lie_apart(new)))
         is_hinted &= not self.view.hints("comments", column.header)  # a date beside named models is that of a run
         if column.position > self.draft.label.position:
             return clues.repeats(old, new) and (is_hinted or column.role != "other" or clues.lie_apart(new))

@@ -120,6 +120,8 @@ def _enter_firings(firings: Iterable[Firing], group: Group, accounts: Sequence[_
         )
         if account.evidence.shows_basis and (asks_for_basis or rule.kind.last_resort):
             continue  # evidence outranks both a missing declaration and a guess from the size of the scores
+        if hit.is_symptom and hit.row - group.table.bounds[index] in account.evidence.explained:
+            continue
         findings = account.findings if rule.kind.refuses else account.of_results
         findings.append(finding)
         account.not_checked += hit.not_checked

@@ -32,6 +32,7 @@ class Evidence(NamedTuple):
 
     sentences: Sequence[str]
     shows_basis: bool  # the records, response, unit and likelihood of every model, so that none need be declared
+    explained: Sequence[int] = ()  # the places in the set of the models whose wrong scores an event accounts for
 
 
 class Table:

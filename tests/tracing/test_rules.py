@@ -29,7 +29,7 @@ def test_the_failing_example_fires_its_rule(name, tmp_path):
     own = [finding for finding in verdict.findings if finding.rule == name]
     assert own
     assert "?" not in own[0].message  # the mark of a field that the code does not give
-    assert "--exclude" in own[0].advice
+    assert ("--exclude" in own[0].advice) == (own[0].severity == "error")
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -1,7 +1,7 @@
 """Questions about a computed workbook: what a cell reads, and what it would be if other cells held other values."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 
@@ -90,6 +90,11 @@ class Evaluator:
         """The ranges that a cell's formula refers to, also through names and OFFSET. Empty for a typed cell."""
         found = (reference.range for task in self._tasks(cell) for reference in self._calculation.precedents(task))
         return list(dict.fromkeys(found))
+
+    def ranges_summed(self) -> Iterator[Range]:
+        """The ranges that the formulas with SUM or one of its relatives refer to."""
+        sums = [task for task in self._calculation.tasks if "SUM" in task.formula.text.upper()]
+        return (reference.range for task in sums for reference in self._calculation.precedents(task))
 
     def calls(self, cell: Place) -> list[Call]:
         """The xlaic calls that a cell's formula has made so far."""

@@ -1,8 +1,9 @@
 """Following each score's formulas to its records and parameters, and telling the engine what differs.
 
 `lifting` turns formulas into expressions, and `terms` into one term for each record. `reader` finds what the terms are
-a density of, and `parameters` what was estimated; `model` gathers both. `slips`, `labels` and `differences` find the
-faults, `mending` the right scores, and `audit` words them. NumPy is imported only once a likelihood is found.
+a density of, and `parameters` what was estimated; `model` gathers both. `slips`, `labels`, `differences` and
+`omissions` find the faults, `mending` the right scores, and `audit` words them. NumPy is imported only once a
+likelihood is found.
 """
 
 from typing import TYPE_CHECKING

@@ -23,14 +23,22 @@ class Amounts:
         self._curve = cache(probe.curve)
 
     def reading(self, plain: bool) -> Reading | None:
-        forms = [PLAIN] if plain else FOR_AMOUNTS
+        """An untruncated reading if there is one. Below a curve's own bound, a guard such as IFERROR is no density."""
+        truncated = None
         for held in self.probe.ways_to_hold():
-            for kind in self.probe.kinds[:_KINDS_TRIED]:
-                for form in forms:
-                    if start := self._start(form, kind, held):
-                        return self._with_other_kinds(form, start, kind, held)
-                if plain and (reading := self._with_atoms(kind, held)):
-                    return reading
+            reading = self._holding(held, plain)
+            if reading and not reading.start.is_truncated:
+                return reading
+            truncated = truncated or reading
+        return truncated
+
+    def _holding(self, held: Held, plain: bool) -> Reading | None:
+        for kind in self.probe.kinds[:_KINDS_TRIED]:
+            for form in [PLAIN] if plain else FOR_AMOUNTS:
+                if start := self._start(form, kind, held):
+                    return self._with_other_kinds(form, start, kind, held)
+            if plain and (reading := self._with_atoms(kind, held)):
+                return reading
         return None
 
     def _with_atoms(self, densities: Indexes, held: Held) -> Reading | None:

@@ -1,14 +1,16 @@
 """Tracing the models of one set: which is at fault, what its score should be, and what was seen to be sound."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from xlaic.engine.phrases import name, names, option
+from xlaic import statistics
+from xlaic.engine.phrases import listed, name, names, option
+from xlaic.formulas import Place
 from xlaic.reading.addresses import address
 from xlaic.reading.candidates import Event, Evidence, Table
 from xlaic.statistics import Criterion, is_tie
@@ -19,10 +21,17 @@ from xlaic.tracing.evaluation import Calculator
 from xlaic.tracing.expressions import OBSTACLES, number_of, reason_for, walk
 from xlaic.tracing.lifting import Lifter
 from xlaic.tracing.model import Model
+from xlaic.tracing.omissions import left_out_by_all
+from xlaic.tracing.places import address_of, range_of
 from xlaic.tracing.readings import PLAIN
 from xlaic.tracing.slips import Slip
 
 _NO_LIKELIHOOD = "its score comes from no sum of logarithms over the records"
+_OF_WHOLE_SETS = ("likelihood-negated", "logarithm-not-natural", "n-not-of-records")  # one finding names all the models
+_OF_SCORES = ("likelihood-negated", "n-not-of-records")  # these explain why a score does not follow from its table
+_ROUNDING_OF_SCORE = 0.51
+_OF_RECORDS = ("sum-covers-other-records", "data-copy-differs")
+_REFITTED = (*_OF_RECORDS, "term-typed", "term-unlike-others", "not-at-maximum")  # their mended scores are refitted
 
 
 def audit(
@@ -30,7 +39,7 @@ def audit(
 ) -> tuple[list[Event], Evidence]:
     with np.errstate(all="ignore"):  # formulas are tried far outside their range, where errors are answers too
         found = _Audit(candidates, table, criterion, lifter)
-        return [found.event(model, sheet) for model in found.slips], found.evidence()
+        return list(found.events(sheet)), found.evidence()
 
 
 class _Audit:
@@ -42,9 +51,12 @@ class _Audit:
         self.untraced: dict[int, str] = {}  # by row, with the reason
         self.slips: dict[Model, Slip] = {}
         self.at_maximum: list[Model] = []
+        self.left_out: list[Place] = []
+        self.guarded = 0.0  # the records that IFERROR leaves out of every model
         self._read(lifter)
         try:
             self._find_slips()
+            self._withhold_doubtful_scores()
         except OBSTACLES as obstacle:
             self.untraced |= {model.candidate.row: reason_for(obstacle) for model in self.sound}
             self.models = list(self.slips)
@@ -59,7 +71,8 @@ class _Audit:
         for candidate in self.candidates:
             source = candidate.source
             if source is None:
-                self.untraced[candidate.row] = candidate.obstacle or _NO_LIKELIHOOD
+                typed = candidate.typed and f"its score rests on a figure typed in {address_of(candidate.typed)}"
+                self.untraced[candidate.row] = candidate.obstacle or typed or _NO_LIKELIHOOD
                 continue
             try:
                 self.models.append(Model(candidate, source, self.criterion, shared, calculator, lifter.evaluator))
@@ -71,11 +84,24 @@ class _Audit:
         self.slips |= labels.crossed(self.models, labelled)
         self.slips |= {model: slip for model in self.sound if (slip := slips.in_formulas(model))}
         self._compare(self.sound)
+        self.left_out = left_out_by_all(self.sound)
+        self.guarded = min((model.terms.weights[model.guarded].sum() for model in self.sound), default=0)
         for model in self.sound:
-            if slip := slips.in_parameters(model, self.criterion):
+            slip = slips.in_parameters(model, self.criterion)
+            if not (slip or self.left_out):  # an n that counts the records left out is the right one
+                slip = slips.in_sample_size(model, self.criterion)
+            if slip:
                 self.slips[model] = slip
             elif model.parameters.is_checked and not model.parameters.better:
                 self.at_maximum.append(model)
+
+    def _withhold_doubtful_scores(self) -> None:
+        """A mended score that keeps the parameters is right only if they are known, and at their maximum."""
+        for model, slip in self.slips.items():
+            if math.isfinite(slip.change) and slip.rule not in _REFITTED:
+                self.slips[model] = slip._replace(change=math.nan)  # and so it stays, if the allowance runs out here
+                if model.parameters.is_sure and not model.parameters.better:
+                    self.slips[model] = slip
 
     def _compare(self, models: Sequence[Model]) -> None:
         """Hold each model against a standard: the one that most others agree with, and of those the most thorough."""
@@ -86,24 +112,57 @@ class _Audit:
         def allies(model: Model) -> list[Model]:
             return [other for other in models if not (found.get((model, other)) or found.get((other, model)))]
 
-        standard = max(models, key=lambda model: (len(allies(model)), *_thoroughness(model)))
+        def standing(model: Model) -> tuple[Any, ...]:
+            return -model.guarded.sum(), len(allies(model)), bool(model.open_class), *_thoroughness(model)
+
+        standard = max(models, key=standing)
         others = names(self.table, [model.candidate.row for model in allies(standard)])
         for model in models:
             slip = found.get((model, standard))
             if slip is None and found.get((standard, model)):
                 slip = Slip("terms-of-other-kind", model.first_cell)
-            if slip and slip.rule in ("sum-covers-other-records", "data-copy-differs"):
+            if slip and slip.rule in (*_OF_RECORDS, "term-unlike-others") and _hides_more(model, standard):
+                slip = slips.in_guard(model)
+            if slip and slip.rule in _OF_RECORDS:
                 slip = slip._replace(change=mending.on_records_of(model, standard))
             if slip:
                 self.slips[model] = slip._replace(fields={**slip.fields, "others": others})
 
-    def event(self, model: Model, sheet: str) -> Event:
-        slip, row = self.slips[model], model.candidate.row
-        fields = {**slip.fields, "model": name(self.table, row), "effect": self._effect(model)}
-        fields["exclude"] = option("--exclude", self.table, [row])
-        cell = address(slip.cell.row, slip.cell.column)
-        elsewhere = None if slip.cell.sheet == sheet else slip.cell.sheet
-        return Event(slip.rule, cell, fields, row=row, sheet=elsewhere, changes_winner=self._changes_winner)
+    def events(self, sheet: str) -> Iterator[Event]:
+        def event(rule: str, cell: Place, fields: Mapping[str, str], row: int) -> Event:
+            elsewhere = None if cell.sheet == sheet else cell.sheet
+            return Event(rule, address(cell.row, cell.column), fields, row=row, sheet=elsewhere)
+
+        alike: dict[object, list[Model]] = defaultdict(list)
+        for model, slip in self.slips.items():
+            alike[(slip.rule, *slip.fields.values()) if slip.rule in _OF_WHOLE_SETS else model].append(model)
+        for models in alike.values():
+            slip, rows = self.slips[models[0]], [model.candidate.row for model in models]
+            exclude = option("--exclude", self.table, rows)
+            rest = f" To rank the rest, add {exclude}." if len(rows) < len(self.candidates) else ""
+            fields = {"model": names(self.table, rows), "exclude": exclude, "rest": rest}
+            found = event(slip.rule, slip.cell, {**slip.fields, **fields, "effect": self._effect(models)}, rows[0])
+            yield found._replace(changes_winner=self._changes_winner)
+        if self.left_out and self.sound:
+            model, count = self.sound[0], phrases.counted(len(self.left_out), "more row")
+            fields = {"has": phrases.records(model), "count": count, "cells": range_of(self.left_out)}
+            yield event("records-left-out", model.terms.frame.main.cell, fields, model.candidate.row)
+        for row, cell in self._typed_among_live():
+            yield event("figure-typed", cell, {"model": name(self.table, row)}, row)
+
+    def _typed_among_live(self) -> list[tuple[int, Place]]:
+        """The typed figures, if they are the exception. One that its own formulas still give does no harm."""
+        typed = [(candidate.row, candidate.typed) for candidate in self.candidates if candidate.typed]
+        if 2 * len(typed) > len(self.candidates):
+            return []
+        harmless = [model.candidate.row for model in self.models if not self._has_other_score(model)]
+        return [(row, cell) for row, cell in typed if row not in harmless]
+
+    def _has_other_score(self, model: Model) -> bool:
+        if model.source.is_score or model.k is None:
+            return False
+        penalty = statistics.penalty(self.criterion or statistics.AIC, model.k, model.terms.count)
+        return abs(penalty - 2 * (model.loglik + model.multinomial) - model.candidate.score) > _ROUNDING_OF_SCORE
 
     @cached_property
     def _mended_scores(self) -> dict[int, float]:
@@ -122,21 +181,27 @@ class _Audit:
     def _changes_winner(self) -> bool:
         return bool(self._mended_leaders) and set(self._mended_leaders).isdisjoint(self._stated_leaders)
 
-    def _effect(self, model: Model) -> str:
+    def _effect(self, models: Sequence[Model]) -> str:
         """What mending would do, in a sentence that follows a space. Empty if that cannot be told."""
-        mended = self._mended_scores[model.candidate.row]
-        if not math.isfinite(mended):
-            return ""
-        criterion = self.criterion.name if self.criterion else "score"
-        sentence = f" Once mended, its {criterion} would be {mended:,.2f} in place of {model.candidate.score:,.2f}"
-        if not self._mended_leaders:
-            return f"{sentence}."
-        leaders = names(self.table, self._mended_leaders)
+        candidate = models[0].candidate
+        mended, clauses = self._mended_scores[candidate.row], []
+        if len(models) == 1 and math.isfinite(mended):
+            criterion = self.criterion.name if self.criterion else "score"
+            clauses.append(f"its {criterion} would be {mended:,.2f} in place of {candidate.score:,.2f}")
+        if self._mended_leaders:
+            clauses.append(f"{names(self.table, self._mended_leaders)} would {self._lead()}")
+        return f" Once mended, {', and '.join(clauses)}." if clauses else ""
+
+    def _lead(self) -> str:
         if len(self._mended_leaders) > 1:
-            return f"{sentence}, and {leaders} would share the lead."
-        if self._changes_winner:
-            return f"{sentence}, and {leaders} would lead in place of {names(self.table, self._stated_leaders)}."
-        return f"{sentence}, and {leaders} would still lead."
+            return "share the lead"
+        return f"lead in place of {names(self.table, self._stated_leaders)}" if self._changes_winner else "still lead"
+
+    def _not_traced(self, rows: Sequence[int], what: str) -> str:
+        """Names every one of the models, and a leader first."""
+        leaders = [f"{name(self.table, row)} (the leader)" for row in rows if row in self._stated_leaders]
+        others = [name(self.table, row) for row in rows if row not in self._stated_leaders]
+        return f"Not traced for {listed([*leaders, *others])}: {what}."
 
     def evidence(self) -> Evidence:
         sound = self.sound
@@ -145,11 +210,13 @@ class _Audit:
         checks = {"whether the terms are log-densities on one scale": read, "k and the maximum": self.at_maximum}
         for what, checked in checks.items():
             if rows := [model.candidate.row for model in sound if model not in checked]:
-                sentences.append(f"Not traced for {names(self.table, rows)}: {what}.")
+                sentences.append(self._not_traced(rows, what))
         for reason in dict.fromkeys(self.untraced.values()):
             rows = [row for row, each in self.untraced.items() if each == reason]
-            sentences.append(f"Not traced for {names(self.table, rows)}: {reason}.")
-        return Evidence(sentences, shows_basis=len(read) + len(self.slips) == len(self.candidates))
+            sentences.append(self._not_traced(rows, reason))
+        explained = [model.candidate for model, slip in self.slips.items() if slip.rule in _OF_SCORES]
+        places = [place for place, candidate in enumerate(self.candidates) if candidate in explained]
+        return Evidence(sentences, len(read) + len(self.slips) == len(self.candidates), places)
 
     def _traced(self, sound: Sequence[Model], read: Sequence[Model]) -> str:
         is_all = len(sound) == len(self.candidates)
@@ -162,7 +229,15 @@ class _Audit:
             clauses = [f"{who} on {same}{phrases.records(sound[0])}", each + kind]
         if len(self.at_maximum) == len(sound):
             clauses.append(f"{each}at its maximum")
+        if self.guarded:
+            clauses.append(f"IFERROR stands in for the terms of {phrases.counted(self.guarded, 'record')}")
         return f"Traced to the formulas: {'; '.join(clauses)}."
+
+
+def _hides_more(model: Model, standard: Model) -> bool:
+    """Whether IFERROR explains why two models have different records."""
+    hidden, by_standard = model.guarded.sum(), standard.guarded.sum()
+    return bool(hidden > by_standard or (hidden and model.terms.count == standard.terms.count))
 
 
 def _shared_numbers(candidates: Sequence[Candidate]) -> set[float]:

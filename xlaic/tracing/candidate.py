@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xlaic.formulas import Place
+from xlaic.statistics import Criterion
 from xlaic.tracing.expressions import Node
 
 
@@ -24,3 +25,5 @@ class Candidate(NamedTuple):
     beside: Sequence[Place]  # its cells in the columns that xlaic does not read, which often hold the parameters
     source: Source | None = None
     obstacle: str = ""  # why its formulas could not be followed
+    typed: Place | None = None  # where its score or log-likelihood is typed
+    sized: Sequence[tuple[Criterion, Source]] = ()  # its scores by the criteria that charge for n

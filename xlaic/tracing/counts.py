@@ -8,7 +8,7 @@ from scipy.special import gammaln  # type: ignore[import-untyped]
 
 from xlaic.tracing.arithmetic import Numbers
 from xlaic.tracing.probe import Held, Probe
-from xlaic.tracing.readings import MISWRITTEN, PLAIN, Form, Reading, Start, tolerance
+from xlaic.tracing.readings import BASE_TEN, PLAIN, Form, Reading, Start, tolerance
 
 _LARGEST_SMALL = 200  # larger whole numbers are more likely amounts
 _LARGEST_COUNT = 10_000
@@ -44,7 +44,7 @@ class Counts:
         if plain:
             yield PLAIN, 1.0
             return
-        yield from ((form, 1.0) for form in (_KERNEL, *MISWRITTEN))
+        yield from ((form, 1.0) for form in (_KERNEL, BASE_TEN))
         for column in self.probe.others:
             for form in (PLAIN, _KERNEL):
                 words = " and ".join(filter(None, (form.left_out, "y ln(exposure)")))

@@ -28,6 +28,8 @@ def difference(model: Model, other: Model) -> Slip | None:
         return _other_count(model, other)
     if bool(model.multinomial) != bool(other.multinomial):
         return _multinomial(model, other)
+    if model.is_read and other.is_read and not (model.readings and other.readings):
+        return _in_classes(model, other)
     if not model.readings:
         return _unread(model, other)
     if model.terms.stated_count or other.terms.stated_count:
@@ -75,6 +77,17 @@ def _stated_count(model: Model, other: Model) -> Slip | None:
     return Slip("count-not-of-records", model.terms.frame.main.cell, {"n": show(count), "has": phrases.records(model)})
 
 
+def _in_classes(model: Model, other: Model) -> Slip | None:
+    """For two likelihoods, of which one or both are known only as the probabilities of a table's classes."""
+    if any(each.readings and not each.readings[0].is_discrete for each in (model, other)):
+        return Slip("terms-of-other-kind", model.first_cell)
+    own, theirs = model.open_class, other.open_class
+    if own is not None and theirs is not None and own != theirs:
+        last = model.terms.frame.cell_of(int(np.flatnonzero(model.terms.used)[-1]))
+        return Slip("censored-differently", last, {"has": phrases.last_class(own), "have": phrases.last_class(theirs)})
+    return None if model.readings else _in_bands(model, other)
+
+
 def _unread(model: Model, other: Model) -> Slip | None:
     """For terms that are no density of any variable."""
     if model.terms.weight and (model.is_read or len(model.columns) != 1 or not model.is_function_of_record):
@@ -109,6 +122,8 @@ def _in_bands(model: Model, other: Model) -> Slip | None:
     if bounds - other_bounds and other_bounds - bounds and 2 * len(bounds & other_bounds) > len(bounds):
         return Slip("bands-differ", model.terms.frame.main.cell, {"what": "bounds"})
     total, other_total = model.band_total(), other.band_total()
+    if total < 1 - 1e-4 and math.isclose(other_total, 1) and _top(model) < _top(other):
+        return Slip("bands-differ", model.terms.frame.main.cell, {"what": "bounds"})
     last = math.exp((model.terms.actual / model.terms.weights)[model.terms.used][-1])
     is_over = total > 1 + 1e-6 >= other_total
     is_short = math.isclose(other_total, 1) and 1 - total > max(2 * last, 0.01)  # by more than a missing tail explains
@@ -117,10 +132,18 @@ def _in_bands(model: Model, other: Model) -> Slip | None:
     return None
 
 
+def _all_bounds(model: Model) -> list[float]:
+    numbers = [model.calculator.numbers(column)[model.terms.used] for column in model.columns if not column.computed]
+    return sorted({value for values in numbers for value in values if math.isfinite(value)})
+
+
 def _bounds(model: Model) -> set[float]:
     """The bounds of the bands, without the lowest and the highest, which may stand for 0 and no limit."""
-    numbers = [model.calculator.numbers(column)[model.terms.used] for column in model.columns if not column.computed]
-    return set(sorted({value for values in numbers for value in values if math.isfinite(value)})[1:-1])
+    return set(_all_bounds(model)[1:-1])
+
+
+def _top(model: Model) -> float:
+    return max(_all_bounds(model), default=math.nan)
 
 
 def _between(model: Model, own: Reading, theirs: Reading) -> Slip | None:

@@ -26,14 +26,7 @@ class Allowance:
     FOR_A_CELL = 300  # the steps that Python spends on a cell, beside what NumPy spends on a number
 
     def __init__(self) -> None:
-        self._terms_left, self._steps_left = self.TERMS, self.STEPS
-
-    def admit(self, terms: int) -> bool:
-        """Count a set's terms before work on it begins. False, with none counted, if they are too many."""
-        if terms > self._terms_left:
-            return False
-        self._terms_left -= terms
-        return True
+        self.terms_left, self._steps_left = self.TERMS, self.STEPS
 
     def spend(self, steps: int) -> None:
         self._steps_left -= steps
@@ -139,6 +132,11 @@ def walk(start: Node, stop_at: Callable[[Node], bool] = lambda _: False) -> Iter
 
 def is_total(node: Node) -> bool:
     return isinstance(node, Total)
+
+
+def is_guard(node: Node) -> bool:
+    """True for the test that IFERROR makes."""
+    return isinstance(node, Apply) and node.name == "ISERROR"
 
 
 def columns_of(node: Node) -> list[Column]:

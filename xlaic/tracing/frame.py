@@ -48,6 +48,23 @@ class Frame:
         index = record - self.places[total][0]
         return total.summed[index] if 0 <= index < len(total.summed) else total.cell
 
+    def is_apart(self, record: int) -> bool:
+        """Whether a record's term has a formula of its own, or takes another branch than the record before it."""
+        index = record - self.places[self.main][0]
+        return 0 < index < self.main.terms.size and self._is_apart(self.main.terms, index, frozenset())
+
+    def _is_apart(self, node: Node, index: int, passed: frozenset[Place]) -> bool:
+        if isinstance(node, Pieces):
+            if node.cells[0] in passed:  # a recursion has led back to an earlier record
+                return False
+            indexes, piece = next(each for each in node.pieces if index in each[0])
+            return indexes[0] == index or self._is_apart(piece, indexes.index(index), passed | {node.cells[0]})
+        if isinstance(node, Apply) and node.name == "IF" and node.arguments[0].size:
+            outcomes = self._calculator.numbers(node.arguments[0])
+            if outcomes[index] != outcomes[index - 1]:
+                return True
+        return any(self._is_apart(source, index, passed) for source in node.sources if source.size)
+
     def usual(self, node: Node, places: Indexes) -> Node:
         """What the commonest formula of each column would give if it were copied to every record."""
         if not node.size:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from xlaic.tracing.expressions import Column, Node, Pieces, is_total, number_of, walk
+from xlaic.tracing.expressions import Column, Node, Pieces, is_guard, is_total, number_of, walk
 from xlaic.tracing.model import Model
 from xlaic.tracing.parameters import climb
 from xlaic.tracing.readings import Reading
@@ -48,7 +48,10 @@ def _are_alike(own: Reading, theirs: Reading) -> bool:
 
 
 def _refitted(model: Model, loglik: Callable[[dict[Node, float]], float]) -> float:
-    if not model.parameters.is_checked:
+    if not model.parameters.is_sure:
         return math.nan
     typed = [each for each in model.parameters.estimated if each.is_typed and not each.is_stepped]
-    return -2 * climb(lambda values: loglik(values) - model.loglik, typed, {}).gain
+    # With IFERROR in force, the search would gain by turning terms into errors.
+    nodes = (*walk(model.likelihood), *walk(model.terms.usual))
+    unguarded: dict[Node, float] = {node: 0.0 for node in nodes if is_guard(node)}
+    return -2 * climb(lambda values: loglik(unguarded | values) - model.loglik, typed, {}).gain

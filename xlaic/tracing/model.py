@@ -22,12 +22,14 @@ from xlaic.tracing.expressions import (
     Untraceable,
     apply,
     columns_of,
+    is_guard,
     is_total,
     typed_numbers,
     walk,
 )
-from xlaic.tracing.parameters import Parameters, examine
-from xlaic.tracing.penalty import implied_k, part_score, summands
+from xlaic.tracing.frame import Mask
+from xlaic.tracing.parameters import Parameters, examine, is_at_trough
+from xlaic.tracing.penalty import implied_counts, part_score, summands
 from xlaic.tracing.reader import Reader
 from xlaic.tracing.sums import fold
 from xlaic.tracing.terms import Terms
@@ -56,10 +58,13 @@ class Model:
         if source.is_score:
             self.likelihood, penalty = part_score(self.likelihood, calculator)
             if criterion:
-                self.k = implied_k(penalty, criterion, calculator) or self.k
+                self.k = implied_counts(penalty, criterion, calculator)[0] or self.k
         self.multinomial = self._part_multinomial()
         self._reader = Reader(self.likelihood, shared, calculator, evaluator)
         self.terms, self.readings = self._reader.read()
+        if self.readings and self.readings[0].unknown.any() and self._adds_up():
+            self.readings = []  # a recursion down a table can pass for a formula of the count in some of its rows
+        self.is_negated = not (self.readings or self.is_read) and self._turn_sign()
 
     def gives(self, value: object, changes: dict[Node, float]) -> bool:
         """Whether the expression agrees with the evaluator."""
@@ -98,8 +103,24 @@ class Model:
     def is_read(self) -> bool:
         """True if every term is known to be a log-density, or the log-probability of a tail or a band."""
         if not self.readings:
-            return _MOST_IN_BANDS < self.band_total() < 1 + 1e-6
+            return self._adds_up()
         return not self.readings[0].unknown.any() and self.terms.stated_count is None
+
+    def _adds_up(self, factor: float = 1.0) -> bool:
+        return _MOST_IN_BANDS < self.band_total(factor) < 1 + 1e-6
+
+    def _turn_sign(self) -> bool:
+        """If the formulas give the negative of a log-likelihood, go on with the log-likelihood itself."""
+        is_plainly_so = is_at_trough(self.terms) or self._adds_up(-1)
+        if not is_plainly_so and self.loglik < 0:
+            return False
+        turned = Reader(apply("unary-", self.likelihood), self.shared, self.calculator, self.evaluator)
+        terms, readings = turned.read()
+        if not (is_plainly_so or readings):
+            return False
+        self.likelihood, self.terms, self.readings, self._reader = turned.likelihood, terms, readings, turned
+        vars(self).pop("_band_logs", None)
+        return True
 
     def _part_multinomial(self) -> float:
         """Take out the count of the ways to fill a table's classes, which is no record's term. 0 if there is none."""
@@ -118,6 +139,39 @@ class Model:
     def columns(self) -> list[Column]:
         """The columns of data, without the weights."""
         return [column for column in columns_of(self.terms.usual) if column is not self.terms.weight]
+
+    @property
+    def record_column(self) -> Column | None:
+        """The column that shows which records there are: that of the counts, or else of the amounts."""
+        columns = columns_of(self.readings[0].probe.variable if self.readings else self.terms.usual)
+        return self.terms.weight or next(iter(columns), None)
+
+    @cached_property
+    def guarded(self) -> Mask:
+        """The records for which IFERROR gives 0, or something else that is no density, in place of an error."""
+        terms, column = self.terms, self.record_column
+        failed = [self.calculator.numbers(node) == 1 for node in walk(terms.usual, is_total) if is_guard(node)]
+        if not failed or column is None:
+            return np.zeros_like(terms.used)
+        is_record = np.array([isinstance(value, float) for value in column.values]) & (terms.weights != 0)
+        is_lost = ~terms.used | (self.readings[0].unknown if self.readings else False)
+        guarded: Mask = np.any(failed, axis=0) & is_record & is_lost
+        return guarded
+
+    @cached_property
+    def open_class(self) -> float | None:
+        """The number of records in a last class such as "5 or more". None if that cannot be told."""
+        if self.readings:
+            reading = self.readings[0]
+            return reading.sample(reading.censored).size if reading.is_discrete else None
+        if not self.is_read:
+            return None
+        if self.band_total() < 1 - 1e-9:
+            return 0.0
+        # The classes of a binomial, or of any curve with a light tail, add up to 1 without being open.
+        assert self.terms.weight
+        last = int(np.flatnonzero([isinstance(count, float) for count in self.terms.weight.values])[-1])
+        return float(self.terms.weights[last]) if self.terms.frame.is_apart(last) else None
 
     @cached_property
     def is_function_of_record(self) -> bool:

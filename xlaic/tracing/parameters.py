@@ -8,7 +8,17 @@ import numpy as np
 from scipy.optimize import minimize  # type: ignore[import-untyped]
 
 from xlaic.tracing.arithmetic import Numbers
-from xlaic.tracing.expressions import Column, Constant, Input, Node, is_total, number_of, typed_numbers, walk
+from xlaic.tracing.expressions import (
+    Column,
+    Constant,
+    Input,
+    Node,
+    columns_of,
+    is_total,
+    number_of,
+    typed_numbers,
+    walk,
+)
 from xlaic.tracing.terms import Terms
 
 MATERIAL_GAIN = 0.1  # in log-likelihood; twice this in a score moves a weight by a tenth of itself
@@ -59,6 +69,7 @@ class Parameters(NamedTuple):
     right_k: int | None = None  # if the stated k cannot be right
     better: Maximum | None = None  # if the log-likelihood can still rise
     is_checked: bool = True
+    is_sure: bool = False  # that no other inputs could be the parameters, so that a mended score can be given
 
 
 def is_round(number: float) -> bool:
@@ -72,6 +83,7 @@ def examine(terms: Terms, k: float | None, shared: Collection[float], solved: Co
     `shared` are the values of inputs that other models have too, and `solved` the cells that Solver changed.
     """
     movable = _movable(terms)
+    movable = [each for each in movable if each.is_at_peak or not _is_datum(terms, each.node)]
     on_edges = _on_edges(terms, movable)
     movable = [each for each in movable if each not in on_edges]
     at_peak = [each for each in movable if each.is_at_peak]
@@ -79,15 +91,15 @@ def examine(terms: Terms, k: float | None, shared: Collection[float], solved: Co
     surely_fitted = [each for each in at_clear_peak if each.node in solved or not _looks_chosen(each)]
     if k is None:
         return Parameters(surely_fitted, is_checked=False)
+    off_peak = [each for each in movable if not each.is_at_peak]
+    likely = [each for each in off_peak if each.node in solved or _is_own_estimate(each, shared)]
     least_k = _independent(terms, surely_fitted)
     if least_k > k:
-        return Parameters(surely_fitted, right_k=least_k)
+        return Parameters(surely_fitted, right_k=least_k, is_sure=not likely)
 
     # What k counts beyond those at their peak is sought among the others, the likeliest first.
     fitted = [each for each in at_peak if each in at_clear_peak or each.value not in shared]
     missing = round(k) - _count(terms, fitted)
-    off_peak = [each for each in movable if not each.is_at_peak]
-    likely = [each for each in off_peak if each.node in solved or _is_own_estimate(each, shared)]
     has_own_on_edge = any(each.value not in shared for each in on_edges)
     if missing > len(likely) and (has_own_on_edge or _has_unseen(terms, shared)):
         return Parameters([*fitted, *likely], is_checked=False)
@@ -95,11 +107,33 @@ def examine(terms: Terms, k: float | None, shared: Collection[float], solved: Co
     possible.sort(key=lambda each: (_looks_chosen(each), each.value in shared))
     stale = [*likely, *possible][: max(missing, 0)]
     if len(stale) < missing:
-        return Parameters([*fitted, *stale], right_k=round(k) - missing + len(stale))
+        return Parameters([*fitted, *stale], right_k=round(k) - missing + len(stale), is_sure=not stale)
 
     estimated = [*fitted, *stale] if missing >= 0 else surely_fitted
     best = _maximum(terms, estimated, stale)
-    return Parameters(estimated, better=best if best.gain > MATERIAL_GAIN else None)
+    is_sure = missing <= 0 or missing == len(likely) or _count(terms, [*fitted, *likely, *possible]) == round(k)
+    return Parameters(estimated, better=best if best.gain > MATERIAL_GAIN else None, is_sure=is_sure)
+
+
+def is_at_trough(terms: Terms) -> bool:
+    """Whether the estimates make the sum as low as it can be, as they do a negative log-likelihood."""
+    turned = [each._replace(curvature=-each.curvature) for each in _movable(terms) if not _looks_chosen(each)]
+    level = [each for each in turned if abs(each.curvature) > _CLEAR_CURVATURE and each.is_at_peak]
+    return bool(level) and all(each.curvature > 0 for each in turned if each in level or abs(each.slope) < 1)
+
+
+def _is_datum(terms: Terms, node: Node) -> bool:
+    """True for a cell in a column of data, or just under one. A last row with a formula of its own reads it singly."""
+    if not isinstance(node, Input):
+        return False
+    columns = (each for each in (*walk(terms.likelihood), *columns_of(terms.usual)) if isinstance(each, Column))
+    ends = ((each.cells[0], each.cells[-1]) for each in columns if not each.computed and each.size > 2)
+    sheet, row, column = node.cell
+    return any(
+        first.sheet == sheet and first.row <= row <= last.row + 1 and first.column <= column <= last.column
+        for first, last in ends
+        if first.row < last.row or row == first.row
+    )
 
 
 def _looks_chosen(parameter: Parameter) -> bool:
@@ -131,12 +165,14 @@ def _measured(terms: Terms, node: Node) -> Parameter:
 
 
 def _on_edges(terms: Terms, parameters: Sequence[Parameter]) -> list[Parameter]:
-    """The inputs that cannot move both ways: a Pareto's start at the least claim, or a share of 1."""
+    """The inputs that have no peak: a Pareto's start at the least claim, a share of 1, or a count of records."""
     columns = [node for node in walk(terms.likelihood) if isinstance(node, Column) and node is not terms.weight]
     least = {min((value for value in column.values if isinstance(value, float)), default=0.0) for column in columns}
     typed = [each for each in parameters if each.is_typed and not each.is_at_peak]
     at_ends = [each for each in typed if (each.value in least and each.slope > 0) or 0.999 < each.value < 1]
-    return [*at_ends, *(each for each in parameters if math.isnan(each.slope) and not each.is_stepped)]
+    # Against its logarithm, an input that only multiplies something bends exactly as much as it slopes.
+    straight = [each for each in typed if math.isclose(each.slope, -each.curvature, rel_tol=1e-3)]
+    return [*at_ends, *straight, *(each for each in parameters if math.isnan(each.slope) and not each.is_stepped)]
 
 
 def _has_unseen(terms: Terms, shared: Collection[float]) -> bool:
@@ -179,7 +215,8 @@ def _maximum(terms: Terms, estimated: Sequence[Parameter], stale: Sequence[Param
     """The best that moving the estimated parameters gives. `stale` are those of them that are off their peak."""
 
     def gain_at(values: dict[Node, float]) -> float:
-        return terms.calculator.number(terms.likelihood, values) - terms.calculator.number(terms.likelihood)
+        moved = terms.calculator.number(terms.likelihood, {**terms.guards, **values})
+        return moved - terms.calculator.number(terms.likelihood)
 
     is_one_of_several = len(stale) == 1 and (len(estimated) > 1 or stale[0].is_stepped)
     moved = [each for each in estimated if not each.is_stepped]

@@ -26,15 +26,16 @@ def part_score(score: Node, calculator: Calculator) -> tuple[Node, Node]:
     return fold("+", likelihood), fold("+", penalty)
 
 
-def implied_k(penalty: Node, criterion: Criterion, calculator: Calculator) -> int | None:
-    """The count of parameters for which the criterion charges this penalty."""
+def implied_counts(penalty: Node, criterion: Criterion, calculator: Calculator) -> tuple[int | None, float | None]:
+    """The k, and the n among the penalty's own figures, for which the criterion charges this penalty."""
     charge = calculator.number(penalty)
-    sizes = [calculator.number(node) for node in _sizes_in(penalty, calculator)] if criterion.needs_n else [1.0]
-    for n in sizes:
+    figures = {calculator.number(node) for node in walk(penalty, is_total)}
+    sizes = sorted((each for each in figures if each > 1 and each.is_integer()), reverse=True)
+    for n in sizes if criterion.needs_n else [1.0]:
         for k in range(1, _MOST_PARAMETERS):
             if math.isclose(statistics.penalty(criterion, k, n), charge):
-                return k
-    return None
+                return k, n
+    return None, None
 
 
 def summands(node: Node, factor: float) -> Iterator[tuple[float, Node]]:

@@ -29,11 +29,7 @@ def data(reading: Reading) -> str:
 
 def records(model: Model) -> str:
     """As in `70 records (Claims!B5:B74)`."""
-    terms = model.terms
-    columns = columns_of(terms.usual)
-    if model.readings and not terms.weight:
-        columns = columns_of(model.readings[0].probe.variable)
-    column = terms.weight or next(iter(columns), None)
+    terms, column = model.terms, model.record_column
     return counted(terms.count, "record") + (f" ({_cells(column, terms.used)})" if column else "")
 
 
@@ -73,6 +69,10 @@ def censoring(reading: Reading) -> str:
     if caps.size == 1 and caps[0] < reading.values[reading.exact].min():
         return f"a probability for the {counted(count, 'record')} at {show(caps[0])}"
     return f"{counted(count, 'record')} censored" + (f" at {show(caps[0])}" if caps.size == 1 else "")
+
+
+def last_class(count: float) -> str:
+    return f"an open last class of {counted(count, 'record')}" if count else "a last class that is taken as exact"
 
 
 def kind(reading: Reading) -> str:

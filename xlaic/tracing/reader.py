@@ -19,6 +19,7 @@ from xlaic.tracing.terms import Terms
 
 _MOST_VARIABLES = 10
 _MOST_FORMULAS = 12
+_SOLVER_PRECISION = 1e-5
 _FEW = 3  # records, which cannot show a density of their own
 _ON_DATA = {"+", "-", "*", "/", "^", "N", "IF", "LN", "LOG", "LOG10", "SQRT", "EXP", "ABS", "ROUND", *TESTS}
 
@@ -87,9 +88,13 @@ class Reader:
                 yield node
 
     def _accept_fitted_start(self, reading: Reading) -> None:
-        """Take a density as untruncated if it starts at the least claim, as a Pareto does when that is estimated."""
-        least = reading.values[reading.exact].min()
-        if math.isclose(reading.start.lowest, least) and reading.start.lowest not in self.shared:
+        """Take a density as untruncated if it starts at the least claim, as a Pareto does when that is estimated.
+
+        So too if it starts below 0 while the claims are positive, since no claim can have been left out there.
+        """
+        least, lowest = reading.values[reading.exact].min(), reading.start.lowest
+        is_fitted = math.isclose(lowest, least, rel_tol=_SOLVER_PRECISION) and lowest not in self.shared
+        if is_fitted or lowest < 0 < least:
             reading.start = reading.start._replace(lowest=-math.inf)
 
     def _read_other_formulas(self, reading: Reading, terms: Terms) -> None:

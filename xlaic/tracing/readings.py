@@ -43,14 +43,14 @@ def _in_unit(size: float) -> Form:
 
 
 PLAIN = Form()
-MISWRITTEN = [Form(factor=LN_TEN), Form(factor=-1.0)]
+BASE_TEN = Form(factor=LN_TEN)
 FOR_AMOUNTS = [
     Form(variable=np.log, log_slope=lambda values: -np.log(values)),
     Form(variable=np.exp, log_slope=np.asarray),
     *(_in_unit(10.0**power) for power in (3, -3, 6, -6, 2, -2)),
     Form(left_out="ln √(2π)", missing=_constant(-LN_ROOT_TWO_PI)),
     Form(left_out="ln √(2πe)", missing=_constant(-LN_ROOT_TWO_PI - 0.5)),
-    *MISWRITTEN,
+    BASE_TEN,
 ]
 
 

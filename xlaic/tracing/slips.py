@@ -10,12 +10,13 @@ from xlaic import statistics
 from xlaic.formulas import NotComputed, Place
 from xlaic.reading.numerals import show
 from xlaic.statistics import Criterion
-from xlaic.tracing import mending
+from xlaic.tracing import mending, phrases
 from xlaic.tracing.expressions import Column, Input, Node, Pieces, Total, walk
 from xlaic.tracing.model import Model
-from xlaic.tracing.parameters import Maximum
+from xlaic.tracing.parameters import MATERIAL_GAIN, Maximum
+from xlaic.tracing.penalty import implied_counts, part_score
 from xlaic.tracing.places import address_of
-from xlaic.tracing.readings import LN_TEN
+from xlaic.tracing.readings import BASE_TEN, LN_TEN
 
 
 class Slip(NamedTuple):
@@ -76,13 +77,49 @@ def _sliding_reference(model: Model) -> Slip | None:
 
 
 def _miswritten(model: Model) -> Slip | None:
-    factor = model.readings[0].form.factor if model.readings else 1.0
-    if not model.readings and math.isclose(model.band_total(LN_TEN), 1):
-        factor = LN_TEN
-    change = -2 * (factor - 1) * model.loglik
-    if factor == LN_TEN:
-        return Slip("logarithm-not-natural", model.first_cell, {}, change)
-    return Slip("likelihood-negated", model.source.cell, {}, change) if factor < 0 else None
+    if model.is_negated:
+        return Slip("likelihood-negated", model.source.cell, {}, -4 * model.loglik)
+    is_base_ten = model.readings[0].form is BASE_TEN if model.readings else math.isclose(model.band_total(LN_TEN), 1)
+    change = -2 * (LN_TEN - 1) * model.loglik
+    return Slip("logarithm-not-natural", model.first_cell, {}, change) if is_base_ten else None
+
+
+def in_guard(model: Model) -> Slip:
+    first = int(model.guarded.argmax())
+    count = phrases.counted(model.terms.weights[model.guarded].sum(), "record")
+    fields = {"count": count, "value": show(model.terms.actual[first])}
+    return Slip("term-error-hidden", model.terms.frame.cell_of(first), fields)
+
+
+def in_sample_size(model: Model, criterion: Criterion | None) -> Slip | None:
+    """A BIC or an AICc that charges for another n than the number of records in the likelihood."""
+    count = model.terms.count
+    if not model.is_read or not count.is_integer():
+        return None
+    for charged, cell, k, n in _charges(model, criterion):
+        change = statistics.penalty(charged, k, count) - statistics.penalty(charged, k, n)
+        if abs(change) > 2 * MATERIAL_GAIN and not any(math.isclose(n, each) for each in _other_sizes(model)):
+            fields = {"criterion": charged.name, "n": show(n), "count": phrases.counted(count, "record")}
+            return Slip("n-not-of-records", cell, fields, change if charged == criterion else math.nan)
+    return None
+
+
+def _charges(model: Model, criterion: Criterion | None) -> Iterator[tuple[Criterion, Place, float, float]]:
+    """Each criterion that charges for n, with its cell, and the k and n in its formula or else in the table."""
+    sized = model.candidate.sized
+    if criterion and criterion.needs_n and not criterion.quasi and criterion not in dict(sized):
+        sized = [(criterion, model.source), *sized]
+    for charged, figure in sized:
+        k, n = implied_counts(part_score(figure.node, model.calculator)[1], charged, model.calculator)
+        yield charged, figure.cell, k or model.k or math.nan, n or model.candidate.n
+
+
+def _other_sizes(model: Model) -> Iterator[float]:
+    """What authors rightly take for n too: the uncensored records, or the total of the claims, trials or exposure."""
+    terms = model.terms
+    yield from (reading.sample(reading.exact).size for reading in model.readings)
+    for column in model.columns:
+        yield float(model.calculator.numbers(column)[terms.used] @ terms.weights[terms.used])
 
 
 def in_parameters(model: Model, criterion: Criterion | None) -> Slip | None:
@@ -100,7 +137,7 @@ def in_parameters(model: Model, criterion: Criterion | None) -> Slip | None:
     typed = [node for node in better.values if isinstance(node, Input)]
     values = ", ".join(f"{address_of(node.cell)} = {show(better.values[node], 5)}" for node in typed[:6])
     fields = {"gain": show(better.gain, 3), "values": values or "other values than its formulas estimate"}
-    return Slip("not-at-maximum", _cell_of(moved[0]), fields, -2 * better.gain)
+    return Slip("not-at-maximum", _cell_of(moved[0]), fields, -2 * better.gain if parameters.is_sure else math.nan)
 
 
 def _cell_of(node: Node) -> Place:

@@ -23,6 +23,7 @@ from xlaic.tracing.expressions import (
     Untraceable,
     apply,
     columns_of,
+    is_guard,
     is_total,
     walk,
 )
@@ -74,6 +75,11 @@ class Terms:
     def odd(self) -> Mask:
         """The records whose term is not what the usual formula gives."""
         return self.used & ~np.isclose(self.actual, self.calculator.numbers(self.usual), rtol=1e-7, atol=1e-7)
+
+    @cached_property
+    def guards(self) -> Changes:
+        """Each IFERROR's test as it stands. A search holds them, or it would gain by turning terms into errors."""
+        return {node: self.calculator.values(node) for node in walk(self.likelihood) if is_guard(node)}
 
     @cached_property
     def is_linear(self) -> bool:

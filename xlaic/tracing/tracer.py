@@ -9,7 +9,7 @@ from xlaic.reading.column import Column
 from xlaic.statistics import Criterion
 from xlaic.tracing import LOGARITHMS
 from xlaic.tracing.candidate import Candidate, Source
-from xlaic.tracing.expressions import OBSTACLES, Allowance, Apply, Total, is_total, reason_for, walk
+from xlaic.tracing.expressions import OBSTACLES, Allowance, Apply, Input, Total, is_total, number_of, reason_for, walk
 from xlaic.tracing.lifting import Lifter
 
 MOST_MODELS = 50  # in a set
@@ -34,12 +34,17 @@ class Tracer:
             if any(map(_has_formulas, unread)):
                 table.evidence[index] = _not_traced(f"the set has more than {MOST_MODELS} models")
             return
-        candidates = list(unread)
+        allowance, candidates = self._lifter.allowance, []
+        for candidate in unread:
+            candidates.append(candidate)
+            # The models should have as many records each, so one shows whether the rest are worth reading.
+            if _count_terms(candidate) * len(rows) > allowance.terms_left:
+                reason = f"the workbook's likelihoods have more than {Allowance.TERMS:,} terms"
+                table.evidence[index] = _not_traced(reason)
+                return
         if not any(map(_has_formulas, candidates)):
             return
-        if not self._lifter.allowance.admit(sum(map(_count_terms, candidates))):
-            table.evidence[index] = _not_traced(f"the workbook's likelihoods have more than {Allowance.TERMS:,} terms")
-            return
+        allowance.terms_left -= sum(map(_count_terms, candidates))
         from xlaic.tracing.audit import audit
 
         events, table.evidence[index] = audit(candidates, table, group.criterion, self._lifter, sheet)
@@ -52,24 +57,48 @@ class Tracer:
         beside = [cell for column, cell in cells.items() if column.role == "other"]
         candidate = Candidate(table_row, group.scores[row], group.number("k", row), group.number("n", row), beside)
         try:
-            return candidate._replace(source=self._source(group, cells))
+            figures = [self._figure(column, cells[column]) for column in _traceable(group)]
+            sized = [(each, self._figure(column, cells[column])) for each, column in _sized(group)]
         except OBSTACLES as obstacle:
             return candidate._replace(obstacle=reason_for(obstacle))
+        source = next(filter(_shows_likelihood, figures), None)
+        typed = next(filter(None, map(_typed_cell, figures)), None)
+        return candidate._replace(source=source, typed=typed, sized=sized)
 
-    def _source(self, group: Group, cells: dict[Column, Place]) -> Source | None:
-        """The score if it shows a likelihood, since a Jacobian may be added there; or else the log-likelihood."""
-        columns = []
-        if len(group.inputs) == 1 and not (group.criterion and group.criterion.quasi):
-            columns.append(group.inputs[0])
-        if "loglik" in group.columns:
-            columns.append(group.columns["loglik"])
-        for column in columns:
-            node = self._lifter.lift([cells[column]])
-            nodes = list(walk(node))
-            has_logarithm = any(isinstance(each, Apply) and each.name in LOGARITHMS for each in nodes)
-            if has_logarithm and any(is_total(each) for each in nodes):
-                return Source(cells[column], node, column.meaning.factor, is_score=column.role != "loglik")
+    def _figure(self, column: Column, cell: Place) -> Source:
+        return Source(cell, self._lifter.lift([cell]), column.meaning.factor, is_score=column.role != "loglik")
+
+
+def _traceable(group: Group) -> list[Column]:
+    """The score first, since a Jacobian may be added there, and then the log-likelihood."""
+    columns = []
+    if len(group.inputs) == 1 and not (group.criterion and group.criterion.quasi):
+        columns.append(group.inputs[0])
+    if "loglik" in group.columns:
+        columns.append(group.columns["loglik"])
+    return columns
+
+
+def _sized(group: Group) -> list[tuple[Criterion, Column]]:
+    """The columns of scores that depend on n. The one that ranks the set comes first."""
+    stated = [(each, column) for each, column in group.stated.items() if each.needs_n and not each.quasi]
+    return sorted(stated, key=lambda pair: pair[0] != group.criterion)
+
+
+def _shows_likelihood(figure: Source) -> bool:
+    nodes = list(walk(figure.node))
+    return any(isinstance(each, Apply) and each.name in LOGARITHMS for each in nodes) and any(map(is_total, nodes))
+
+
+def _typed_cell(figure: Source) -> Place | None:
+    """Where a figure that reads no records is typed: the cell of the largest number behind it."""
+    nodes = list(walk(figure.node))
+    if any(each.size or (isinstance(each, Input) and each.computed and not each.is_count) for each in nodes):
         return None
+    largest = max(nodes, key=lambda each: abs(number_of(each) or 0))
+    if not number_of(largest):
+        return None
+    return largest.cell if isinstance(largest, Input) else figure.cell
 
 
 def _has_formulas(candidate: Candidate) -> bool:

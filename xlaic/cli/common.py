@@ -17,6 +17,8 @@ from xlaic.reports import FORMATS
 from xlaic.statistics import CRITERIA
 
 MARKS = {"point": ".", "comma": ","}
+_ENDINGS = {"": "text", "txt": "text", "log": "text", "out": "text", "htm": "html"}  # besides the formats' own names
+_NOT_TEXT = ("xlsx", "xlsm", "xlsb", "xls", "ods", "pdf", "doc", "docx")  # no --format can make these something else
 HOST_HINT = "To recalculate it in LibreOffice, write it with --for libreoffice."
 
 
@@ -49,7 +51,14 @@ def for_host(workbook: bytes, host: str | None) -> bytes:
 
 def output_format(options: argparse.Namespace) -> str:
     ending = os.path.splitext(options.output or "")[1][1:].lower()
-    form: str = options.format or (ending if ending in FORMATS else "text")
+    named = _ENDINGS.get(ending, ending if ending in FORMATS else None)
+    if not (named or options.format):
+        raise XlaicError(
+            f"xlaic writes no .{ending} report. End the name in .txt, .json, .csv, .html or .xlsx, or give --format."
+        )
+    form: str = options.format or named
+    if ending in _NOT_TEXT and form != ending:
+        raise XlaicError(f"{options.output} would not open, since it would hold {form}. Choose another ending.")
     if form == "xlsx" and not options.output:
         raise XlaicError("An .xlsx report needs a file: add -o report.xlsx.")
     return form

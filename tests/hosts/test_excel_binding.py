@@ -27,6 +27,7 @@ ELSEWHERE = r"C:\Users\O'Neil (2)\XLSTART\xlaic.xlam"
 LONG = "ORG.XLAIC.FUNCTIONS."
 CALL = "AICSCORE(-10,2)"
 MANUAL, AUTOMATIC, EXCEPT_TABLES = -4135, -4105, 2
+ERROR_HANDLER = 2  # of XlEnableCancelKey
 modules = functools.cache(built_modules)
 
 
@@ -75,7 +76,7 @@ class Opening:
         before = self.settings()
         self.excel.announce(self.book)
         assert self.settings() == before
-        assert self.excel.dll.commands == []
+        assert len(self.excel.dll.commands) == 1 or not self.entered  # Python has started before anything is entered
         return self
 
     def formula(self, address, sheet=1):
@@ -422,3 +423,47 @@ def test_one_call_at_the_end_of_a_block_has_every_row_searched(load, last):
     formulas = ["=1"] * last
     formulas[last // 2] = formulas[-1] = f"={CALL}"
     assert set(load(formulas).open().entered) == {f"S!A{last // 2 + 1}", f"S!A{last}"}
+
+
+@pytest.mark.parametrize("formula", ["=SevTrend*2", "=DevTail+NAIC", "=NAICFIT(1)", "=MY_AICTABLE(1)", "=AICFITS(1)"])
+def test_names_that_only_resemble_ours_cost_no_more_than_that_glance(load, monkeypatch, formula):
+    counts = []
+
+    def read(block):
+        counts.append(block.vba_get("Count"))
+        return block.Formula()
+
+    for member in ("formula", "formula2"):
+        monkeypatch.setattr(Range._vba_members[member], "getter", read)
+    opened = load([formula] * 2000).open()
+    assert (sum(counts), opened.entered, opened.message, opened.excel.dll.commands) == (200, [], "", [])
+
+
+@pytest.mark.parametrize(("prefix", "links"), [("", []), (LONG, []), ("[1]!", [ELSEWHERE])])
+def test_if_python_cannot_start_nothing_is_changed_and_the_user_is_told(load, prefix, links):
+    opening = load(lambda _, sheet: sheet.write_formula("A1", f"={prefix}{CALL}", value=24), links)
+    before, settings = opening.contents(), opening.excel.dll.settings
+    settings["Interpreter"], working = r"C:\gone\python.exe", settings["Interpreter"]
+    assert (opening.open().entered, opening.contents(), opening.book.links) == ([], before, links)
+    assert "Python did not start" in opening.message
+    assert "stored results" in opening.message
+    settings["Interpreter"] = working
+    opening.excel.run("XlaicRestart")
+    opening.excel.run("XlaicBind")
+    assert (opening.entered, opening.formula("A1")) == (["S!A1"], f"={CALL}")
+
+
+def test_esc_stops_the_reading_and_restores_the_settings(load, monkeypatch):
+    def write(book, sheet):
+        sheet.write("A1", f"={CALL}")
+        book.add_worksheet().write("A1", f"={CALL}")
+
+    keys = []
+
+    def interrupted(_):
+        keys.append(opening.get("EnableCancelKey"))
+        raise VBARuntimeError(18, "User interrupt occurred")
+
+    opening = load(write)
+    monkeypatch.setattr(Range._vba_members["formula"], "getter", interrupted)
+    assert (opening.open().entered, keys) == ([], [ERROR_HANDLER])

@@ -4,18 +4,20 @@
 Private Const ROWS_AT_ONCE As Long = 100
 Private Const LONGEST_LIST As Long = 150  ' a message box holds about 1,000 characters
 Private Const NO_SUCH_PROPERTY As Long = 438
+Private Const USER_INTERRUPT As Long = 18
 
 Private book As Workbook
 Private reader As XlaicReader
 Private wasAsked As Boolean
 Private isLinked As Boolean  ' to this very file, so a plain call is taken to be bound
-Private wasLinkedElsewhere As Boolean
+Private linksElsewhere As Collection  ' to the add-in of another PC
 Private mayHaveNamesakes As Boolean  ' VBA cannot see which functions other macros define
 
 ' What was left unbound, by its remedy.
 Private onProtectedSheets As String, inDoubt As String, toEnterByHand As String
 Private unreadSheets As String
 Private isUnfinished As Boolean
+Private failure As String  ' why Python did not start
 
 ' Gives what the user must still do, or empty text.
 Public Function Bind(ByVal target As Workbook, ByVal asked As Boolean) As String
@@ -29,11 +31,12 @@ Public Function Bind(ByVal target As Workbook, ByVal asked As Boolean) As String
     cancelKey = Application.EnableCancelKey
 
     On Error GoTo Restore
-    Application.EnableCancelKey = xlDisabled  ' Esc would leave these settings changed
+    Application.EnableCancelKey = xlErrorHandler  ' Esc stops the work, and the settings are still put back
     Application.EnableEvents = False  ' the workbook's own macros must not take this for the user's editing
     Application.DisplayAlerts = False
     BindCalls
 Restore:
+    Application.EnableCancelKey = xlDisabled
     If wasSaved And Not book.Saved Then book.Saved = True  ' the next opening would do the same again
     Application.DisplayAlerts = hadAlerts
     Application.EnableEvents = hadEvents
@@ -44,32 +47,50 @@ End Function
 Private Sub BindCalls()
     Dim places As Collection
     mayHaveNamesakes = book.HasVBProject
-    FollowLinks
-    If Not (wasAsked Or wasLinkedElsewhere) Then
+    ReadLinks
+    If Not (wasAsked Or linksElsewhere.Count > 0) Then
         If Candidates(False).Count = 0 Then Exit Sub
     End If
     isUnfinished = True
+    If linksElsewhere.Count > 0 Then
+        If Not Connected() Then Exit Sub
+        FollowLinks
+    End If
     reader.Taken = TakenNames()
     Set places = Unbound(Candidates(True))
-    If places.Count > 0 Or wasAsked Or wasLinkedElsewhere Then onProtectedSheets = unreadSheets
+    If places.Count > 0 Or wasAsked Or linksElsewhere.Count > 0 Then onProtectedSheets = unreadSheets
     isUnfinished = (places.Count > 0)
-    If isUnfinished Then EnterAll places
+    If Not isUnfinished Then Exit Sub
+    If Connected() Then EnterAll places
 End Sub
 
-' ChangeLink edits no formula's text, and leaves no link behind.
-Private Sub FollowLinks()
+' A call that is bound is calculated at once. Without Python, an error would take the place of its stored result.
+Private Function Connected() As Boolean
+    failure = ThisWorkbook.XlaicWhyNotConnected()
+    Connected = (failure = "")
+End Function
+
+Private Sub ReadLinks()
     Dim links As Variant, link As Variant
+    Set linksElsewhere = New Collection
     links = book.LinkSources(xlExcelLinks)
     If Not IsArray(links) Then Exit Sub
     For Each link In links
         If StrComp(link, ThisWorkbook.FullName, vbTextCompare) = 0 Then
             isLinked = True
         ElseIf reader.IsAddIn(link) Then
-            wasLinkedElsewhere = True
-            If Relinked(link) Then isLinked = True
+            linksElsewhere.Add link
         ElseIf LCase(link) Like "*.xla" Or LCase(link) Like "*.xlam" Then
             mayHaveNamesakes = True
         End If
+    Next link
+End Sub
+
+' ChangeLink edits no formula's text, and leaves no link behind.
+Private Sub FollowLinks()
+    Dim link As Variant
+    For Each link In linksElsewhere
+        If Relinked(link) Then isLinked = True
     Next link
 End Sub
 
@@ -78,6 +99,7 @@ Private Function Relinked(ByVal link As String) As Boolean
     book.ChangeLink link, ThisWorkbook.FullName, xlLinkTypeExcelLinks
     Relinked = True
 Failed:
+    If Err.Number = USER_INTERRUPT Then Err.Raise USER_INTERRUPT  ' Esc arrives as an error, and must reach Bind
 End Function
 
 ' The functions whose names the workbook has given to a name or a table, or an XLL has registered.
@@ -126,6 +148,7 @@ Private Function ReadSheet(ByVal sheet As Worksheet, ByVal everyRow As Boolean, 
     Next block
     ReadSheet = True
 Failed:
+    If Err.Number = USER_INTERRUPT Then Err.Raise USER_INTERRUPT  ' Esc arrives as an error, and must reach Bind
 End Function
 
 Private Function HasFormulas(ByVal sheet As Worksheet) As Boolean
@@ -188,6 +211,7 @@ Private Sub EnterAll(ByVal places As Collection)
     grewTables = Application.AutoCorrect.AutoExpandListRange
 
     On Error GoTo Restore
+    Application.EnableCancelKey = xlDisabled  ' Esc could leave a cell without its format
     Application.Calculation = xlCalculationManual  ' or each entry would calculate all that depends on it
     Application.AutoCorrect.AutoFillFormulasInLists = False
     Application.AutoCorrect.AutoExpandListRange = False
@@ -301,7 +325,12 @@ Private Function Advice() As String
         & Paragraph("This workbook has macros, or uses another add-in. If neither has functions with xlaic's names, " _
         & RUN_AGAIN & ". The calls are in", inDoubt) _
         & Paragraph("Enter these again by hand, with nothing before the function's name", toEnterByHand)
-    If isUnfinished Then Advice = Advice & vbNewLine & vbNewLine & "An error stopped the work. To retry, " & RUN_AGAIN
+    If failure <> "" Then
+        Advice = vbNewLine & vbNewLine & failure & vbNewLine & vbNewLine & "The formulas were left as they are, with " _
+            & "their stored results. For the fix, run: xlaic doctor. Then run XlaicRestart, and " & RUN_AGAIN
+    ElseIf isUnfinished Then
+        Advice = Advice & vbNewLine & vbNewLine & "An error stopped the work, or Esc did. To retry, " & RUN_AGAIN
+    End If
 End Function
 
 Private Function Paragraph(ByVal remedy As String, ByVal list As String) As String

@@ -22,7 +22,13 @@ $scope Function XlaicReconnect() As String
     If xlaicCommandLine <> "" Then XLPyDLLActivateAuto python, xlaicCommandLine, -1
     xlaicCommandLine = ""
     xlaicFailure = ""
-    If Not XlaicConnect(python) Then XlaicReconnect = xlaicFailure
+    XlaicReconnect = XlaicWhyNotConnected()
+End Function
+
+' Starts Python if it is not running. Gives the reason if that fails, and empty text if not.
+$scope Function XlaicWhyNotConnected() As String
+    Dim python As Variant
+    If Not XlaicConnect(python) Then XlaicWhyNotConnected = xlaicFailure
 End Function
 
 Private Function XlaicConnect(ByRef python As Variant) As Boolean

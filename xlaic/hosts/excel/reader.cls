@@ -28,10 +28,15 @@ Public Function IsAddIn(ByVal path As String) As Boolean
     IsAddIn = StrComp(Mid(path, InStrRev(path, "\") + 1), ThisWorkbook.Name, vbTextCompare) = 0
 End Function
 
-' A quick test that passes over nearly every other formula.
+' A quick test that passes over nearly every other formula: one of the names, whole, and then a bracket.
 Public Function MayCall(ByVal formula As String) As Boolean
+    Dim entry As Variant
     formula = UCase(formula)
-    MayCall = $stems
+    If Not ($stems) Then Exit Function
+    For Each entry In FunctionNames()
+        If InStr(formula, entry & "(") > 0 Then MayCall = (" " & formula) Like "*[!A-Z0-9_]" & entry & "(*"
+        If MayCall Then Exit Function
+    Next entry
 End Function
 
 Public Sub Scan(ByVal formula As String)

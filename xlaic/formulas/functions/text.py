@@ -118,6 +118,14 @@ def _text(cell: Cell, code: str) -> Any:
     return _format(number, form)
 
 
+@define("FIXED", "n", "wb")
+def _fixed(number: float, places: int = 2, is_ungrouped: bool = False) -> str:
+    if abs(places) > 15:
+        raise disputed("gives FIXED more than 15 places")
+    amount = shown(number).quantize(Decimal(1).scaleb(-places), context=_ROUNDING)
+    return format(amount or abs(amount), "f" if is_ungrouped else ",f")
+
+
 def _format(number: float, form: re.Match[str]) -> str:
     fixed, free = len(form["fixed"] or ""), len(form["free"] or "")
     step = Decimal(1).scaleb(-fixed - free)

@@ -65,8 +65,8 @@ def position(label: str, labels: str, numbers: str) -> str:
 
 
 def figure(number: str, places: int = 4) -> str:
-    """A number for a sentence. TEXT's code for a decimal point differs from country to country, so it is avoided."""
-    return f'IF({number}=INT({number}),TEXT({number},"#,##0"),ROUND({number},{places})&"")'
+    """A number for a sentence. TEXT is avoided, since its codes differ from country to country."""
+    return f'IF({number}=INT({number}),FIXED({number},0),ROUND({number},{places})&"")'
 
 
 def shortened(text: str, letters: int) -> str:

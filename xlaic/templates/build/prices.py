@@ -79,7 +79,7 @@ def write_workings(page: Page, size: int, layers: int) -> None:
     who = f'IF({_MEANS}=1,"""",{_MEANS}&" models, such as """)&INDEX(fit_label,1,MATCH("infinite",cost_mean,0))'
     share = f'IF({_THEIR_WEIGHT}<0.001,"under 0.1",ROUND(100*{_THEIR_WEIGHT},1))'
     mean = f"SUMPRODUCT(weights_across,cost_mean)/(1-{_THEIR_WEIGHT})"
-    mean_of_rest = f'IF({mean}<1000,ROUND({mean},4),TEXT({mean},"#,##0"))'
+    mean_of_rest = f"IF({mean}<1000,ROUND({mean},4),FIXED({mean},0))"
     rest = f'IF({_THEIR_WEIGHT}>0.999,""," The mean of the rest is "&{mean_of_rest}&".")'
     point = (
         f'=IF(ranked=0,"",IF({_MEANS}=0,"","The mean is infinite under "&{who}&""", with "&{share}&"% of the support. '

@@ -1,10 +1,13 @@
 """Past each of its limits, tracing says so and claims nothing. The data are synthetic."""
 
+from unittest import mock
+
 import pytest
 
 from tests.support.formula_books import make_book
 from tests.support.likelihood_books import Plan, errors, verdicts
 from xlaic.tracing.expressions import Allowance
+from xlaic.tracing.lifting import Lifter
 
 CLAIMS = [100.0 + 37 * number + number**2 / 7 for number in range(130)]
 MEAN = sum(CLAIMS) / len(CLAIMS)
@@ -77,3 +80,12 @@ def test_a_long_chain_of_cells_is_no_error(is_read_in_stages, tmp_path):
     verdict = judged(tmp_path, [erlang(1, "B2") + stages, erlang(2, "Data!C1500")], {"C1": chain})
     assert (verdict.status, errors(verdict)) == ("unverified", [])
     assert "too long a chain" in " ".join(verdict.traced)
+
+
+def test_past_the_most_terms_only_the_first_model_is_followed(tmp_path, monkeypatch):
+    """Following every model's cells first would take the memory that the limit is there to save."""
+    monkeypatch.setattr(Allowance, "TERMS", 179)
+    monkeypatch.setattr(Lifter, "lift", mock.create_autospec(Lifter.lift, side_effect=Lifter.lift))
+    (verdict,) = verdicts(Plan(layout="linked sheets").book(), tmp_path)
+    assert (verdict.status, len(verdict.weights)) == ("unverified", 3)
+    assert {call.args[1][0].sheet for call in Lifter.lift.call_args_list} == {"Summary", "Lognormal", "Claims"}

@@ -10,7 +10,7 @@ from xlaic.formulas.implicit_intersection import one_value
 from xlaic.formulas.pieces import filled_pieces, pieces_of
 from xlaic.formulas.refits import same_fit
 from xlaic.formulas.rewording import same_result
-from xlaic.formulas.sheets import Blocked, Memo, Place, Ref, Task, Waiting, WorkingSheet, positions, whole
+from xlaic.formulas.sheets import NO_NAMES, Blocked, Memo, Place, Ref, Task, Waiting, WorkingSheet, positions, whole
 from xlaic.formulas.tolerance import explained_by_rounding, same_value
 from xlaic.formulas.values import NAME_ERROR, NotComputed
 from xlaic.reading.addresses import Area
@@ -161,7 +161,7 @@ class Calculation:
 
     def results(self, task: Task) -> list[Cell]:
         """A formula's value for each of its cells. Raises Waiting or NotComputed."""
-        task.calls.clear()
+        task.calls = ()
         if self.book.precision_as_displayed:
             raise NotComputed('the workbook is set to "precision as displayed"')
         if task.reason:
@@ -171,7 +171,7 @@ class Calculation:
         except RecursionError:
             raise NotComputed(TOO_DEEP) from None
         finally:
-            task.names.clear()
+            task.names = NO_NAMES
         if task.formula.kind == "normal":
             cell = one_value(value, task)
             return [0.0 if cell is None else cell]

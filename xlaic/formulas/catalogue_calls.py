@@ -26,7 +26,7 @@ def catalogue_call(function: Function, arguments: Sequence[Expression], rules: R
                 task.sheet.memo.keep((function.name, values), (call, result), len(result.cells) * COMPUTED_CELL)
             elif call.refusal:
                 task.sheet.memo.keep((function.name, values), (call, result))
-        task.calls.append(call)
+        task.calls += (call,)
         return result  # type: ignore[no-any-return]
 
     return run

@@ -323,7 +323,7 @@ class Scope(NamedTuple):
 
         def run(task: Task) -> Value:
             for key, step in steps:
-                task.names[key] = step(task)
+                task.remember(key, step(task))
             return body(task)
 
         return run
@@ -389,7 +389,7 @@ class Scope(NamedTuple):
 
         def run(task: Task) -> Value:
             if program not in task.names:  # once a formula, or names that each use the next twice would never end
-                task.names[program] = program.run(task)
+                task.remember(program, program.run(task))
             return task.names[program]
 
         return run

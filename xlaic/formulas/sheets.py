@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, cached_property
-from itertools import accumulate, chain, product
+from itertools import accumulate, chain, islice, product
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from xlaic.catalogue.definition import Argument, Function, Kind, Parameter, Result, is_block
@@ -22,6 +22,7 @@ COMPUTED_CELL = 32
 INDEXED_CELL = 160  # any cell that is read may come to be looked up
 _ENTRY = 500
 _MEMO_SIZE = 50_000_000  # besides an index of the whole workbook
+NO_NAMES: "Mapping[object, Value]" = {}
 
 
 class Place(NamedTuple):
@@ -95,13 +96,16 @@ class Program:
 class Task:
     """A formula to compute. It stands in its cells until their values are known, and for good if they cannot be."""
 
+    # A workbook may have millions, so each is kept small.
+    __slots__ = "area calls cause column done formula names program reason reworded row sheet trusted".split()  # noqa: SIM905
+
     def __init__(self, sheet: "WorkingSheet", formula: Formula, area: Area) -> None:
         self.sheet, self.formula, self.area = sheet, formula, area
         self.row, self.column = area.top, area.left
         self.done = False
         self.program: Program | None = None
-        self.calls: list[Call] = []
-        self.names: dict[object, Value] = {}  # the values of defined names and LET variables
+        self.calls: tuple[Call, ...] = ()
+        self.names: Mapping[object, Value] = NO_NAMES  # the values of defined names and LET variables
         self.cause: Task | None = None  # if not computed: the first formula in the chain that could not be
         self.reason = ""
         self.trusted = False  # not computed, but nothing speaks against its stored value
@@ -109,6 +113,9 @@ class Task:
 
     def __str__(self) -> str:
         return f"{self.sheet.name}!{address(self.row, self.column)}"
+
+    def remember(self, name: object, value: "Value") -> None:
+        self.names = {**self.names, name: value}
 
     @property
     def place(self) -> Place:
@@ -158,9 +165,11 @@ class Memo(dict[object, Any]):
 class CellIndex(Generic[T]):
     """An item for each of some cells, kept in order so that those within an area are found quickly."""
 
-    def __init__(self) -> None:
-        self.items: dict[Position, T] = {}
+    def __init__(self, items: dict[Position, T] | None = None) -> None:
+        self.items = items or {}
         self._rows: dict[int, list[int]] = defaultdict(list)  # by column
+        for row, column in self.items:
+            insort(self._rows[column], row)
 
     def add(self, row: int, column: int, item: T) -> None:
         self.items[row, column] = item
@@ -200,7 +209,8 @@ class WorkingSheet:
         self.long_ranges: dict[tuple[int, int], set[Area]] = defaultdict(set)  # the first few read, by their columns
 
     def add(self, task: Task) -> None:
-        self.tasks[task.row, task.column] = task
+        corner, written_at = (task.row, task.column), task.formula.written_at
+        self.tasks[written_at if written_at == corner else corner] = task  # one pair in memory, not two
         for row, column in positions(task.area):
             self.columns[column][row] = task
 
@@ -210,9 +220,10 @@ class WorkingSheet:
 
     @cached_property
     def formula_cells(self) -> CellIndex[Task]:
-        index = CellIndex[Task]()
-        for task in self.tasks.values():
-            for row, column in positions(task.area):
+        blocks = [task for task in self.tasks.values() if task.area[:2] != task.area[2:]]
+        index = CellIndex(self.tasks.copy() if blocks else self.tasks)
+        for task in blocks:
+            for row, column in islice(positions(task.area), 1, None):
                 index.add(row, column, task)
         return index
 

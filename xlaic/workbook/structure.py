@@ -48,7 +48,7 @@ def _read_xml(package: zipfile.ZipFile, part: str) -> ElementTree.Element:
         raise UnreadableFile(f"The file is truncated or damaged ({part}: {error}).") from error
 
 
-def read_book(data: bytes) -> Book:
+def read_book(data: bytes, to_patch: bool = True) -> Book:
     package = open_package(data)
     with damage_reported():
         main = main_part(package)
@@ -57,7 +57,7 @@ def read_book(data: bytes) -> Book:
         strings = [text for part in related(package, main, "sharedStrings") for text in _strings(package, part)]
         worksheets = set(related(package, main, "worksheet"))  # neither charts nor macro sheets
         parts = {name: part for name, part in parts.items() if part in worksheets}
-        sheets = {name: read_worksheet(read_part(package, part), strings) for name, part in parts.items()}
+        sheets = {name: read_worksheet(read_part(package, part), strings, to_patch) for name, part in parts.items()}
         order = [sheet.attrib["name"] for sheet in root.iterfind("{*}sheets/{*}sheet")]
         names = {}
         for name in root.iterfind("{*}definedNames/{*}definedName"):

@@ -88,8 +88,8 @@ def _value(kind: str, text: str) -> Cell:
     return CellError(text)
 
 
-def read_worksheet(xml: bytes, strings: Sequence[str]) -> Worksheet:
-    """Raises ValueError, LookupError or ExpatError for a damaged sheet."""
+def read_worksheet(xml: bytes, strings: Sequence[str], to_patch: bool = True) -> Worksheet:
+    """Raises ValueError, LookupError or ExpatError for a damaged sheet. Only `to_patch` keeps the cells' XML."""
     sheet = Worksheet(xml)
     parser = xml_parser()
     parser.buffer_text = True
@@ -129,7 +129,9 @@ def read_worksheet(xml: bytes, strings: Sequence[str]) -> Worksheet:
             row, column = int(attributes.get("r", row + 2)) - 1, -1
             if not 0 <= row <= LAST_ROW:
                 raise ValueError(f"there is no row {row + 1}")
-            place = sheet.rows[row] = RowPlace(parser.CurrentByteIndex)
+            place = RowPlace(parser.CurrentByteIndex)
+            if to_patch:
+                sheet.rows[row] = place
         elif tag == "rPh":  # pronunciation guides follow the text and are no part of it
             sheet.columns[column].setdefault(row, unescape(inline))
 
@@ -180,4 +182,6 @@ def read_worksheet(xml: bytes, strings: Sequence[str]) -> Worksheet:
 
     parser.StartElementHandler = start_outside
     parser.Parse(xml, True)
+    if not to_patch:
+        sheet.markup, sheet.xml = scan_markup([xml]), b""
     return sheet

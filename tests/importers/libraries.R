@@ -39,6 +39,11 @@ plain <- suppressMessages(list(
   "hurdle of two counts" = hurdle(art ~ fem + ment, papers, dist = "negbin", zero.dist = "poisson"),
   coxph = coxph(Surv(time, status) ~ age + ph.ecog + strata(sex), lung),
   fitdistr = fitdistr(hp, "gamma")))
+plain$"glmer, rows left out" <- glmer(Ozone ~ Wind + (1 | Month), airquality, poisson, na.action = na.exclude)
+if (packageVersion("lme4") >= "2.0") {  # its structured terms have fewer parameters than theta has entries
+  plain$"lmer, cs" <- lmer(Reaction ~ Days + cs(0 + factor(Days %/% 4) | Subject), sleepstudy, REML = FALSE)
+  plain$"glmer, ar1" <- glmer(cbind(incidence, size - incidence) ~ 1 + ar1(0 + period | herd), cbpp, binomial)
+}
 own <- data.frame(model = names(plain), loglik = sapply(plain, logLik), k = sapply(plain, function(fit) attr(logLik(fit), "df")))
 plain$fitdistr <- list(plain$fitdistr, hp)
 mixed <- function() serialize(lapply(plain[c("lmer", "glmer")], function(fit) list(fitted(fit), VarCorr(fit), vcov(fit))), NULL)

@@ -52,11 +52,11 @@ def for_host(workbook: bytes, host: str | None) -> bytes:
 def output_format(options: argparse.Namespace) -> str:
     ending = os.path.splitext(options.output or "")[1][1:].lower()
     named = _ENDINGS.get(ending, ending if ending in FORMATS else None)
-    if not (named or options.format):
+    form: str | None = options.format or named
+    if not form:
         raise XlaicError(
             f"xlaic writes no .{ending} report. End the name in .txt, .json, .csv, .html or .xlsx, or give --format."
         )
-    form: str = options.format or named
     if ending in _NOT_TEXT and form != ending:
         raise XlaicError(f"{options.output} would not open, since it would hold {form}. Choose another ending.")
     if form == "xlsx" and not options.output:

@@ -4,9 +4,8 @@ The reader of a library is the function `read(fit, *more)` in the module `from_<
 """
 
 import importlib
-import pkgutil
+import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from xlaic.engine.rules import load_rules
@@ -17,6 +16,9 @@ from xlaic.reading.cells import Cell, to_cell, to_text
 
 if TYPE_CHECKING:
     from xlaic.importers.fit import ImportedFit
+
+# The libraries that have a reader, each with the oldest release that the tests run.
+OLDEST = {"glum": "3.4", "lifelines": "0.30", "scipy": "1.15", "statsmodels": "0.14"}
 
 
 def from_fits(fits: Mapping[Any, Any], **declared: Any) -> FitTable:
@@ -97,14 +99,24 @@ def _refuse_reused_fitters(fits: Mapping[Any, Any]) -> None:
 
 def _read(label: object, thing: Any) -> "ImportedFit":
     fit, *more = _parts(thing)
-    modules = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
-    libraries = [name.removeprefix("from_") for name in modules if name.startswith("from_")]
     ancestry = (parent.__module__.partition(".")[0] for parent in type(fit).__mro__)
-    library = next((name for name in ancestry if name in libraries), None)
+    library = next((name for name in ancestry if name in OLDEST), None)
     try:
         if library is None:
-            raise XlaicError(why_unread(fit, libraries))
+            raise XlaicError(why_unread(fit, list(OLDEST)))
+        _require_release(library)
         imported: ImportedFit = importlib.import_module(f"xlaic.importers.from_{library}").read(fit, *more)
     except XlaicError as error:
         raise XlaicError(f'Model "{label}": {error}') from None
     return imported
+
+
+def _require_release(library: str) -> None:
+    """Before its reader is imported, since an older release may lack what that imports."""
+    installed, oldest = importlib.import_module(library).__version__, OLDEST[library]
+    if _numbers(installed) < _numbers(oldest):
+        raise XlaicError(f"xlaic reads {library} {oldest} or later, and this is {installed}. Upgrade it and fit again.")
+
+
+def _numbers(release: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", release)[:2]]

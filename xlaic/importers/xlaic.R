@@ -285,13 +285,16 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
     ascend(function(move) sum(logliks(moved(move))), length(owner), slope)
   }
 
+  # The free parameters of the random effects. From lme4 2.0, a term such as ar1() has fewer of them than theta has.
+  free_variances <- function(fit) if (utils::packageVersion("lme4") >= "2.0") unname(lme4::getME(fit, "par")) else fit@theta
+
   # The same for a fit of lme4, by its own deviance function.
   mixed_gain <- function(fit) {
     fit <- unserialize(serialize(fit, NULL))  # that function writes into the fit
     fit@call$verbose <- NULL
     is_linear <- lme4::isLMM(fit)  # then the fixed effects follow from theta
     if (!is_linear) fit@devcomp$dims["nAGQ"] <- quadrature_points(fit)
-    theta <- fit@theta + 0  # a copy, for the same reason
+    theta <- free_variances(fit) + 0  # a copy, for the same reason
     of_theta <- seq_along(theta)
     beta <- if (!is_linear) fit@beta
     root <- if (length(beta)) lme4::getME(fit, "RX")
@@ -451,9 +454,10 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
 
   read_lmer <- function(fit) {
     loadNamespace("lme4")
-    if (any(weights(fit) == 0)) stop("lmer has no likelihood with weights of 0. Leave those rows out.")
+    weights <- fit@resp$weights  # weights(fit) may be padded with NA for the rows that were left out
+    if (any(weights == 0)) stop("lmer has no likelihood with weights of 0. Leave those rows out.")
     f <- c(by_loglik(fit), by_frame(fit, fit@frame), list(
-      lower = lme4::getME(fit, "y"), precisions = weights(fit), mixed_likelihood = "marginal", converged = converged(mixed_gain(fit))))
+      lower = lme4::getME(fit, "y"), precisions = weights, mixed_likelihood = "marginal", converged = converged(mixed_gain(fit))))
     if (lme4::isREML(fit)) c(f, list(method = "REML", design = lme4::getME(fit, "X"))) else f
   }
 
@@ -463,10 +467,10 @@ xlaic_fingerprint <- function(values, counts = rep(1, length(values))) {
     if (!name %in% count_families)
       stop("for the family ", name, ", glmer's logLik is not the model's likelihood, so AIC does not apply. ",
            'Fit it with gam and s(group, bs = "re"), or with lmer on the logs.')
-    means <- means_of(lme4::getME(fit, "y"), lme4::getME(fit, "mu"), weights(fit), fit@frame)
+    means <- means_of(lme4::getME(fit, "y"), lme4::getME(fit, "mu"), fit@resp$weights, fit@frame)
     theta <- if (name == "Negative Binomial") lme4::getME(fit, "glmer.nb.theta")
     f <- c(by_frame(fit, fit@frame, means$kept), list(
-      k = length(fit@beta) + length(fit@theta), mixed_likelihood = "marginal", quadrature_points = quadrature_points(fit)))
+      k = length(fit@beta) + length(free_variances(fit)), mixed_likelihood = "marginal", quadrature_points = quadrature_points(fit)))
     f <- with_family(f, family(fit), means, theta)
     if (is.null(f$loglik_at)) return(f)
     is_estimated <- !is.null(attr(fit, "nevals"))  # the mark of glmer.nb

@@ -94,6 +94,10 @@ def test_calc_gives_the_stored_values(name):
 @pytest.mark.parametrize("name", [*COMPUTED, "selfcheck.xlsx", "waived.csv"])
 def test_check_reports_what_it_did(name, capsys, monkeypatch):
     (new,) = check(capsys, monkeypatch, name)["files"]
+    if name == "severity.xlsx":  # its prices are to be redone
+        warning = new["findings"].pop([each["rule"] for each in new["findings"]].index("template-prices-unsound"))
+        assert (warning["severity"], new["outcome"]) == ("warning", "warnings")
+        new["outcome"] = old_file(name)["outcome"]
     assert_same_file(new, old_file(name))
 
 

@@ -2,19 +2,21 @@
 
 import csv
 import io
+import re
 import tomllib
 
 import openpyxl
 import pytest
 from openpyxl.workbook.defined_name import DefinedName
 
-from tests.support.tables import ROOT, command
+from tests.support.tables import DATA, ROOT, command
 from tests.templates.compare_cases import rescaled_with_records
-from tests.templates.workbooks import NAMES, Filling, shipped
+from tests.templates.workbooks import NAMES, Filling, Stored, shipped
 from xlaic.batch.check import check_file
 from xlaic.batch.outcome import Request
 from xlaic.batch.relink import relink
-from xlaic.workbook.package import open_package, read_part
+from xlaic.templates.fill import fill_compare
+from xlaic.workbook.package import open_package, read_part, sheet_parts
 from xlaic.workbook.patching import replace_parts
 
 RULES = tomllib.loads((ROOT / "rules" / "templates.toml").read_text("utf-8"))["rule"]
@@ -28,12 +30,20 @@ def flag_findings(data, folder):
     return {finding.rule: finding.message for finding in report.findings if finding.rule.startswith("template-")}
 
 
+def example_book(name, typed):
+    if name == "severity of 0.1.0":
+        return Stored((DATA / "stored_0_1_0" / "severity.xlsx").read_bytes())
+    if name == "compare with plain values":
+        return Filling.of(fill_compare([("model", "AIC"), ("A", 100.0), ("B", 102.0)])).set(**typed).calc()
+    return Filling(name).set(**typed).calc()
+
+
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule["name"])
 @pytest.mark.parametrize("side", ["passing", "failing"])
 def test_example(rule, side, tmp_path):
     (name,), *inputs = csv.reader(rule[side].strip().splitlines())
     typed = {key: float(value) if value[-1:].isdigit() else value or None for key, value in inputs}
-    book = Filling(name).set(**typed).calc()
+    book = example_book(name, typed)
     fired = flag_findings(book.data, tmp_path) if rule["name"].startswith("template-") else book["report_findings"]
     assert (rule["name"] in fired) == (side == "failing")
 
@@ -90,3 +100,18 @@ def test_a_workbook_saved_by_libreoffice(office, bare_office, tmp_path):
     path.write_bytes(shipped("segments").data)
     bare_office.convert(path, saved, recalculate=True)  # stores a red flag, for want of the add-in
     assert flag_findings(saved.read_bytes(), tmp_path) == {}
+
+
+@pytest.mark.parametrize("sheets", ["Models", "Results Prices Sign-off", ""], ids=["shown", "printed", "everywhere"])
+@pytest.mark.parametrize("name", ["fit_p1", "fit_p2", "cost_1"])
+def test_a_doubled_stored_figure_fails_wherever_it_stands(name, sheets):
+    book = shipped("severity")
+    package, figure = open_package(book.data), book[name][book["fit_label"].index(book["order_model"][0])]
+    places = sheet_parts(package)
+
+    def doubled(match):
+        return b"<v>%r</v>" % (2 * float(match[1])) if abs(float(match[1]) / figure - 1) < 1e-5 else match[0]
+
+    old = {places[sheet]: read_part(package, places[sheet]) for sheet in sheets.split() or places}
+    new = {part: re.sub(rb"<v>(\d+\.\d+)</v>", doubled, xml) for part, xml in old.items()}
+    assert Stored(replace_parts(package, new)).check("--strict") == (new != old)

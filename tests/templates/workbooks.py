@@ -7,6 +7,7 @@ import re
 import tempfile
 from pathlib import Path
 
+import openpyxl
 from openpyxl.utils import range_boundaries
 from python_calamine import CalamineWorkbook
 
@@ -59,7 +60,7 @@ class Stored:
 
     @property
     def flags(self):
-        return {rows[2][1] for rows in self.sheets.values()}
+        return {rows[2][1] for name, rows in self.sheets.items() if name != "Plain values"}
 
     @property
     def passes(self):
@@ -86,6 +87,13 @@ class Filling:
     def __init__(self, name, rows=None, models=None):
         rows = rows or {"compare": 60, "severity": 300, "frequency": 400, "segments": 24}[name]
         self.workbook = BUILDERS[name](rows, models or TEMPLATES[name].models).workbook
+
+    @classmethod
+    def of(cls, data):
+        """A workbook that was written already."""
+        filling = cls.__new__(cls)
+        filling.workbook = openpyxl.load_workbook(io.BytesIO(data))
+        return filling
 
     def cells(self, name):
         sheet, cells = next(self.workbook.defined_names[name].destinations)

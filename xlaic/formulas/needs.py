@@ -8,6 +8,7 @@ from xlaic.formulas.compiler import function_name
 from xlaic.formulas.formualizer_adapter import Node, literal, parse
 from xlaic.formulas.references import pattern_of
 from xlaic.formulas.sheets import Task, WorkingSheet, positions
+from xlaic.formulas.template_flag import is_template
 from xlaic.formulas.values import NAME_ERROR, NotComputed
 from xlaic.reading.addresses import Area
 
@@ -29,10 +30,15 @@ def needed(
 ) -> Iterator[Task]:
     """The xlaic calls, the formulas in the tables that were found, and those that may hide another table.
 
+    In a workbook that was made from a template, every formula is a result or leads to one, so all are needed.
+
     A table cannot be found among values that no application has calculated. Such formulas are therefore all needed
     on a sheet where some text, typed or computed, names a score. Without `names_score`, they are on every sheet.
     """
     book = calculation.book
+    if is_template(book.names):
+        yield from calculation.tasks
+        return
     calls_in_names = any(map(has_call, book.names.values()))
 
     def makes_call(task: Task) -> bool:

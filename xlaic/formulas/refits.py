@@ -23,6 +23,7 @@ _STANDARD_ERROR = 0.5
 _STATED_CURVE = 1e-6  # a price from parameters that are given
 
 _EXACT = frozenset({"k", "n", "truncation", "priced above", "threshold"})
+_PARAMETERS = frozenset({"p1", "p2", "p3"})
 _REMARKS = frozenset({"boundary", "reason", "software"})
 _BASIS = frozenset({"data", "fingerprint", "response", "observation", "censoring"})
 _TESTS = frozenset({"ks", "ad", "chi-square", "chi-square df", "p-value"})
@@ -54,8 +55,12 @@ def _entries(call: Call, cell: Cell) -> Iterator[_Entry]:
     rows = as_block(call.result)
     given = {parameter.name: x for parameter, x in call.given}
     if "lines" in given:
-        lines = zip(as_block(given["lines"]), rows, strict=True)
-        yield from (_Entry(key(line[0]), cell, True) for line, cells in lines if cell in cells)
+        lines = {key(line[0]): cells for line, cells in zip(as_block(given["lines"]), rows, strict=True)}
+        for name, cells in lines.items():
+            # A model's remark says whether it is at a boundary. A price may be of a mixture that has such a model.
+            remarks = lines.get("remark") if name in _PARAMETERS else None
+            for place in (place for place, each in enumerate(cells) if each == cell):
+                yield _Entry(name, cell, not remarks or "boundary" in key(remarks[place]))
         return
     for cells in (cells for cells in rows if cell in cells):
         row = dict(zip(map(key, rows[0]), cells, strict=True))
@@ -73,7 +78,7 @@ def _same_entry(stored: Cell, entry: _Entry) -> bool:
         return abs(stored - fresh) <= _LOGLIK
     if name in _TESTS:
         return math.isclose(stored, fresh, rel_tol=_TEST, abs_tol=_LEAST_TEST)
-    if name in ("p1", "p2", "p3"):
+    if name in _PARAMETERS:
         # A parameter such as 1e-170 is known only as well as its logarithm is.
         magnitude = max(1.0, abs(math.log(abs(fresh) or 1.0)))
         return may_be_at_boundary or _is_close(stored, fresh, _PARAMETER * magnitude)

@@ -1,28 +1,53 @@
 """What a workbook that was made from a template says of itself on its Checks sheet."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.evaluator import Evaluator
+from xlaic.formulas.references import split_sheet
 from xlaic.formulas.sheets import Place
 from xlaic.formulas.values import NotComputed
 from xlaic.reading.addresses import address, parse_area
 from xlaic.reading.cells import to_text
 
+Names = Mapping[tuple[str | None, str], str]
+
 # Every release's templates define all of these, and a workbook is taken for a template only if it does.
 _NAMES = ("master_flag", "first_failure", "input_outcome", "input_detail", "output_outcome", "output_detail")
+_OF_FIRST_SEVERITY = "node_weight"  # only the severity workbook of 0.1.0, which priced by formulas, has this name
+VALUES_STATUS, UP_TO_DATE = "plain_values_status", "UP TO DATE"
 _SETTLED = ("PASS", "OPEN", "not run")
 _MOST_CHECKS = 1000
 _BROKEN = "its checks cannot be worked out, so a part of the Checks sheet may have been deleted or overwritten."
 
 
-def flag_findings(
-    evaluator: Evaluator, names: Mapping[tuple[str | None, str], str], rules: RuleBook
-) -> Iterator[Finding]:
-    """The first check that fails, or else each open point. They are computed afresh, whatever the file stores."""
-    if not all((None, name) in names for name in _NAMES):
+def is_template(names: Names) -> bool:
+    return all((None, name) in names for name in _NAMES)
+
+
+def copied_sheets(names: Names) -> set[str]:
+    """The sheet of plain values, if there is one. Its tables only repeat those that the workbook's calls judge."""
+    status = names.get((None, VALUES_STATUS)) if is_template(names) else None
+    return {split_sheet(status)[0] or ""} if status else set()
+
+
+def flag_findings(evaluator: Evaluator, names: Names, rules: RuleBook) -> Iterator[Finding]:
+    """What the workbook says of itself. It is computed afresh, whatever the file stores."""
+    if not is_template(names):
         return
+    if (None, _OF_FIRST_SEVERITY) in names:
+        yield rules.report("template-prices-unsound")
+    with suppress(NotComputed, KeyError):  # the sheet may have been deleted
+        for place, status in _texts(evaluator, names[None, VALUES_STATUS]).items():
+            if not status.startswith(UP_TO_DATE):
+                yield rules.report("template-values-outdated", *place)
+    yield from _failures(evaluator, names, rules)
+
+
+def _failures(evaluator: Evaluator, names: Names, rules: RuleBook) -> Iterator[Finding]:
+    """The first check that fails, or else each open point."""
     try:
         outcomes = _texts(evaluator, names[None, "input_outcome"]) | _texts(evaluator, names[None, "output_outcome"])
         details = _texts(evaluator, names[None, "input_detail"]) | _texts(evaluator, names[None, "output_detail"])

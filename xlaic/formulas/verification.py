@@ -14,7 +14,7 @@ from xlaic.formulas.passes import compute
 from xlaic.formulas.reporting import fit_warnings, not_computed, refusals
 from xlaic.formulas.sheets import Range, Task, WorkingSheet
 from xlaic.formulas.short_ranges import short_ranges
-from xlaic.formulas.template_flag import flag_findings
+from xlaic.formulas.template_flag import copied_sheets, flag_findings
 from xlaic.formulas.values import NAME_ERROR
 from xlaic.reading.addresses import Area, address
 from xlaic.reading.cells import NOT_COMPUTED, Cell, key, to_text
@@ -28,6 +28,7 @@ class Verification(NamedTuple):
     tables: list[tuple[Range, str]]  # that calls point at, each with the criterion that the call names
     findings: list[Finding]
     lineage: Lineage
+    copied_sheets: set[str]  # whose tables are not to be judged
 
 
 def verify(
@@ -40,7 +41,7 @@ def verify(
 
     `found` gives, by sheet, the tables seen among the stored values. With it, only what `needed` picks is verified.
     """
-    book = read_book(data)
+    book = read_book(data, to_patch=False)
 
     def wanted(calculation: Calculation) -> Iterator[Task]:
         return calculation.tasks if found is None else needed(calculation, found, names_score)
@@ -64,7 +65,8 @@ def verify(
     calls = [call for task in tasks for call in task.calls]
     pointed = dict.fromkeys((call.table, as_block(call.argument("criterion"))[0][0]) for call in calls if call.table)
     tables = dict.fromkeys((Range(sheet.name, sheet.used(area)), key(named)) for (sheet, area), named in pointed)
-    return Verification(values, list(tables), findings, Lineage(evaluator, calls, rules.vocabulary))
+    lineage = Lineage(evaluator, calls, rules.vocabulary)
+    return Verification(values, list(tables), findings, lineage, copied_sheets(book.names))
 
 
 def _corrections(sheet: WorkingSheet) -> dict[tuple[int, int], Cell]:

@@ -11,6 +11,7 @@ from xlaic.reading.cells import Cell, Logical, is_blank, key, to_text
 from xlaic.reading.column import Column
 from xlaic.reading.vocabulary import NUMBER_ROLES, RESULT_ROLES, Vocabulary
 from xlaic.templates.build import compare, computed, fits
+from xlaic.templates.build.plain_values import add_plain_values, frozen
 from xlaic.templates.capacity import TEMPLATES
 
 MOST_FITS, SPARE_ROWS = 500, 5
@@ -45,7 +46,9 @@ def fill_compare(rows: Sequence[Sequence[Cell]]) -> bytes:
         settings["set_shown"] = table.names[0]
     usual = TEMPLATES["compare"]
     contents = compare.Contents(records, settings, list(extras.values()))
-    return computed(compare.build(usual.rows, max(usual.models, len(records) + SPARE_ROWS), contents))
+    book = compare.build(usual.rows, max(usual.models, len(records) + SPARE_ROWS), contents)
+    add_plain_values(book)
+    return frozen(computed(book))
 
 
 def _cells(column: Column) -> Iterator[Cell]:

@@ -22,6 +22,8 @@ from openpyxl.worksheet.worksheet import Worksheet
 from xlaic.templates.build import styles
 from xlaic.templates.build.entries import Accepts, Value, enter
 from xlaic.templates.build.styles import LOOKS, TEXT, Style
+from xlaic.workbook.package import main_part, open_package, read_part
+from xlaic.workbook.patching import replace_parts
 
 Kind = Literal["guide", "input", "result", "working"]
 TABS = {"guide": styles.TEAL, "input": "F2C94C", "result": styles.NAVY, "working": "A6ADB8"}
@@ -29,6 +31,16 @@ LEFT = 2  # column A is a margin
 LINE = 13.5  # points
 PROSE_WIDTH = 135  # on a wide sheet, text stops here so that it fits the screen
 PRINTED_WIDTH = 300  # the most that is shrunk onto one page
+# Excel also recalculates a workbook that does not list every feature of its own engine (MS-XLSX, calcFeatures).
+_FEATURES = (
+    '<extLst><ext uri="{B58B0392-4F1F-4190-BB64-5DF3571DCE5F}" '
+    'xmlns:xcalcf="http://schemas.microsoft.com/office/spreadsheetml/2018/calcfeatures"><xcalcf:calcFeatures>'
+    + "".join(
+        f'<xcalcf:feature name="microsoft.com:{name}"/>'
+        for name in ("RD", "Single", "FV", "CNMTM", "LET_WF", "LAMBDA_WF", "ARRAYTEXT_WF")
+    )
+    + "</xcalcf:calcFeatures></ext></extLst>"
+).encode()
 
 
 def area(row: int, column: int, last_row: int | None = None, last_column: int | None = None) -> str:
@@ -70,7 +82,11 @@ class TemplateBook:
         self.workbook.calculation.calcId = 191029
         file = io.BytesIO()
         self.workbook.save(file)
-        return file.getvalue()
+        package = open_package(file.getvalue())
+        main = main_part(package)
+        return replace_parts(
+            package, {main: read_part(package, main).replace(b"</workbook>", _FEATURES + b"</workbook>")}
+        )
 
 
 class Page:

@@ -64,6 +64,7 @@ def _check(path: str, data: bytes, request: Request, rules: RuleBook) -> tuple[S
 
         formulas = verify(data, rules, seen.areas, score_test(rules.vocabulary, request.columns))
         tracer = tracer_for(formulas.lineage.evaluator)
+        sheets = [sheet for sheet in sheets if request.ranges or sheet.name not in formulas.copied_sheets]
         for sheet in sheets:
             if formulas.values.get(sheet.name):
                 sheet.put(formulas.values[sheet.name])

@@ -8,6 +8,7 @@ from xlaic.templates.build import computed, frequency, severity
 from xlaic.templates.build.entries import Value
 from xlaic.templates.build.loss_inputs import HEADER_ROW, Contents
 from xlaic.templates.build.page import LEFT
+from xlaic.templates.build.plain_values import add_plain_values, frozen
 from xlaic.templates.capacity import TEMPLATES
 from xlaic.workbook.package import open_package
 from xlaic.workbook.patching import patch_sheet, replace_parts
@@ -19,7 +20,7 @@ _BAND_ROLES = ("from", "to", "count")
 
 def filled_workbook(results: Results, data_name: str) -> bytes:
     """Return the computed workbook."""
-    return computed(_draft(results, data_name))
+    return frozen(computed(_draft(results, data_name)))
 
 
 def _draft(results: Results, data_name: str) -> bytes:
@@ -39,6 +40,7 @@ def _draft(results: Results, data_name: str) -> bytes:
     )
     usual = TEMPLATES[sample.kind]
     book = template.build(max(usual.rows, len(sample.lines) + SPARE_ROWS), usual.models, contents)
+    add_plain_values(book)
     # Plain numbers go straight into the sheet's XML, which is several times quicker than openpyxl.
     cells: dict[tuple[int, int], Cell] = {}
     for column, role in enumerate(roles, LEFT):

@@ -94,6 +94,8 @@ def write_records(
     page.define(f"{prefix}_header", area(page.row, LEFT))
     page.define(f"{prefix}_inputs", area(top, LEFT, bottom, page.right))
     page.define(f"{prefix}_beyond", area(bottom + 1, LEFT, SHEET_ROWS, page.right))
+    # LibreOffice 7.4 counts the last column in use in place of one that has no cell at all.
+    page.put(page.row, page.right + 1, None, Style("body"))
     page.define(f"{prefix}_beside", area(top, page.right + 1, SHEET_ROWS, page.right + 1))
     page.colour(f"{letter(LEFT)}{top}:{letter(page.right)}{bottom}", "1=1", (styles.INPUT_INK, styles.INPUT_FILL))
     page.sheet.freeze_panes = f"A{top}"

@@ -172,6 +172,13 @@ def test_rows_that_every_sum_misses_are_a_warning(helpers, first, last, cells, t
     assert verdict.weights
 
 
+def test_two_short_sums_do_not_outvote_a_whole_one(tmp_path):
+    rows, cells = two_curves(2, 48, X[:47])
+    whole = ["Rayleigh", "=SUMPRODUCT(LN(WEIBULL(Data!A2:A51,2,Data!H3,FALSE)))", 1]
+    found = errors(judged(tmp_path, [*rows, whole], cells | {"H3": math.sqrt((X**2).mean())}))
+    assert [finding.message.partition(" sums 47")[0] for finding in found] == ['"Exponential"', '"Erlang"']
+
+
 def test_a_class_that_every_sum_misses_is_a_warning(tmp_path):
     rows, cells = frequency_table([], list(CURVES), 6)
     assert rules(judged(tmp_path, rows, cells | {"A9": [[7, 3]]})) == ["records-left-out"]
@@ -272,6 +279,16 @@ def test_a_count_of_policies_is_never_moved_as_a_parameter(stale, k, found, in_f
     for finding in errors(verdict):
         assert not any(f"Data!{cell}" in finding.message for cell in ("A8", "B8", "L1"))
         assert (f"would be {4 - 2 * best:,.2f} in place" in finding.message) == ((stale, k) != (1.3, 3))
+
+
+@pytest.mark.parametrize("in_force", ["=B8*LN(D8)", "=L1*LN(D8)", "=(B1-L2)*LN(D8)", "=B1*L3*LN(D8)"])
+def test_a_mended_score_moves_only_the_parameters_when_no_other_model_has_the_count(in_force, tmp_path):
+    rows, cells, best = retention(stale=1.3)
+    cells |= {"L2": ALIVE[0] - ALIVE[-1], "L3": ALIVE[-1] / ALIVE[0]}
+    cells["E2"][-1], cells["F2"][-1] = ["=SUM(B8:B9)*LN(C8)"], [in_force]
+    (finding,) = errors(judged(tmp_path, rows, cells))
+    assert finding.rule == "not-at-maximum"
+    assert f"would be {4 - 2 * best:,.2f} in place" in finding.message
 
 
 def test_no_mended_score_is_given_if_another_input_could_be_the_parameter(tmp_path):

@@ -104,7 +104,7 @@ class _Audit:
                     self.slips[model] = slip
 
     def _compare(self, models: Sequence[Model]) -> None:
-        """Hold each model against a standard: the one that most others agree with, and of those the most thorough."""
+        """Hold each model against a standard: one that loses no records, has most allies and is most thorough."""
         if len(models) < 2:
             return
         found = {(model, other): difference(model, other) for model in models for other in models if model is not other}
@@ -113,7 +113,8 @@ class _Audit:
             return [other for other in models if not (found.get((model, other)) or found.get((other, model)))]
 
         def standing(model: Model) -> tuple[Any, ...]:
-            return -model.guarded.sum(), len(allies(model)), bool(model.open_class), *_thoroughness(model)
+            is_complete = not left_out_by_all([model]) and not any(_hides_more(model, other) for other in models)
+            return is_complete, len(allies(model)), bool(model.open_class), *_thoroughness(model)
 
         standard = max(models, key=standing)
         others = names(self.table, [model.candidate.row for model in allies(standard)])
@@ -121,7 +122,10 @@ class _Audit:
             slip = found.get((model, standard))
             if slip is None and found.get((standard, model)):
                 slip = Slip("terms-of-other-kind", model.first_cell)
-            if slip and slip.rule in (*_OF_RECORDS, "term-unlike-others") and _hides_more(model, standard):
+            is_hidden = _hides_more(model, standard) or (
+                slip and slip.rule == "data-copy-differs" and model.guarded.any()
+            )
+            if slip and is_hidden:
                 slip = slips.in_guard(model)
             if slip and slip.rule in _OF_RECORDS:
                 slip = slip._replace(change=mending.on_records_of(model, standard))
@@ -145,7 +149,8 @@ class _Audit:
             yield found._replace(changes_winner=self._changes_winner)
         if self.left_out and self.sound:
             model, count = self.sound[0], phrases.counted(len(self.left_out), "more row")
-            fields = {"has": phrases.records(model), "count": count, "cells": range_of(self.left_out)}
+            who = names(self.table, [each.candidate.row for each in self.sound])
+            fields = {"model": who, "has": phrases.records(model), "count": count, "cells": range_of(self.left_out)}
             yield event("records-left-out", model.terms.frame.main.cell, fields, model.candidate.row)
         for row, cell in self._typed_among_live():
             yield event("figure-typed", cell, {"model": name(self.table, row)}, row)
@@ -234,10 +239,10 @@ class _Audit:
         return f"Traced to the formulas: {'; '.join(clauses)}."
 
 
-def _hides_more(model: Model, standard: Model) -> bool:
-    """Whether IFERROR explains why two models have different records."""
-    hidden, by_standard = model.guarded.sum(), standard.guarded.sum()
-    return bool(hidden > by_standard or (hidden and model.terms.count == standard.terms.count))
+def _hides_more(model: Model, other: Model) -> bool:
+    """Whether IFERROR leaves a model with fewer true terms than another has."""
+    own, theirs = (each.terms.weights[each.terms.used & ~each.guarded].sum() for each in (model, other))
+    return bool(model.guarded.sum() > other.guarded.sum() and own < theirs)
 
 
 def _shared_numbers(candidates: Sequence[Candidate]) -> set[float]:

@@ -102,12 +102,13 @@ def test_an_empty_cell_is_what_it_is_to_libreoffice(office, tmp_path):
     forms = ["SWITCH(N1,{},1,2)", "SWITCH({},N1,1,2)", "N1={}", "EXACT(N1,{})", "MATCH({},N1:N1,0)", "COUNTIF(N1,{})"]
     formulas = [form.format(cell) for form in forms for cell in odd]
     generator = random.Random(1)
+    rows = data_rows(generator)  # first, so that a new function leaves the data as they are
     for name, shape in shapes():
         arguments = shape.split(",")
         if shape and not set(shape) & set('({"') and name not in ("ISEVEN", "ISODD"):  # to these Excel's blank is 0
             emptied = ([*arguments[:place], "N1", *arguments[place + 1 :]] for place in range(len(arguments)))
             formulas += [write_call(name, ",".join(each), generator) for each in emptied]
-    cells = {"A1": data_rows(generator), "N2": [['=""'], [False], [0]], "P1": [[f"={text}"] for text in formulas]}
+    cells = {"A1": rows, "N2": [['=""'], [False], [0]], "P1": [[f"={text}"] for text in formulas]}
     ours, theirs = both(cells, office, tmp_path)
     compared = {f"P{row}": text for row, text in enumerate(formulas, 1) if f"P{row}" in ours}
     assert [text for cell, text in compared.items() if not same(ours[cell], theirs.get(cell))] == []

@@ -121,13 +121,13 @@ SHAPES = {
     "SUBSTITUTE": ['E,"a","xy"', 'E,"m","",I', 'E,"","x"'],
     "CHAR": ["L+20"],
     "FIND SEARCH": ['"a",E', '"M",E,I', '"a*a",E', '"?a",E'],
-    "FIXED": ["D", "D*1E5,0", "C^9,I", "D*1E5,-2", "D*1E4,1,K"],
     "TEXT": ["D,~", "D*1E5,~", "C^9,~", "H/1000,~", "F,~", 'J,"yyyy-mm-dd"', 'J,"d/m/yy"'],
     "IF": ["?,?,?", "K,D", "B>3,E,F", "K,,I"],
     "IFERROR IFNA": ["G,I", "1/B,E", "F,1"],
     "CHOOSE": ["I,A,E,F,D", "C+1,A,B"],
     "IFS": ["B>6,A,K,E"],
     "SWITCH": ["I,1,E,2,A,D", 'E,"gamma",1,"x",2'],
+    "FIXED": ["D", "D*1E5,0", "C^9,I", "D*1E5,-2", "D*1E4,1,K"],
 }
 
 

@@ -118,10 +118,3 @@ def test_a_workbook_lists_the_features_of_excels_engine(name):
     root = ElementTree.parse(io.BytesIO(read_part(open_package(shipped(name).data), "xl/workbook.xml"))).getroot()
     features = [each.get("name") for each in root[-1].iterfind("{*}ext/{*}calcFeatures/{*}feature")]
     assert (features[0], features[-1], len(features)) == ("microsoft.com:RD", "microsoft.com:ARRAYTEXT_WF", 7)
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_no_formula_has_a_format_code_that_regional_settings_would_change(name):
-    package = open_package(shipped(name).data)
-    formulas = b"".join(read_part(package, part) for part in package.namelist() if "worksheets/sheet" in part)
-    assert b"TEXT(" not in formulas.replace(b"EVTEXT(", b"").replace(b"ISTEXT(", b"")

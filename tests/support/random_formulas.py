@@ -127,6 +127,7 @@ SHAPES = {
     "CHOOSE": ["I,A,E,F,D", "C+1,A,B"],
     "IFS": ["B>6,A,K,E"],
     "SWITCH": ["I,1,E,2,A,D", 'E,"gamma",1,"x",2'],
+    "FIXED": ["D", "D*1E5,0", "C^9,I", "D*1E5,-2", "D*1E4,1,K"],
 }
 
 

@@ -1,22 +1,26 @@
 """`xlaic.fit_severity` and `xlaic.fit_frequency`: loss models for Python programs."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence
 from html import escape
-from itertools import islice
 from typing import Any
 
-from xlaic.comparison import Comparison, to_grid
+from xlaic.comparison import Comparison
 from xlaic.engine import wording
+from xlaic.engine.phrases import listed
 from xlaic.engine.rules import Paths, RuleBook, load_rules
+from xlaic.fitting.answers import Answers, Pairs, Questions, items_of
 from xlaic.fitting.layers import read_layer
-from xlaic.fitting.layout import NO_CHOICES, Choices
-from xlaic.fitting.limits import MOST_ROWS, refuse_past
-from xlaic.fitting.reading import Sample
 from xlaic.fitting.results import Model, Options, Price, Results
+from xlaic.fitting.sample import Sample, read_sample
 from xlaic.losses.curves import Loss
-from xlaic.reading.cells import Grid, fold, to_cell
+from xlaic.python_records import records_grid
+from xlaic.reading.cells import fold
+from xlaic.reading.listing.forms import Kind
 from xlaic.reading.numerals import show
+
+# For each role, the header or letter of its column. Under "other", one or several columns to set aside.
+Choices = Mapping[str, str | Sequence[str]]
+_EMPTY: Mapping[str, Any] = {}
 
 
 def fit_severity(
@@ -24,21 +28,25 @@ def fit_severity(
     families: str | Sequence[str] = (),
     layers: str | Sequence[str] = (),
     *,
-    threshold: float = 0.0,
+    threshold: float | str = 0.0,
     net: bool = False,
     unit: str | None = None,
-    price_above: float | None = None,
+    price_above: float | str | None = None,
     claims_per_year: float | None = None,
     criterion: str | None = None,
-    columns: Choices = NO_CHOICES,
+    columns: Choices = _EMPTY,
+    leave_out: str | Sequence[str | int] = (),
+    none: Mapping[str, str | float] = _EMPTY,
+    decimal: str | None = None,
     rules: Paths = (),
 ) -> "SeverityFits":
-    """Fit and rank severity curves. Raises `Refused`, which names each bad row.
+    """Fit and rank severity curves. Raises `Refused`, which asks all that must be settled.
 
     `claims` is a list or array of amounts, a dict of columns, rows under a header row, or a DataFrame.
     """
     book = load_rules(rules)
-    sample = Sample(_records(claims, book), "severity", book, threshold=threshold, net=net, columns=columns)
+    answers = Answers(_pairs(columns), items_of(_listed(leave_out)), _pairs(none), net, decimal)
+    sample = _sample(claims, "severity", book, answers, threshold, unit or "")
     options = Options(_listed(families), _listed(layers), price_above, claims_per_year, unit, criterion)
     return SeverityFits(Results(sample, options))
 
@@ -48,12 +56,15 @@ def fit_frequency(
     families: str | Sequence[str] = (),
     *,
     criterion: str | None = None,
-    columns: Choices = NO_CHOICES,
+    columns: Choices = _EMPTY,
+    leave_out: str | Sequence[str | int] = (),
+    decimal: str | None = None,
     rules: Paths = (),
 ) -> "Fits":
     """Fit and rank distributions of claim counts, given in any of the forms that `fit_severity` takes."""
     book = load_rules(rules)
-    sample = Sample(_records(counts, book), "frequency", book, columns=columns)
+    answers = Answers(_pairs(columns), items_of(_listed(leave_out)), decimal=decimal)
+    sample = _sample(counts, "frequency", book, answers)
     return Fits(Results(sample, Options(_listed(families), criterion=criterion)))
 
 
@@ -66,6 +77,7 @@ class Fits(Comparison):
         self.verdict, self.findings = results.verdict, results.findings
         self.table = [dict(zip(results.table[0], row, strict=True)) for row in results.table[1:]]
         self.best: Model = results.leader
+        self.reconciliation = [line._asdict() for line in results.sample.reconciliation]
 
     def __getitem__(self, label: str) -> Model:
         self.weights[label]  # raises KeyError, with the reason
@@ -82,7 +94,8 @@ class Fits(Comparison):
         parameters = ", ".join(f"{parameter.name} {show(value, 7)}" for parameter, value in values)
         edges = [f"{model.name}: {model.fit.boundary}." for model in self.results.ranking if model.fit.boundary]
         prices = map(self._price_line, self.results.prices)
-        return [f"{self.best.name} has {parameters}.", *edges, *prices, wording.printable(self.results.sample.reading)]
+        reading = [self.results.sample.reconciled, wording.printable(self.results.sample.reading)]
+        return [f"{self.best.name} has {parameters}.", *edges, *prices, *reading]
 
     def _price_line(self, price: Price) -> str:
         return (
@@ -124,22 +137,30 @@ def _checked(level: float) -> float:
     return level
 
 
-def _records(records: Any, rules: RuleBook) -> Grid:
-    if isinstance(records, str | bytes | os.PathLike):
-        raise TypeError("Give the records themselves. To fit those in a file, run `xlaic fit`.")
-    for column in records.values() if isinstance(records, Mapping) else [records]:
-        if isinstance(column, Sized):  # refused before it is copied; its first row may be a header
-            refuse_past(MOST_ROWS, len(column) - 1, "rows", rules)
-    if list(getattr(records, "columns", ())) == [0]:  # pandas numbers a column that has no name
-        return _records(records[0], rules)
-    if isinstance(records, Mapping) or hasattr(records, "columns"):
-        return to_grid(records)
-    items = list(islice(records, MOST_ROWS + 2))  # enough to be refused, from a generator of any length
-    if any(isinstance(item, Iterable) and not isinstance(item, str) for item in items[:1]):
-        return to_grid(items)
-    # A missing value in a plain list is a record without its number, and not an empty row.
-    return [("NaN" if cell is None else cell,) for cell in map(to_cell, items)]
+def _sample(
+    records: Any, kind: Kind, rules: RuleBook, answers: Answers, threshold: float | str = 0.0, unit: str = ""
+) -> Sample:
+    try:
+        return read_sample(records_grid(records, kind, rules), kind, rules, answers, threshold, unit=unit)
+    except Questions as asked:
+        ways = asked.routes or [answer for question in asked.questions for answer in question.answers]
+        asked.closing = [f"If {listed(conditions)}, give {_keywords(given)}." for conditions, given in ways]
+        raise
 
 
-def _listed(texts: str | Sequence[str]) -> Sequence[str]:
-    return [texts] if isinstance(texts, str) else texts
+def _keywords(answers: Answers) -> str:
+    others = [name for role, name in answers.columns if role == "other"]
+    keywords = answers._asdict() | {
+        "columns": {role: others if role == "other" else name for role, name in answers.columns},
+        "leave_out": list(answers.leave_out),
+        "none": dict(answers.none),
+    }
+    return ", ".join(f"{name}={value!r}" for name, value in keywords.items() if value)
+
+
+def _pairs(choices: Mapping[str, Any]) -> Pairs:
+    return tuple((role, str(name)) for role, names in choices.items() for name in _listed(names))
+
+
+def _listed(items: Any) -> Sequence[Any]:
+    return [items] if isinstance(items, str | int | float) else list(items)

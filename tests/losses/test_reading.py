@@ -5,13 +5,12 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from xlaic.fitting.layout import Origin
 
 import xlaic
 from tests.support.tables import grid, loud
 from xlaic.engine.rules import load_rules
 from xlaic.fitting.layers import read_layer
-from xlaic.fitting.layout import Origin
-from xlaic.fitting.reading import Sample
 
 AMOUNTS = [1200.5, 340.0, 95.0, 6100.0]
 

@@ -9,7 +9,6 @@ import pytest
 
 from tests.templates.workbooks import Stored
 from xlaic.engine.rules import load_rules
-from xlaic.fitting.reading import Sample
 from xlaic.fitting.results import Options, Results
 from xlaic.templates.fill_losses import filled_workbook
 

@@ -1,20 +1,35 @@
 """Running a rule's own examples, where they are plain tables."""
 
-from xlaic.engine.findings import Finding
+from collections.abc import Sequence
+
+from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import Rule, RuleBook
 from xlaic.engine.verdict import judge
 from xlaic.errors import RulesError, UnreadableFile
 from xlaic.reading.candidates import read_table
-from xlaic.workbook.delimited import read_delimited
+from xlaic.workbook.delimited import read_delimited, read_delimited_records
 
 
 def example_findings(rule: Rule, rules: RuleBook, side: str) -> list[Finding]:
     """What the rule says of its `passing` or `failing` example, read as a CSV file is."""
     if not rule.entry.get(side, "").strip():
         return []
+    if rule in rules.of_records:
+        return [finding for finding in _of_records(rule.entry[side], rules) if finding.rule == rule.name]
     sheet = read_delimited(rule.entry[side].strip().encode(), rules.vocabulary)
     verdicts = judge(read_table(sheet.rows, rules.vocabulary), rules)
     return [finding for verdict in verdicts for finding in verdict.findings if finding.rule == rule.name]
+
+
+def _of_records(example: str, rules: RuleBook) -> Sequence[Finding]:
+    """A listing is one of counts if it has the column claims. A last line that calls a function is passed over."""
+    from xlaic.fitting.sample import read_sample
+
+    rows = read_delimited_records(example.partition("\n=")[0].strip().encode(), lambda header: header).rows
+    try:
+        return read_sample(rows, "frequency" if "claims" in rows[0] else "severity", rules).notes
+    except Refused as refusal:
+        return refusal.findings
 
 
 def check_examples(rules: RuleBook) -> None:

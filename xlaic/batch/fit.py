@@ -11,13 +11,14 @@ from xlaic.engine.phrases import listed, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.wording import counted
 from xlaic.errors import UnreadableFile
-from xlaic.fitting.layout import NO_CHOICES, Choices, Finder, Kind, Origin
+from xlaic.fitting.answers import Answers
 from xlaic.fitting.limits import MOST_ROWS, MOST_WORKBOOK_ROWS, refuse_past
-from xlaic.fitting.reading import Sample
 from xlaic.fitting.results import Options, Results
+from xlaic.fitting.sample import Sample, read_sample
 from xlaic.reading.addresses import SHEET_COLUMNS, SHEET_ROWS, Area
 from xlaic.reading.cells import Grid
-from xlaic.reading.column import Notation
+from xlaic.reading.listing.forms import Kind, Origin
+from xlaic.reading.listing.layout import Finder
 from xlaic.workbook.sheet import Sheet
 
 
@@ -28,11 +29,9 @@ class Source(NamedTuple):
     kind: Kind
     sheet: str | None = None
     area: Area | None = None
-    columns: Choices = NO_CHOICES
-    decimal: str | None = None
+    answers: Answers = Answers()
     encoding: str | None = None
-    threshold: float = 0.0
-    net: bool = False
+    threshold: float | str = 0.0
     for_workbook: bool = False  # which holds fewer records
 
 
@@ -50,7 +49,7 @@ def fit_file(source: Source, options: Options, rules: RuleBook, progress: Callab
     with failures_reported("read"):
         _refuse_long_text(source, rules)
         data = contents(source.path)
-        sample, sheet_name, reading = _read(data, source, rules)
+        sample, sheet_name, reading = _read(data, source, rules, options.unit or "")
     if source.for_workbook:
         advice = "for more, choose another format than a workbook, such as -o fit.html"
         refuse_past(MOST_WORKBOOK_ROWS, len(sample.lines), "rows", rules, advice)
@@ -67,21 +66,23 @@ def _refuse_long_text(source: Source, rules: RuleBook) -> None:
     refuse_past(MOST_ROWS, under_header, "rows", rules)
 
 
-def _read(data: bytes, source: Source, rules: RuleBook) -> tuple[Sample, str | None, list[str]]:
+def _read(data: bytes, source: Source, rules: RuleBook, unit: str) -> tuple[Sample, str | None, list[str]]:
     """The records, their sheet's name and how they were read. The sheet itself is too large to keep."""
     origin = Origin(source.area.top, source.area.left) if source.area else Origin()
-    finder = Finder(source.kind, rules, source.columns, origin)
+    finder = Finder(source.kind, rules.vocabulary, source.answers.columns, origin)
     sheet = _chosen(_sheets(data, source, finder), source, finder)
     computed = _compute(data, sheet, source, rules) if sheet.has_formulas else set()
-    origin = origin._replace(sheet=sheet.name or None, notation=Notation(source.decimal, sheet.separator == ";"))
-    grid = _within(sheet, source.area)
-    sample = Sample(
-        grid, source.kind, rules, threshold=source.threshold, net=source.net, columns=source.columns, origin=origin
+    origin = origin._replace(
+        sheet=sheet.name or None,
+        comma_likely=sheet.separator == ";",
+        merged=tuple(sheet.merged),
+        summing=_summing_cells(data, sheet),
+        cut_line=len(sheet.rows) - 1 if sheet.is_cut_off else None,
     )
+    grid = _within(sheet, source.area)
+    sample = read_sample(grid, source.kind, rules, source.answers, source.threshold, origin, unit)
     place = f" of the sheet {quoted(sheet.name)}" if sheet.name else ""
     reading = [f"The records are in rows {sample.lines[0] + 1} to {sample.lines[-1] + 1}{place}.", sample.reading]
-    if sample.remarks:
-        reading.append(f"The text from row {sample.remarks[0] + 1} on is taken for a note.")
     if sheet.hidden:
         reading.append("The sheet is hidden.")
     if sheet.hidden_rows and (hidden := set(sheet.hidden_rows).intersection(sample.lines.tolist())):
@@ -100,6 +101,14 @@ def _sheets(data: bytes, source: Source, finder: Finder) -> list[Sheet]:
     from xlaic.workbook.delimited import read_delimited_records
 
     return [read_delimited_records(data, finder.role, source.encoding)]
+
+
+def _summing_cells(data: bytes, sheet: Sheet) -> tuple[Area, ...]:
+    if not sheet.has_formulas:
+        return ()
+    from xlaic.workbook.reading import read_summing_cells
+
+    return read_summing_cells(data, sheet.name)
 
 
 def _chosen(sheets: Sequence[Sheet], source: Source, finder: Finder) -> Sheet:

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 from xlaic.catalogue.arguments import CRITERION, SET, bad_argument, candidates, number
 from xlaic.catalogue.definition import FUNCTIONS, Argument, Block, Parameter, Result, as_block, function, is_block
 from xlaic.catalogue.ranking import refusal_line, status_item
-from xlaic.engine.findings import Refused
+from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import RuleBook
 from xlaic.reading.cells import VALUE_ERROR, Cell, CellError, fold, is_blank, key, to_text
 
 if TYPE_CHECKING:
-    from xlaic.fitting.layout import Kind
-    from xlaic.fitting.reading import Sample
+    from xlaic.fitting.answers import Answers, Question
     from xlaic.fitting.results import Results
+    from xlaic.fitting.sample import Sample
     from xlaic.losses.curves import Loss
+    from xlaic.reading.listing.forms import Kind
 
 _WIDEST = 500
 _LONGEST_TEXT = 255  # Excel may refuse an array that holds a longer one
@@ -30,6 +31,10 @@ _SEVERITY_OPTIONS = (
     Parameter("net", "TRUE if amounts and limits are net of the deductible.", optional=True),
     Parameter("unit", 'The unit of the amounts, such as "USD thousands".', optional=True),
     Parameter("price_above", "Price per loss above this amount. If omitted: the least deductible.", optional=True),
+)
+_ANSWERS = (
+    Parameter("leave_out", 'Records to leave out, such as "blank, negative, below-deductible".', "range", True),
+    Parameter("columns", 'What columns are, such as "amount=Paid; other=Status", or a range of such.', "range", True),
 )
 _CURVE = (
     Parameter(
@@ -49,6 +54,7 @@ def _records(help: str) -> Parameter:
 @function(
     _records("Claims under the headers amount, deductible, limit, count; or from, to, count."),
     *_SEVERITY_OPTIONS,
+    *_ANSWERS,
     example='=AICFIT(A1:C501, "all", "5m xs 5m")',
     returns_array=True,
 )
@@ -60,12 +66,13 @@ def aicfit(rules: RuleBook, records: Block, *options: Argument) -> Result:
 @function(
     _records("Counts under the header claims, and optionally exposure and count."),
     _FAMILIES,
+    *_ANSWERS,
     example="=AICFITCOUNTS(A1:B501)",
     returns_array=True,
 )
-def aicfitcounts(rules: RuleBook, records: Block, families: Block) -> Result:
+def aicfitcounts(rules: RuleBook, records: Block, *options: Argument) -> Result:
     """Fits frequency distributions to claim counts, and gives their candidate table with a test of fit."""
-    return fit_results(rules, "frequency", records, families).table
+    return fit_results(rules, "frequency", records, *options).table
 
 
 @function(
@@ -73,12 +80,14 @@ def aicfitcounts(rules: RuleBook, records: Block, families: Block) -> Result:
     *_SEVERITY_OPTIONS,
     Parameter("item", 'Which finding to show, counted from 1, or "status" for the status alone.', optional=True),
     Parameter("kind", '"severity" (default) for AICFIT, or "frequency" for AICFITCOUNTS.', optional=True),
+    *_ANSWERS,
     example="=AICFITCHECK(A1:C501)",
     on_refusal=refusal_line,
 )
 def aicfitcheck(rules: RuleBook, records: Block, *arguments: Argument) -> Result:
     """The status of a fit and its first finding, as text: a bad row, or a warning that the data reject the leader."""
-    *options, item, kind = arguments
+    *first, item, kind, leave_out, columns = arguments
+    options = [*first, leave_out, columns]
     item, kind = as_block(item)[0][0], as_block(kind)[0][0]
     if key(kind) not in ("", "severity", "frequency"):
         raise bad_argument(rules, "kind", kind, '"severity" or "frequency"')
@@ -194,32 +203,63 @@ NEED_SCIPY = frozenset(name for name, entry in FUNCTIONS.items() if entry.comput
 
 def fit_results(rules: RuleBook, kind: "Kind", records: Block, families: Argument, *options: Argument) -> "Results":
     """The fit behind a call of AICFIT or AICFITCOUNTS with these arguments."""
-    layers, *values = options or (None,) * 5
+    from xlaic.fitting.answers import Answers, items_of, pair_of
+
+    *of_severity, leave_out, columns = options
+    layers, *values = of_severity or (None,) * 5
     threshold, net, unit, price_above = (as_block(value)[0][0] for value in values)
     is_net = "no" if is_blank(net) else rules.vocabulary.value("use", net)
     if is_net is None:
         raise bad_argument(rules, "net", net, "TRUE or FALSE")
-    sample = _sample(rules, kind, records, _threshold(rules, "threshold", threshold) or 0.0, is_net == "yes")
+    kinds = items_of(_texts(rules, "leave_out", leave_out))
+    if numbered := [item for item in kinds if item.isdecimal()]:  # a range does not know its rows' numbers
+        raise bad_argument(rules, "leave_out", numbered[0], 'kinds of record, such as "blank"')
+    pairs = [pair_of(part) for text in _texts(rules, "columns", columns) for part in text.split(";") if part.strip()]
+    answers, unit_text = Answers(tuple(pairs), kinds, net=is_net == "yes"), "".join(_texts(rules, "unit", unit))
+    least = _amount(rules, "threshold", threshold) or 0.0
+    sample = _sample(rules, kind, records, answers, least, unit_text if isinstance(least, str) else "")
     names, layer_texts = _texts(rules, "families", families), _texts(rules, "layers", layers)
-    unit_text = "".join(_texts(rules, "unit", unit))
-    return _fitted(sample, names, layer_texts, _threshold(rules, "price_above", price_above), unit_text)
+    return _fitted(sample, names, layer_texts, _amount(rules, "price_above", price_above), unit_text)
 
 
 @lru_cache(maxsize=8)
-def _sample(rules: RuleBook, kind: "Kind", records: Block, threshold: float, net: bool) -> "Sample":
+def _sample(
+    rules: RuleBook, kind: "Kind", records: Block, answers: "Answers", threshold: float | str, unit: str
+) -> "Sample":
     """Remembered by content, and with it the fits, so that another layer or unit fits nothing again."""
-    from xlaic.fitting.reading import Sample
+    from xlaic.fitting.answers import Questions
+    from xlaic.fitting.sample import read_sample
 
-    return Sample(records, kind, rules, threshold=threshold, net=net)
+    try:
+        return read_sample(records, kind, rules, answers, threshold, unit=unit)
+    except Questions as asked:
+        raise Refused(list(map(_in_arguments, asked.questions))) from None
+
+
+def _in_arguments(question: "Question") -> Finding:
+    """The finding, with each answer that an argument can give."""
+    finding, sentences = question.finding, []
+    for conditions, given in question.answers:
+        kinds = [kind for kind in given.leave_out if not kind.isdecimal()]
+        arguments = [f'columns "{role}={name}"' for role, name in given.columns]
+        arguments += [f'leave_out "{kind}"' for kind in kinds] + ["net TRUE"] * given.net
+        sentences += [f" If {conditions[0]}, give {argument}." for argument in arguments]
+    more = "".join(sentences)
+    return finding._replace(message=finding.message + more, remedy=finding.remedy + more)
 
 
 @lru_cache(maxsize=8)
 def _fitted(
-    sample: "Sample", families: tuple[str, ...], layers: tuple[str, ...], price_above: float | None, unit: str
+    sample: "Sample", families: tuple[str, ...], layers: tuple[str, ...], price_above: float | str | None, unit: str
 ) -> "Results":
     from xlaic.fitting.results import Options, Results
 
     return Results(sample, Options(families, layers, price_above, unit=unit))
+
+
+def _amount(rules: RuleBook, name: str, cell: Cell) -> float | str | None:
+    """Text is left for the fit to read, as it reads the command's."""
+    return cell if isinstance(cell, str) and not is_blank(cell) else _threshold(rules, name, cell)
 
 
 def _loss(rules: RuleBook, table: Block, *choice: Cell) -> "Loss":

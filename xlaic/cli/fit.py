@@ -10,12 +10,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, TextIO
 
 from xlaic.cli import common
+from xlaic.cli.fit_questions import refusal_lines
 from xlaic.engine import wording
 from xlaic.engine.findings import Refused
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.errors import UnreadableFile, XlaicError
+from xlaic.fitting.answers import Answers, Pairs, items_of, pair_of
 from xlaic.fitting.layers import read_amount
-from xlaic.fitting.layout import FORMS, Choices
+from xlaic.reading.listing.forms import FORMS
 from xlaic.reports import FORMATS
 
 if TYPE_CHECKING:
@@ -43,8 +45,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     common.add_host(parser)
     add("--sheet", metavar="NAME", help="read this sheet; by default the one with records")
     add("--range", metavar="[SHEET!]A1:D9", help="read only this range, whose first rows hold the header")
-    column = "say what a column is, by its header or letter, as in amount=Paid; other=D leaves one unread"
+    column = "say what a column is, by its header or letter, as in amount=Paid; other=D sets one aside"
     add("--column", action="append", default=[], metavar="ROLE=HEADER", help=column)
+    kinds = "leave out the records that are blank, negative or below-deductible, or rows by their numbers"
+    add("--leave-out", action="append", default=[], metavar="LIST", help=kinds)
+    none = "say what means no deductible or no limit, as in deductible=blank or limit=0"
+    add("--none", action="append", default=[], metavar="ROLE=ENTRY", help=none)
     common.add_text_options(parser)
     add("--rules", action="append", default=[], metavar="FILE", help="add a firm's own rules; may be repeated")
 
@@ -60,7 +66,7 @@ def run(options: argparse.Namespace) -> int:
     except UnreadableFile as error:
         raise XlaicError(wording.printable(f"{options.path}: {error}")) from error
     except Refused as refusal:
-        _tell([f"{options.path}: refused", *(f"  {wording.finding_line(each)}" for each in refusal.findings)])
+        _tell([f"{options.path}: refused", *refusal_lines(refusal, options)])
         return 2 if refusal.findings[0].rule in _UNUSABLE else 1
     _sum_up(report, options, form)
     return 0
@@ -73,7 +79,15 @@ def _sum_up(report: "FitReport", options: argparse.Namespace, form: str) -> None
         as_text.write_summary(report, sys.stdout)
         print(f"\nWrote {wording.printable(options.output)}.")
     elif form == "csv":  # the table has no place for these
-        _tell([headline(report.results), *report.reading, *map(wording.finding_line, report.results.findings)])
+        results = report.results
+        _tell(
+            [
+                headline(results),
+                results.sample.reconciled,
+                *report.reading,
+                *map(wording.finding_line, results.findings),
+            ]
+        )
     if form == "xlsx" and not options.host:
         print(common.HOST_HINT)
 
@@ -103,17 +117,21 @@ def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport"
         options.kind,
         sheet=sheet or options.sheet,
         area=area,
-        columns=_columns(options.column),
-        decimal=common.MARKS.get(options.decimal),
+        answers=Answers(
+            _columns(options.column),
+            items_of(options.leave_out),
+            tuple(map(pair_of, items_of(options.none))),
+            options.net,
+            options.decimal,
+        ),
         encoding=common.encoding(options),
-        threshold=_amount(options.threshold, "--threshold", rules) or 0.0,
-        net=options.net,
+        threshold=options.threshold or 0.0,
         for_workbook=form == "xlsx",
     )
     wanted = Options(
         options.families,
         options.layer,
-        price_above=_amount(options.price_above, "--price-above", rules),
+        price_above=options.price_above,
         claims_per_year=_amount(options.claims_per_year, "--claims-per-year", rules),
         unit=options.unit,
         criterion=criterion,
@@ -131,19 +149,14 @@ def _amount(text: str | None, option: str, rules: RuleBook) -> float | None:
     return amount
 
 
-def _columns(texts: list[str]) -> Choices:
-    chosen: dict[str, str] = {}
-    others = []
-    for text in texts:
-        role, _, header = (part.strip() for part in text.partition("="))
-        role = role.casefold()
+def _columns(texts: list[str]) -> Pairs:
+    pairs = tuple(map(pair_of, texts))
+    for text, (role, header) in zip(texts, pairs, strict=True):
         if not header:
             raise XlaicError(f'"{text}" is not ROLE=HEADER, as in amount=Paid.')
-        if role == "other":
-            others.append(header)
-        elif chosen.setdefault(role, header) != header:
+        if role != "other" and dict(pairs)[role] != header:
             raise XlaicError(f"--column names two columns as the {role}.")
-    return {**chosen, "other": others}
+    return pairs
 
 
 @contextmanager

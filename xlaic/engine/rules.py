@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from xlaic.engine import settings
 from xlaic.engine.findings import Finding, Refused, Severity
 from xlaic.engine.kinds import KINDS, Kind
+from xlaic.engine.predicates import RECORDS
 from xlaic.errors import RulesError
 from xlaic.reading.addresses import unqualified
 from xlaic.reading.vocabulary import Vocabulary
@@ -21,6 +22,8 @@ _SHIPPED = (
 )
 # A column that a firm adds and compares is of the basis, like the shipped `data`.
 _OWN_BASIS_TRAITS = ["basis", "repeatable", "declarable"]
+
+ALL_KINDS = KINDS | {"records": RECORDS}
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -65,16 +68,18 @@ class RuleBook:
         self.rules: dict[str, Rule] = {}
         self.events: dict[str, Rule] = {}
         self.checks: list[Rule] = []
+        self.of_records: list[Rule] = []
         self._applicable: dict[tuple[frozenset[str], frozenset[str], str], list[Rule]] = {}
         for entry in data["rule"]:
             if "trait" in entry:
                 entry = entry | {"columns": self._columns_by_trait(entry)}
-            rule = Rule(entry["name"], KINDS[entry["kind"]], entry["severity"], entry.get("waivable", False), entry)
+            kind = ALL_KINDS[entry["kind"]]
+            rule = Rule(entry["name"], kind, entry["severity"], entry.get("waivable", False), entry)
             self.rules[rule.name] = rule
             if entry["kind"] == "event":
                 self.events[rule.name] = rule
             else:
-                self.checks.append(rule)
+                (self.of_records if kind is RECORDS else self.checks).append(rule)
         self.compared = [role for role in _compared(data["rule"]) if role != "criterion"]
         self.order = {name: place for place, name in enumerate(self.rules)}
 

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from string import Formatter
 from typing import Any, NoReturn
 
+from xlaic.engine import predicates
 from xlaic.engine.findings import SEVERITIES
 from xlaic.engine.kinds import COMMON_FIELDS, KINDS, OptionType
 from xlaic.errors import RulesError
@@ -17,7 +18,7 @@ FORMAT = 1
 _TEXTS: OptionType = [str]
 _REQUIRED: dict[str, OptionType] = {
     "name": str,
-    "kind": tuple(kind for kind in KINDS if kind not in ("event", "slip")),
+    "kind": (*(kind for kind in KINDS if kind not in ("event", "slip")), "records"),
     "severity": SEVERITIES,
     "message": str,
     "reason": str,
@@ -34,6 +35,7 @@ _OPTIONAL: dict[str, OptionType] = {
     "passing": str,
     "failing": str,
 }
+_OPTIONAL_FOR_RECORDS = {name: _OPTIONAL[name] for name in ("advice", "passing", "failing")}
 _SECTIONS: dict[str, OptionType] = {"format": float, "rule": [dict], "tighten": dict, "headers": dict, "values": dict}
 _TYPE_NAMES = {str: "text in quotes", bool: "true or false", float: "a number", dict: "a table"}
 
@@ -135,9 +137,10 @@ class _Validator:
 
     def rule(self, entry: Mapping[str, Any]) -> None:
         self.value("kind", entry.get("kind", "filled"), _REQUIRED["kind"])
-        kind = KINDS[entry.get("kind", "filled")]
+        kind = KINDS.get(entry.get("kind", "filled"), predicates.RECORDS)
+        optional = _OPTIONAL_FOR_RECORDS if kind is predicates.RECORDS else _OPTIONAL
         if "kind" in entry:
-            self.table(entry, {**_REQUIRED, **_OPTIONAL, **kind.options})
+            self.table(entry, {**_REQUIRED, **optional, **kind.options})
         for name in (*_REQUIRED, next(iter(kind.options))):
             if entry.get(name) in (None, "", []):
                 self.fail(name, f"This rule has no {name}.")
@@ -165,8 +168,22 @@ class _Validator:
             re.compile(entry.get("pattern", ""))
         except (re.error, OverflowError, RecursionError) as error:
             self.fail("pattern", f"The pattern is not a regular expression: {error}.")
+        fields = self.of_records(entry) if kind is predicates.RECORDS else (*COMMON_FIELDS, *kind.fields.split())
         for part in ("message", "remedy", "advice"):
-            self.template(part, entry.get(part, ""), (*COMMON_FIELDS, *kind.fields.split()))
+            self.template(part, entry.get(part, ""), fields)
+
+    def of_records(self, entry: Mapping[str, Any]) -> Collection[str]:
+        """Check a rule on the records of a fit, and return the fields that its texts may use."""
+        subjects = set()
+        for text in entry["require"]:
+            if (predicate := predicates.read_predicate(text)) is None:
+                names = ", ".join((*predicates.ROLES, *predicates.TOTALS))
+                self.fail(text, f'"{text}" is not like "amount <= 5e7" or "count is whole". The names are {names}.')
+            subjects.add(predicate.subject)
+        is_of_rows = subjects.isdisjoint(predicates.TOTALS)
+        if "leave_out" in entry and not (is_of_rows and re.fullmatch(r"[a-z]+(-[a-z]+)*", entry["leave_out"])):
+            self.fail("leave_out", "leave_out is lower-case words joined by hyphens, in a rule on single records.")
+        return [field for field in predicates.FIELDS if is_of_rows or field != "row"]
 
     def template(self, part: str, text: str, fields: Collection[str]) -> None:
         try:

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from xlaic.engine.phrases import quoted
+from xlaic.engine.phrases import described, quoted
 from xlaic.engine.rules import RuleBook
-from xlaic.reading.cells import fold
+from xlaic.reading.cells import fold, to_cell
 from xlaic.reading.numerals import read_numeral
 
+_LARGEST = 1e30
 _EXCESS_OF = re.compile(r" ?(?:xs|x/s|(?:in )?excess(?: of)?| x )\.? ?")
 _AMOUNT = re.compile(r"(.*[0-9.]) ?([a-z]*)")
 
@@ -26,11 +27,27 @@ def read_layer(text: str, rules: RuleBook, units: Iterable[str] = ()) -> Layer:
     amounts = [read_amount(part, rules) for part in parts]
     if len(amounts) != 2 or not (amounts[0] > 0 and 0 <= amounts[1] < math.inf):
         raise rules.refusal("layer-unreadable", value=quoted(text))
-    scaled_unit = next((unit for unit in units if rules.vocabulary.unit(unit).size != 1), None)
-    if scaled_unit and any(map(_has_size, parts)):  # 5m of claims in millions could mean 5, or 5,000,000
-        wanted = f"written with no k or m, in the unit of the claims, which is that of {quoted(scaled_unit)}"
-        raise rules.refusal("argument-wrong", name="The layer", value=quoted(text), wanted=wanted)
+    if any(map(_has_size, parts)):
+        _refuse_second_size(text, "The layer", rules, units)
     return Layer(text.strip(), *amounts)
+
+
+def typed_amount(given: float | str, name: str, rules: RuleBook, units: Iterable[str] = ()) -> float:
+    """A threshold or the like, which is read in one way whether it comes from an option, a cell or Python."""
+    amount = read_amount(given, rules) if isinstance(given, str) else given
+    if not 0 <= amount <= _LARGEST:
+        wanted = f"0 or more, at most {_LARGEST:g}, and a number that reads one way, such as 250000, 2.5 or 1.5m"
+        raise rules.refusal("argument-wrong", name=name, value=described(to_cell(given)), wanted=wanted)
+    if isinstance(given, str) and _has_size(fold(given)):
+        _refuse_second_size(given, name, rules, units)
+    return amount
+
+
+def _refuse_second_size(text: str, name: str, rules: RuleBook, units: Iterable[str]) -> None:
+    """5m of claims in millions could mean 5, or 5,000,000."""
+    if scaled_unit := next((unit for unit in units if rules.vocabulary.unit(unit).size != 1), None):
+        wanted = f"written with no k or m, in the unit of the claims, which is that of {quoted(scaled_unit)}"
+        raise rules.refusal("argument-wrong", name=name, value=quoted(text), wanted=wanted)
 
 
 def _has_size(amount: str) -> bool:

@@ -12,16 +12,18 @@ import numpy as np
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.phrases import described
 from xlaic.engine.rules import RuleBook
+from xlaic.fitting.answers import Answers
 from xlaic.fitting.candidates import Candidate, read_candidates
 from xlaic.fitting.layers import Layer
-from xlaic.fitting.layout import NO_CHOICES, Finder, Kind, Origin
 from xlaic.fitting.plots import Line, plot_lines
-from xlaic.fitting.reading import Sample
 from xlaic.fitting.results import FAMILIES, TEST_HEADERS, Model, Options, Results
+from xlaic.fitting.sample import Sample, read_sample
 from xlaic.losses import experience
 from xlaic.losses.curves import Loss
 from xlaic.losses.records import Bands, Counts
 from xlaic.reading.cells import Cell, Grid, fold, is_blank, key, to_text
+from xlaic.reading.listing.forms import Kind, Origin
+from xlaic.reading.listing.layout import Finder, Layout
 from xlaic.reading.numerals import to_number
 
 BANDS, CHARTED = 8, 3
@@ -119,12 +121,12 @@ def _sample(records: Grid, kind: Kind, rules: RuleBook, threshold: float, net: b
         raise rules.refusal("records-missing", cause="nothing is entered under the header")
     # The header of an empty column is a leftover, which must not clash with one that was pasted beside it.
     grid = [[cell if place in in_use else "unused" for place, cell in enumerate(header)], *body]
-    read = Finder(kind, rules, NO_CHOICES, origin).layout(grid).places
-    if unread := set(in_use) - {0, *read.values()}:
+    layout = Finder(kind, rules.vocabulary, (), origin).layout(grid)
+    if isinstance(layout, Layout) and not layout.rivals and (unread := set(in_use) - {0, *layout.places.values()}):
         place = min(unread)
         cell = origin.address(0, place)
         raise Refused([rules.report("column-not-read", origin.sheet, cell, header=described(header[place]))])
-    return Sample(grid, kind, rules, threshold=threshold, net=net, origin=origin)
+    return read_sample(grid, kind, rules, Answers(net=net), threshold, origin)
 
 
 def _layers(settings: Settings) -> dict[int, Layer]:
@@ -208,6 +210,7 @@ def _finding_lines(findings: Sequence[Finding]) -> Iterator[Line]:
 def _record_lines(sample: Sample) -> Iterator[Line]:
     records = sample.records
     yield "records", [records.n]
+    yield "reconciliation", [sample.reconciled]
     yield "fingerprint", [sample.basis["fingerprint"]]
     if isinstance(records, Counts):
         yield "claims", [float(records.claims @ records.count)]
@@ -270,6 +273,7 @@ def _band_lines(counts: Counts, listed: _Listed, settings: Settings) -> Iterator
     for lower, top in pairwise([-1.0, *tops]):
         if top <= lower or top % 1:
             raise settings.wrong("The top of a band", top, "a whole number, in rising order")
+    tops = [top for top in tops if top < counts.open_from]
     edges = np.array([0, *(top + 1 for top in tops)])
     labels = [
         f"{low:,.0f}" if low == top else f"{low:,.0f} to {top:,.0f}" for low, top in zip(edges, tops, strict=False)

@@ -14,10 +14,9 @@ from xlaic.engine.queries import JudgedTable
 from xlaic.engine.rules import RuleBook
 from xlaic.fitting import typed
 from xlaic.fitting.candidates import Candidate
-from xlaic.fitting.layers import Layer, read_layer
-from xlaic.fitting.layout import Kind
+from xlaic.fitting.layers import Layer, read_layer, typed_amount
 from xlaic.fitting.limits import MOST_LAYERS, refuse_past
-from xlaic.fitting.reading import LARGEST, Sample
+from xlaic.fitting.sample import Sample
 from xlaic.fitting.stated import check_threshold
 from xlaic.losses.curves import Curve, Mixture
 from xlaic.losses.estimation import Fit, Unfitted
@@ -29,6 +28,7 @@ from xlaic.losses.records import Bands, Claims, Counts
 from xlaic.losses.severity import SEVERITIES, Severity
 from xlaic.reading.candidates import read_table
 from xlaic.reading.cells import Cell, fold
+from xlaic.reading.listing.forms import Kind
 from xlaic.reading.numerals import show
 
 FAMILIES: dict[Kind, Sequence[Family]] = {"severity": SEVERITIES, "frequency": FREQUENCIES}
@@ -39,7 +39,7 @@ TEST_HEADERS = ("KS", "AD", "chi-square", "chi-square df", "p-value")  # in the 
 class Options(NamedTuple):
     families: Sequence[str] = ()  # names, or lists of them with commas; "all"; none for the default set
     layers: Sequence[str | Layer] = ()
-    price_above: float | None = None  # prices are per loss above this; by default, the least deductible
+    price_above: float | str | None = None  # prices are per loss above this; by default, the least deductible
     claims_per_year: float | None = None  # the expected number above that threshold
     unit: str | None = None
     criterion: str | None = None
@@ -100,11 +100,12 @@ class Results:
         rules, records = sample.rules, sample.records
         self.families = chosen_families(options.families, sample.kind, rules)
         self.candidates = candidates or [Candidate(family.name, family) for family in self.families]
-        self.units = [options.unit or "", *sample.headers.values()]  # a header may be "Incurred ($000)"
+        self.units = [options.unit or "", sample.scale_text]
         self.layers = _layers(options.layers, rules, self.units)
         _check_options(options, sample, self.layers)
         start = 0.0 if isinstance(records, Counts) else records.start
-        self.threshold = start if options.price_above is None else options.price_above
+        above = start if options.price_above is None else options.price_above
+        self.threshold = typed_amount(above, "price_above", rules, self.units)
         self.models: list[Model] = []  # in the order of the table, and of the verdict's weights
         self.unfitted: dict[str, Unfitted] = {}  # by label
         self._rows = [self._consider(candidate, progress) for candidate in self.candidates]
@@ -117,7 +118,8 @@ class Results:
         verdict = self.judged.accepted()
         self.ranking = [self.models[place.model] for place in statistics.ranking(verdict.scores)]
         self.warnings = list(self._warnings(judged_table.candidates("BIC", None).accepted().scores))
-        self.findings = [*self.warnings, *verdict.findings, *sample.notes]
+        self.warnings += [note for note in sample.notes if note.severity == "warning"]
+        self.findings = [*self.warnings, *verdict.findings, *(note for note in sample.notes if note.severity == "note")]
         self.verdict = verdict._replace(findings=self.findings)
 
     @property
@@ -278,9 +280,6 @@ def _check_options(options: Options, sample: Sample, layers: Sequence[Layer]) ->
     refusal = sample.rules.refusal
     if sample.kind == "frequency" and layers:
         raise refusal("argument-wrong", name="layers", value=quoted(layers[0].text), wanted="left out for counts")
-    if options.price_above is not None and not 0 <= options.price_above <= LARGEST:
-        wanted = f"0 or more, and at most {LARGEST:g}"
-        raise refusal("argument-wrong", name="price_above", value=show(options.price_above), wanted=wanted)
     if options.claims_per_year is not None and not 0 < options.claims_per_year < math.inf:
         raise refusal("argument-wrong", name="claims_per_year", value=show(options.claims_per_year), wanted="above 0")
 

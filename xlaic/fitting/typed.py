@@ -10,7 +10,7 @@ import numpy as np
 
 from xlaic.engine.phrases import quoted
 from xlaic.fitting.candidates import Candidate
-from xlaic.fitting.reading import Sample
+from xlaic.fitting.sample import Sample
 from xlaic.fitting.stated import read_parameters
 from xlaic.losses.estimation import Fit, Fitter
 from xlaic.losses.family import Family, Frame, Parameters

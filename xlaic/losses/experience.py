@@ -75,7 +75,7 @@ def qq_points(records: Claims | Bands, loss: Loss, most: int = 200) -> tuple[Arr
 
 def count_edges(counts: Counts) -> Array:
     """The least number of claims in each band, from 0. The last band is open."""
-    least, most = counts.claims.min(), counts.claims.max()
+    least, most = counts.claims.min(), min(counts.claims.max(), counts.open_from)
     even, growing = np.linspace(least, most, _COUNT_BANDS), np.geomspace(max(least, 1), max(most, 1), _COUNT_BANDS)
     return np.unique(np.round([0, *even, *growing]))
 

@@ -159,9 +159,13 @@ class Claims(Records):
             return f"it needs {k + 1} different amounts below their limits, and the claims have {distinct}"
         return "" if self.frame.excess else "every claim equals its deductible"
 
+    def reach(self, threshold: float) -> Array:
+        """Which claims say something of the losses from the threshold up."""
+        return np.where(self.censored, self.amount > threshold, self.amount >= threshold)
+
     def above(self, threshold: float) -> "Claims":
         """The losses from the threshold up, as if no deductible were lower."""
-        kept = np.where(self.censored, self.amount > threshold, self.amount >= threshold)
+        kept = self.reach(threshold)
         deductible = np.maximum(self.deductible[kept], threshold)
         return Claims(self.amount[kept], deductible, self.censored[kept], self.count[kept])
 
@@ -215,6 +219,12 @@ class Counts(Records, Likelihood):
     claims: Array
     exposure: Array
     count: Array
+    is_open: Array  # for a class such as 4+, which has these claims or more
+
+    @property
+    def open_from(self) -> float:
+        """From this many claims up, the records do not tell one number from another."""
+        return float(self.claims[self.is_open].min(initial=math.inf))
 
     @cached_property
     def frame(self) -> Frame:
@@ -225,17 +235,27 @@ class Counts(Records, Likelihood):
         return self.thinned(len(self.count))  # merges the rows that are alike, and no more
 
     def __call__(self, family: Any, p: Parameters) -> Values:
-        return _total(family.log_mass(self.claims, self.exposure, p), self.count)
+        logs = family.log_mass(self.claims, self.exposure, p)
+        if self.is_open.any():
+            logs = np.where(self.is_open, np.log(family.at_least(np.maximum(self.claims, 1), self.exposure, p)), logs)
+        return _total(logs, self.count)
 
     def thinned(self, bins: int) -> "Counts":
-        order = np.argsort(self.claims, kind="stable")
-        claims, starts = np.unique(self.claims[order], return_index=True)
+        keys = 2 * self.claims + self.is_open
+        order = np.argsort(keys, kind="stable")
+        classes, starts = np.unique(keys[order], return_index=True)
         groups = np.split(order, starts[1:])
         parts = [Points.of(np.log(self.exposure[rows]), self.count[rows]).thinned(bins) for rows in groups]
         log_exposure, count = map(np.concatenate, zip(*parts, strict=True))
-        return Counts(np.repeat(claims, [len(part.values) for part in parts]), np.exp(log_exposure), count)
+        claims, is_open = np.divmod(np.repeat(classes, [len(part.values) for part in parts]), 2)
+        return Counts(claims, np.exp(log_exposure), count, is_open > 0)
 
     def shortfall(self, k: int) -> str:
         if not self.claims.any():
             return "no record has a claim"
+        classes = self.open_from + 1
+        if classes <= k:
+            return f"it needs {k + 1} classes, and the open one leaves {classes:.0f}"
+        if self.is_open.all():
+            return "every record is in an open class"
         return f"it needs {k + 1} records, and has {self.n:.0f}" if self.n <= k else ""

@@ -36,6 +36,7 @@ def _draft(results: Results, data_name: str) -> bytes:
         headers=headers,
         families=[family.name for family in results.families],
         layers=[{"attachment": layer.attachment, "limit": _finite(layer.limit)} for layer in results.layers],
+        source=f"In the file that this was made from. {sample.reconciled}",
     )
     usual = TEMPLATES[sample.kind]
     book = template.build(max(usual.rows, len(sample.lines) + SPARE_ROWS), usual.models, contents)
@@ -43,7 +44,9 @@ def _draft(results: Results, data_name: str) -> bytes:
     cells: dict[tuple[int, int], Cell] = {}
     for column, role in enumerate(roles, LEFT):
         numbers = sample.entered[role].tolist() if role in sample.entered else []
-        cells.update({(row, column): n for row, n in enumerate(numbers, HEADER_ROW) if not math.isnan(n)})
+        cells.update({(row, column): n for row, n in enumerate(numbers, HEADER_ROW) if math.isfinite(n)})
+    for record in sample.is_open.nonzero()[0].tolist():
+        cells[HEADER_ROW + record, LEFT] = f"{sample.entered['claims'][record]:.0f}+"
     data = book.save()
     saved = read_book(data)
     return replace_parts(open_package(data), {saved.parts[sheet]: patch_sheet(saved.sheets[sheet], cells)})
@@ -57,7 +60,7 @@ def _settings(results: Results, data_name: str) -> dict[str, Value]:
         "criterion": results.verdict.criterion,
         "amounts_are": "net of deductible" if sample.net else "ground-up",
         "fit_from": sample.threshold or None,
-        "threshold": options.price_above,
+        "threshold": None if options.price_above is None else results.threshold,
         "claims_per_year": options.claims_per_year,
     }
 

@@ -18,6 +18,7 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel writes, in western local
 _SAMPLE_CHARACTERS = 100_000  # enough to tell the separator by
 _LATEX = re.compile(r"(?m)\\\\.*|^ *%.*|\\(?:begin|end|caption|label|centering|[hc]line|[a-z]+rule)\b.*|\\(?=[_%])")
 _QUOTED_LINE = re.compile(r'^"([^"]*)"$')
+_ROWS_COMPARED = 20
 _LARGE_TEXT, _ROWS_AT_ONCE = 10_000_000, 2_000
 
 
@@ -53,6 +54,7 @@ def _sheet(text: str, dialect: TableDialect) -> Sheet:
     rows = _rows(text, separator)
     width = max(map(len, rows), default=0)
     check_extent("", len(rows) - 1, width - 1)
+    is_cut_off = _is_cut_off(rows, has_line_end=text.endswith(("\n", "\r")))
     if min(map(len, rows), default=0) < width:
         dialect.align(rows, separator)
         width = max(map(len, rows))
@@ -60,7 +62,16 @@ def _sheet(text: str, dialect: TableDialect) -> Sheet:
             row += [""] * (width - len(row))
     if "'" in text or "#" in text:
         rows = [[as_error(cell) or from_csv_safe(cell) for cell in row] for row in rows]
-    return Sheet("", rows, separator=separator)
+    return Sheet("", rows, separator=separator, is_cut_off=is_cut_off)
+
+
+def _is_cut_off(rows: Rows, has_line_end: bool) -> bool:
+    """Whether the last row alone lacks its last fields. One that ends its line is held against more rows."""
+    *above, last = rows[-_ROWS_COMPARED - 1 :] or [[]]
+    if len(above) < (_ROWS_COMPARED if has_line_end else 2) or not all(len(row) == len(above[-1]) for row in above):
+        return False
+    ends_blank = not has_line_end and not "".join(last[-1:]) and all("".join(row[-1:]) for row in above)
+    return len(last) < len(above[-1]) or ends_blank
 
 
 def _decoded(data: bytes, encoding: str | None) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""An .xlsx sheet's merged cells and hidden lines, which calamine does not tell, found by searching its XML."""
+"""An .xlsx sheet's merged cells, hidden lines and totals, which calamine does not tell, found by searching its XML."""
 
 import zipfile
 from bisect import bisect
@@ -16,6 +16,10 @@ _ROW = pattern(rb"<(?:\w+:)?row[\s/>]")
 _MERGED = pattern(rb"mergeCell ref=[\"']([A-Z0-9:]+)")
 _DIMENSION = pattern(rb"dimension ref=[\"']([A-Z0-9:]+)")
 _FILLED = pattern(rb"<(?:\w+:)?c r=[\"']([A-Z]+[0-9]+)[^<>/]*><(?!/)")
+_CELL_FORMULA = pattern(r"<(?:\w+:)?c [^<>]*?r=[\"']([A-Z0-9]+)[^<>]*>\s*<(?:\w+:)?f([^<>]*)>([^<]+)")
+_SHARED_AREA = pattern(r"ref=[\"']([A-Z0-9:]+)")
+_OWN_SHEET_AREA = pattern(r"(?<![\w!:$.])\$?[A-Z]{1,3}\$?[0-9]+(?::\$?[A-Z]{1,3}\$?[0-9]+)?(?![\w(!])")
+_SUMMING = pattern(r"(?<![A-Z])(?:SUM|SUBTOTAL|AGGREGATE|AVERAGE)\(")
 
 
 class Markup(NamedTuple):
@@ -62,6 +66,20 @@ def scan_markup(chunks: Iterable[bytes]) -> Markup:
                     columns.update(range(numbers.get(b"min", 1) - 1, min(numbers.get(b"max", 0), SHEET_COLUMNS)))
         unnumbered += len(starts)
     return Markup(merged, rows, columns, has_formulas)
+
+
+def summing_cells(xml: str) -> Iterator[Area]:
+    """The cells whose formulas draw on other rows of their own column, and on nothing in their own row."""
+    for cell, attributes, text in _CELL_FORMULA.findall(xml):
+        own = parse_area(cell) or Area(0, 0, 0, 0)
+        areas = list(filter(None, map(parse_area, _OWN_SHEET_AREA.findall(text))))
+        if any(area.top <= own.top <= area.bottom for area in areas):
+            continue
+        rows = sum(area.bottom - area.top + 1 for area in areas if area.left <= own.left <= area.right)
+        is_of_table = text.startswith("SUBTOTAL(") and "[" in text and "This Row" not in text
+        if rows > 1 or (rows and _SUMMING.match(text)) or is_of_table:
+            shared = _SHARED_AREA.search(attributes)
+            yield (shared and parse_area(shared[1])) or own
 
 
 def last_filled(package: zipfile.ZipFile, part: str) -> tuple[int, int]:

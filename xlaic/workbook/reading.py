@@ -12,7 +12,7 @@ from xlaic.errors import UnreadableFile
 from xlaic.reading.addresses import Area
 from xlaic.reading.cells import CELL_TYPES, Cell, CellError, to_cell
 from xlaic.workbook.limits import MAX_CELLS
-from xlaic.workbook.markup import claimed_cells, last_filled, part_chunks, scan_markup
+from xlaic.workbook.markup import claimed_cells, last_filled, part_chunks, scan_markup, summing_cells
 from xlaic.workbook.package import OLE_SIGNATURE, PASSWORD_PROTECTED, is_encrypted, open_package, sheet_parts
 from xlaic.workbook.sheet import Sheet, check_extent
 
@@ -42,6 +42,13 @@ def read_workbook(data: bytes) -> list[Sheet]:
         named = {title: markups.get(name) for title, name in sheet_parts(package).items()}
         sheets = [sheet._replace(**found._asdict()) if (found := named.get(sheet.name)) else sheet for sheet in sheets]
     return sheets
+
+
+def read_summing_cells(data: bytes, sheet: str) -> tuple[Area, ...]:
+    """Of a sheet that has formulas, and so is in an .xlsx or .xlsm file."""
+    package = open_package(data)
+    xml = b"".join(part_chunks(package, sheet_parts(package)[sheet]))
+    return tuple(summing_cells(xml.decode(errors="replace")))
 
 
 def _meanwhile(work: Callable[[], T], worthwhile: bool) -> Callable[[], T]:

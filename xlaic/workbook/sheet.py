@@ -19,6 +19,7 @@ class Sheet(NamedTuple):
     has_formulas: bool = False
     separator: str | None = None  # of a text file
     encoding: str | None = None  # likewise, by Python's name for it
+    is_cut_off: bool = False  # whether a text file's last line stops short of those above
 
     def within(self, area: Area) -> list[list[Cell]]:
         return [row[area.left : area.right + 1] for row in self.rows[area.top : area.bottom + 1]]

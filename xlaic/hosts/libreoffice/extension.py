@@ -65,6 +65,7 @@ def _files() -> dict[str, bytes]:
     sources = [package / "__init__.py", *(HERE / name for name in TRANSLATION)]
     for layer in LAYERS:
         sources += [*package.glob(f"{layer}.py"), *package.glob(f"{layer}/**/*.py")]
+    sources = [path for path in sources if path.parent.name != "listing"]  # it needs NumPy, and only a fit reads one
     copied = {f"pythonpath/xlaic/{path.relative_to(package).as_posix()}": path for path in sources}
     for path in (rules / "__init__.py", *rules.rglob("*.toml")):
         copied[f"pythonpath/xlaic/rules/{path.relative_to(rules).as_posix()}"] = path

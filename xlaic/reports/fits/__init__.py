@@ -21,6 +21,8 @@ def headline(results: Results) -> str:
         f"{leader.name} leads {counted(len(results.models), 'model')} by {results.verdict.criterion} on {size}, "
         f"with a weight of {results.weight(leader):.2f}."
     )
+    if results.sample.left_out:
+        lead += f" Left out: {results.sample.left_out}."
     return " ".join([lead, *(f"WARNING: {finding.problem}" for finding in results.warnings)])
 
 

@@ -15,6 +15,7 @@ def write(report: FitReport, output: TextIO) -> None:
         report=report,
         name=os.path.basename(report.path),
         headline=headline(results),
+        reconciliation=tables.reconciliation(results),
         findings=tables.findings(results),
         ranking=tables.ranking(results),
         details=tables.details(results),

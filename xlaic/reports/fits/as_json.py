@@ -24,6 +24,7 @@ def write(report: FitReport, output: TextIO) -> None:
         "rules": {"shipped": sample.rules.version, "added": sample.rules.added_digests()},
         "file": {"path": printable(report.path), "sha256": report.sha256, "sheet": report.sheet},
         "columns": [column._asdict() for column in sample.columns],
+        "reconciliation": [line._asdict() for line in sample.reconciliation],
         "reading": report.reading,
         "kind": sample.kind,
         "n": int(sample.records.n),

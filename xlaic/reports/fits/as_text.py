@@ -28,6 +28,7 @@ def _write(lines: Iterable[str], output: TextIO) -> None:
 def _lines(report: FitReport, shown: Iterable[tables.Table]) -> Iterator[str]:
     results = report.results
     yield from _wrapped(f"{report.path}: {headline(results)}", "", "  ")
+    yield from _wrapped(results.sample.reconciled)
     yield from _wrapped(" ".join(report.reading))
     for finding in tables.findings(results):
         yield from _wrapped(wording.finding_line(finding), later="    ")

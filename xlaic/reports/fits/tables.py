@@ -37,8 +37,18 @@ class Table(NamedTuple):
 
 
 def findings(results: Results) -> list[Finding]:
-    """All but those that the table of families not fitted repeats."""
-    return [finding for finding in results.findings if finding.rule != "model-excluded"]
+    """All but those that the reconciliation and the table of families not fitted repeat."""
+    return [finding for finding in results.findings if finding.rule not in ("model-excluded", "records-left-out")]
+
+
+def reconciliation(results: Results) -> Table:
+    sample = results.sample
+    measure, decimals = ("amount as listed", 2) if "amount" in sample.entered else ("claims", 0)
+    whole, *parts, fitted = sample.reconciliation
+    names = ["Listed", *(f"Less {line.label}, from row {line.first_row}" for line in parts), "Fitted"]
+    lines = zip(names, [whole, *parts, fitted], strict=True)
+    *rows, last = ((name, f"{line.rows:,}", f"{line.total:,.{decimals}f}") for name, line in lines)
+    return Table("Reconciliation", ("", "rows", measure), rows, [last])
 
 
 def leading(results: Results) -> list[Model]:

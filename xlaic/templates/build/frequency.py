@@ -96,7 +96,7 @@ def build(rows: int, models: int, contents: Contents | None = None) -> TemplateB
 
     purpose = "The records that each model expects beside those observed, and the ranking."
     results = Page(book, "Results", purpose, "result", loss_results.WIDTHS, one_page=True)
-    loss_results.write_headline(results, ranking)
+    loss_results.write_headline(results, ranking, contents.source)
     charts.place(results, 18, (_chart(bands), len(loss_results.WIDTHS)))
     _actual_against_expected(results, [f"INDEX(order_row,{rank})" for rank in range(1, models + 1)])
     loss_results.write_ranking(results, ranking, distances=False)

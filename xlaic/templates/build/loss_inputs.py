@@ -43,6 +43,7 @@ class Contents(NamedTuple):
     families: Sequence[str] = ()
     layers: Sequence[Record] = ()
     sample: str = ""  # what About says of the sample, if this is one
+    source: str = ""  # the reconciliation of the file that the records were taken from
 
 
 class Setting(NamedTuple):

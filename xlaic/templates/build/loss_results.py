@@ -30,12 +30,15 @@ def chosen(name: str) -> str:
     return f'=IF(chosen_row=0,"",INDEX({name},1,chosen_row))'
 
 
-def write_headline(page: Page, ranking: Ranking) -> None:
+def write_headline(page: Page, ranking: Ranking, source: str) -> None:
     cell = area(page.row, LEFT)
     leads = f'INDEX(order_model,1)&" leads, with "&{_share(1)}&"% of the support. "'
     follows = f'INDEX(order_model,2)&" is next, with "&{_share(2)}&"%."'
     ranking.headline(page, f"{leads}&{sentences(*WARNED)}", follows, height=64)
     page.colour(cell, f"LEN({'&'.join(WARNED)})>0", styles.OPEN)
+    if source:
+        page.text(source, "note")
+    page.text('=IF(ranked=0,"","In this workbook. "&data_reconciliation)', "note", lines=2)
 
 
 def _share(rank: int) -> str:

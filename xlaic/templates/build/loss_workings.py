@@ -71,6 +71,7 @@ class Report:
         for rule, name in zip(_WARNINGS, WARNED, strict=True):
             self.line(rule, name, 1)
         self.line("records", "data_n", 1)
+        self.line("reconciliation", "data_reconciliation", 1)
         self.line("fingerprint", "data_fingerprint", 1)
         for line, key in _MODEL_LINES.items():
             self.line(line, f"fit_{key}")

@@ -33,9 +33,9 @@ HEADERS = {"id": "Reference", "amount": "Amount", "deductible": "Deductible", "l
 _MONEY = "#,##0.00##"
 _SAMPLE_LAYERS = ((25_000, 25_000), (50_000, 50_000), (100_000, 150_000), (250_000, 250_000), (500_000, None))
 _CLAIMS_NOTE = (
-    "One claim a row. Leave a deductible or limit blank for none; an amount at its limit is censored. Count says how "
-    "many claims a row stands for, if not one. The headers decide what the columns are, so you can paste your own "
-    "over them: for grouped claims, From, To and Count."
+    "One claim a row. For none, enter a deductible of 0 and leave the limit blank; an amount at its limit is censored. "
+    "Count says how many claims a row stands for, if not one. The headers decide what the columns are, so you can "
+    "paste your own over them: for grouped claims, From, To and Count."
 )
 _FAMILIES_NOTE = "As in R's actuar, with a scale and never a rate. The parameters always describe the ground-up loss."
 _DATA = (
@@ -129,7 +129,7 @@ def build(rows: int, models: int, contents: Contents | None = None) -> TemplateB
     results = Page(
         book, "Results", "The fit, the prices and the ranking.", "result", loss_results.WIDTHS, one_page=True
     )
-    loss_results.write_headline(results, ranking)
+    loss_results.write_headline(results, ranking, contents.source)
     charts.anchor(results, _survival_plot(report), results.row, 24, LEFT, 6)
     charts.anchor(results, _qq_plot(report), results.row, 24, LEFT + 6, 5)
     results.row += 24

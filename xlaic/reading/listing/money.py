@@ -1,4 +1,4 @@
-"""Amounts that are written with a currency's name, such as CHF 1'200 or 1.200,50 EUR."""
+"""Currencies and units, in an amount such as CHF 1'200, and in a header or title such as "Paid (£000)"."""
 
 import re
 from collections import Counter
@@ -6,10 +6,21 @@ from collections.abc import Mapping, Sequence
 
 from xlaic.reading.cells import Cell, is_blank
 from xlaic.reading.numerals import SIGNS, is_numeral
+from xlaic.reading.units import Unit
 from xlaic.reading.vocabulary import Vocabulary
 
 _NAME = re.compile(r"[^\W\d_]+\$?|₹")
 _SAMPLE = 20  # cells of each column
+# A figure with its size, as in "over 1.5 million", is an amount. In "x 1000" and "(1,000 EUR)" it is the unit.
+_AMOUNT = re.compile(r"(?i)(?<![0-9,.])(?<!\bin )(?<!\bx )(?<![(\[x])[1-9][0-9,.]* ?[a-z]*")
+_UNDERSCORE = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z])")
+
+
+def stated_unit(text: str, vocabulary: Vocabulary) -> Unit:
+    """The currency, if any, and the size that a header, title or note gives among its other words."""
+    unit = vocabulary.unit(_AMOUNT.sub(" ", _UNDERSCORE.sub(" ", text)))
+    codes = [word for word in unit.base.split() if word.isupper()]
+    return Unit(codes[0] if len(codes) == 1 else "", unit.size)
 
 
 def currency_of(cell: Cell, vocabulary: Vocabulary) -> str | None:

@@ -1,0 +1,104 @@
+"""What a user can say about a listing, and the questions that ask for it. Each interface words them in its own way."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, product
+from typing import NamedTuple, TypeVar
+
+from xlaic.engine.findings import Finding, Refused
+
+T = TypeVar("T")
+Pairs = tuple[tuple[str, str], ...]
+
+_MOST_ROUTES = 4
+_MOST_ROUNDS = 6
+
+
+class Answers(NamedTuple):
+    columns: Pairs = ()  # a role or "other", and a column's header or letter
+    leave_out: tuple[str, ...] = ()  # kinds of record such as "blank", and numbers of rows
+    none: Pairs = ()  # "deductible" or "limit", and the entry that means that there is none
+    net: bool = False
+    decimal: str | None = None  # "point" or "comma"
+
+    def and_also(self, more: "Answers") -> "Answers":
+        chosen = {role for role, _ in more.columns} - {"other"}
+        kept = tuple(pair for pair in self.columns if pair[0] not in chosen)
+        leave_out = tuple(dict.fromkeys(self.leave_out + more.leave_out))
+        columns, none = tuple(dict.fromkeys(kept + more.columns)), tuple(dict.fromkeys(self.none + more.none))
+        return Answers(columns, leave_out, none, self.net or more.net, more.decimal or self.decimal)
+
+
+class Answer(NamedTuple):
+    conditions: tuple[str, ...]  # under which it is right, each a clause to follow "if"
+    given: Answers
+
+
+class Question(NamedTuple):
+    finding: Finding
+    answers: Sequence[Answer] = ()  # the likeliest first; none if the records must be mended
+
+
+class Questions(Refused):
+    """Each of the `routes` answers all the questions, and has been tried."""
+
+    def __init__(self, questions: Sequence[Question], routes: Sequence[Answer] = ()) -> None:
+        super().__init__([question.finding for question in questions])
+        self.questions, self.routes = questions, routes
+        self.closing: Sequence[str] = ()  # the routes in the words of an interface
+
+    def __str__(self) -> str:
+        return "\n".join([super().__str__(), *self.closing])
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...], dict[str, object]]:
+        return Questions, (self.questions, self.routes), vars(self)  # so that it can leave a worker process
+
+
+def asking_at_once(read: Callable[[Answers], T], given: Answers) -> T:
+    """What `read` gives. If it asks, its answers are tried, so as to raise also the questions that would follow."""
+    try:
+        return read(given)
+    except Questions as refusal:
+        first = refusal.questions
+    asked = {question.finding: question for question in first}
+    routes: list[Answer] = []
+    trials = [(trial, 1) for trial in _combined(Answer((), given), first)]
+    is_likeliest = True
+    while trials and len(routes) < _MOST_ROUTES:
+        trial, rounds = trials.pop(0)
+        try:
+            read(trial.given)
+            routes.append(trial)
+        except Questions as refusal:
+            if is_likeliest:
+                asked |= {question.finding: question for question in refusal.questions}
+            further = [(each, rounds + 1) for each in _combined(trial, refusal.questions) if rounds < _MOST_ROUNDS]
+            trials = (further + trials)[: _MOST_ROUTES - len(routes)]
+            if further:
+                continue
+        except Refused:
+            pass  # such as that nothing is left, so this is no way out
+        is_likeliest = False
+    raise Questions(list(asked.values()), routes)
+
+
+def _combined(so_far: Answer, questions: Iterable[Question]) -> list[Answer]:
+    """The likeliest ways to answer every question that has an answer, as far as they add anything."""
+    ways = []
+    for answers in islice(product(*(each.answers for each in questions if each.answers)), _MOST_ROUTES):
+        conditions, given = so_far
+        for answer in answers:
+            conditions, given = conditions + answer.conditions, given.and_also(answer.given)
+        ways.append(Answer(tuple(dict.fromkeys(conditions)), given))
+    return [way for way in ways if way.given != so_far.given]
+
+
+def items_of(texts: Iterable[object]) -> tuple[str, ...]:
+    """The items in lists such as "blank, negative"."""
+    return tuple(filter(None, (item.strip().casefold() for text in texts for item in re.split("[,;]", str(text)))))
+
+
+def pair_of(text: str) -> tuple[str, str]:
+    """The two sides of "amount=Paid"."""
+    role, _, name = text.partition("=")
+    return role.strip().casefold(), name.strip()

@@ -1,0 +1,265 @@
+"""Each column that has no role: why it cannot matter, or else what it may be."""
+
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+import numpy as np
+
+from xlaic.reading.cells import Cell, is_blank, key, to_text
+from xlaic.reading.listing.entries import Array, Entries
+from xlaic.reading.listing.forms import CLAIMS, COUNTS, FLAGS
+from xlaic.reading.listing.layout import has_word, is_spelling, is_tally, words
+from xlaic.reading.listing.rows import Shape, shape_of
+from xlaic.reading.numerals import is_numeral
+
+_SAMPLE = 20_000  # records, spread over the table
+_NEARLY_ALL = 0.95
+_NEAR = 0.2  # a deductible far under this share of every amount hardly changes the fit
+_TELLING = 5  # so many claims would lie below an unrelated column's values by chance
+_LEAST_GAIN = 6  # in the Poisson log-likelihood, from taking a column as the exposure
+_MOST_STATUSES = 8
+_YEARS = range(1900, 2100)
+_MISSPELT = 0.8  # of a word's letters that agree with a role's name
+
+
+class Suspicion(NamedTuple):
+    roles: tuple[str, ...]  # that it may have, the likeliest first; or "currency", "reserve" or "pooled"
+    sign: str
+
+
+class OtherColumns:
+    """Holds the columns without a role against the records, or against a sample of them."""
+
+    def __init__(self, entries: Entries, records: Array, net: bool, is_main_chosen: bool) -> None:
+        self.entries, self.layout, self.vocabulary = entries, entries.layout, entries.vocabulary
+        self.net, self.is_main_chosen = net, is_main_chosen
+        self.records, self.rows = records, records[:: 1 + len(records) // _SAMPLE]
+        self.main = entries.numbers[self.layout.form.main][self.rows]
+        self.figures = {place: entries.figures(place, self.rows) for place in self.layout.unread}
+        self.filled = {role for role, numbers in entries.numbers.items() if not np.isnan(numbers[records]).all()}
+
+    def reason(self, place: int) -> str:
+        """Why a column that raises no suspicion is set aside."""
+        if place in self.layout.ignored:
+            return "as asked"
+        cells = [cell for cell in self.entries.cells(place, self.rows) if not is_blank(cell)]
+        distinct = len(set(cells))
+        if distinct < 2:
+            return "constant" if len(cells) == len(self.rows) else "nearly empty"
+        figures = self.figures[place][~np.isnan(self.figures[place])]
+        if 2 * len(figures) <= len(cells):
+            return "references or dates" if shape_of(cells[len(cells) // 2]) is Shape.CODE else "text"
+        return "years" if _are_years(figures) else "unrelated figures"
+
+    def suspicion(self, place: int) -> Suspicion | None:
+        if place in self.layout.ignored or not len(self.rows):
+            return None
+        tests = {
+            CLAIMS: (self._money, self._flag, self._whole_amount, self._term, self._pooled),
+            COUNTS: (self._tally, self._exposure),
+        }
+        return next(filter(None, (test(place) for test in tests.get(self.layout.form, (self._money,)))), None)
+
+    def _says(self, name: str, place: int) -> bool:
+        return has_word(self.vocabulary, name, self.layout.titles[place])
+
+    def _names(self, role: str, place: int) -> bool:
+        """Whether the header has a word for the role, or a near miss of its name."""
+        likeness = (SequenceMatcher(None, word, role).ratio() for word in words(self.layout.titles[place]))
+        is_long = len(role) > len("limit")  # a short name is near too many words
+        return self._says(role, place) or (is_long and any(share >= _MISSPELT for share in likeness))
+
+    def _levels(self, place: int) -> set[Cell]:
+        """The distinct cells of a column that has few, from every record, since one in a million can matter."""
+        if len(set(self.entries.cells(place, self.rows[:1000]))) > 4 * _MOST_STATUSES:
+            return set()
+        return set(self.entries.cells(place, self.records))
+
+    def _money(self, place: int) -> Suspicion | None:
+        if not np.isnan(self.figures[place]).all():
+            return None
+        names = {key(cell) for cell in self._levels(place) if not is_numeral(cell)} - {""}
+        units = {self.vocabulary.unit(name) for name in names if not self.vocabulary.hints("placeholders", name)}
+        known = [unit for unit in units if unit.is_currency or (not unit.base and len(names) > 1)]
+        is_money = 2 * len(known) > len(units) and min(map(len, names)) + any(unit.is_currency for unit in known) > 1
+        if len(units) > 1 and (is_money or self._says("currency", place)):
+            return Suspicion(("currency",), ", ".join(sorted(map(str.upper, names))[:_MOST_STATUSES]))
+        return None
+
+    def _flag(self, place: int) -> Suspicion | None:
+        levels = self._levels(place)
+        if not self.filled.isdisjoint(FLAGS) or not 1 < len(set(map(key, levels))) <= _MOST_STATUSES:
+            return None
+        flags = self.entries.flags(self.entries.cells(place, self.records))
+        marked, amounts = flags == 1, self.entries.numbers["amount"][self.records]
+        is_two_valued = len(set(map(key, levels))) == 2
+        is_named = self._says("censoring", place) or ("limit" not in self.filled and self._says("limit", place))
+        if marked.all() or not marked.any():
+            is_coded = is_two_valued and self._says("censoring", place)
+            return Suspicion((), "its header says so") if is_coded else None
+        at_limit = amounts >= self.entries.numbers["limit"][self.records] if "limit" in self.filled else amounts < 0
+        if np.array_equal(marked, at_limit) or np.array_equal(marked, ~at_limit):
+            return None
+        if any(self.vocabulary.hints("censored_marks", to_text(cell)) and key(cell) != "x" for cell in levels):
+            return Suspicion(FLAGS[:1], "its entries say so")
+        if not is_two_valued:
+            return None
+        for role, side in zip(FLAGS, (marked, ~marked), strict=True):
+            if _pile_up(amounts[side], amounts[~side]):
+                return Suspicion((role,), "the claims on one side of it stop at a few round amounts")
+        roles = FLAGS if 2 * marked.sum() <= len(marked) else FLAGS[::-1]  # censored claims are usually the fewer
+        if is_named:
+            return Suspicion(roles, "its header says so")
+        with_figures = [each for each, figures in self.figures.items() if _is_measured(figures)]
+        is_alone = with_figures == [place] and not self._says("other", place)
+        is_event = place in with_figures and self._says("event", place)
+        return Suspicion(roles, "it holds only 0 and 1") if is_alone or is_event else None
+
+    def _whole_amount(self, place: int) -> Suspicion | None:
+        """The amounts read may be only a part, as what is paid is of what is incurred."""
+        values, amounts = np.abs(self.figures[place]), self.main
+        if self.is_main_chosen or not (values > 0).any():
+            return None
+        is_paid = self._says("paid", self.layout.places["amount"])
+        wholes = (np.abs(other) for each, other in self.figures.items() if each != place)
+        if self._says("reserve", place):
+            has_whole = any(_nearly_all(np.isclose(other, amounts + np.nan_to_num(values))) for other in wholes)
+            return Suspicion(("reserve",), "") if is_paid and not has_whole else None
+        is_running = (np.diff(values) >= 0).all() and np.allclose(np.diff(values), amounts[1:])
+        if is_running or not _nearly_all(values >= amounts) or not (values > amounts).any():
+            return None
+        is_sum = any(_nearly_all(np.isclose(values, amounts + np.nan_to_num(part))) for part in wholes)
+        is_named = is_spelling(self.vocabulary, self.layout.titles[place], CLAIMS, "amount")
+        is_total = self.vocabulary.hints("total_labels", self.layout.titles[place])
+        is_settled = is_paid and (values == amounts).mean() > _NEAR  # as the incurred is, once a claim is closed
+        if is_sum or is_named or is_total or (is_settled and not self._acts_as_limit(values)):
+            return Suspicion(("amount",), "the amounts read are a part of it")
+        return None
+
+    def _term(self, place: int) -> Suspicion | None:
+        values, header = self.figures[place], self.layout.titles[place]
+        terms, amounts = values[values > 0], self.main[values > 0]
+        is_flag = (terms == 1).all() and len(terms) < len(values)
+        if is_flag or not len(terms) or is_spelling(self.vocabulary, header, CLAIMS, "amount"):
+            return None
+        lacks_deductible, lacks_limit = "deductible" not in self.filled, "limit" not in self.filled
+        is_even = _are_repeated(terms) or _are_round(terms)
+        if lacks_deductible and is_even and self._names("deductible", place):
+            return Suspicion(("deductible",), "its header says so")
+        if lacks_limit and self._names("limit", place) and self._reach(values):
+            return Suspicion(("limit",), "its header says so")
+        if self._says("other", place):
+            return None
+        if lacks_deductible and self.net and _are_terms(terms):
+            return Suspicion(("deductible",), "it holds a few round amounts, and the claims are said to be net of one")
+        if lacks_deductible and _acts_as_deductible(terms, amounts, self.main):
+            return Suspicion(("deductible",), "the amounts start from it")
+        return Suspicion(("limit",), "the amounts stop at it") if lacks_limit and self._acts_as_limit(values) else None
+
+    def _reach(self, limits: Array) -> bool:
+        """A limit that no claim reaches does not change the fit. A sample of the claims cannot show that."""
+        return len(self.rows) < len(self.records) or bool(((self.main >= limits) & (limits > 0)).any())
+
+    def _acts_as_limit(self, values: Array) -> bool:
+        terms, amounts = values[values > 0], self.main[values > 0]
+        reached = terms[amounts == terms]
+        is_ceiling = _nearly_all(amounts <= terms) and 0 < len(reached) < _NEARLY_ALL * len(values)
+        return is_ceiling and (_are_round(terms) or (_are_repeated(terms) and _are_repeated(reached)))
+
+    def _pooled(self, place: int) -> Suspicion | None:
+        """Beside a number of claims, an amount may be their total."""
+        values = self.figures[place]
+        is_named = is_spelling(self.vocabulary, self.layout.titles[place], COUNTS, "claims")
+        is_count = is_named and _are_whole(values) and values.min() >= 1 and values.max() > 1
+        return Suspicion(("pooled",), "") if is_count else None
+
+    def _tally(self, place: int) -> Suspicion | None:
+        values = self.figures[place]
+        is_falling = _are_whole(values) and values.min() >= 0 and (np.diff(values) < 0).any()
+        if "count" not in self.filled and is_falling and len(values) > 2 and is_tally(self.main.tolist()):
+            return Suspicion(("count",), "the rows list 0, 1, 2 and more claims in turn")
+        return None
+
+    def _exposure(self, place: int) -> Suspicion | None:
+        values = self.figures[place]
+        known = ~np.isnan(values)
+        values, claims = values[known], self.main[known]
+        if "exposure" in self.filled or 2 * len(values) <= len(known) or values.min() < 0 or not values.any():
+            return None
+        if self._names("exposure", place) and not _are_years(values):
+            return Suspicion(("exposure",), "its header says so")
+        if not _nearly_all(values > 0) or self._says("amount", place) or np.ptp(values) == 0:
+            return None
+        if values.max() <= 1 and not _are_whole(values) and not self._says("other", place):
+            return Suspicion(("exposure",), "it holds fractions up to 1")
+        is_serial = np.ptp(np.diff(values)) == 0
+        if not is_serial and not self._says("other", place) and _tracks(values[values > 0], claims[values > 0]):
+            return Suspicion(("exposure",), "the claims rise in step with it")
+        return None
+
+
+def _tracks(exposure: Array, claims: Array) -> bool:
+    """Whether the claims are much likelier in proportion to the values than alike, for the scatter that is left."""
+    if len(claims) < _TELLING or not claims.any() or np.array_equal(exposure, claims):
+        return False
+    shares = exposure / exposure.mean()
+    expected = claims.mean() * shares
+    scatter = max(1.0, float(np.mean((claims - expected) ** 2 / expected)))
+    return bool(claims @ np.log(shares) > _LEAST_GAIN * scatter)
+
+
+def _pile_up(marked: Array, others: Array) -> bool:
+    """Whether the marked amounts are round, as limits are, while the others are not."""
+    if len(marked) < 3 or len(others) < 3:
+        return False
+    return _are_round(marked) and _round_share(others) < 0.5 and np.median(marked) > np.median(others)
+
+
+def _acts_as_deductible(terms: Array, amounts: Array, all_amounts: Array) -> bool:
+    below = (amounts < terms).sum()
+    below_by_chance = np.searchsorted(np.sort(all_amounts), terms).sum() / len(all_amounts)
+    if below > (1 - _NEARLY_ALL) * below_by_chance or (amounts == terms).mean() > _NEARLY_ALL:
+        return False
+    if below_by_chance >= _TELLING and _are_repeated(terms):
+        return True
+    is_constant = len(terms) == len(all_amounts) and terms.min() == terms.max() and not _are_years(terms)
+    return (is_constant or _are_terms(terms)) and bool((terms >= _NEAR * amounts).any())
+
+
+def _is_measured(figures: Array) -> bool:
+    """Whether a column holds numbers that are neither years nor names."""
+    is_serial = len(np.unique(figures)) == len(figures) and _are_whole(figures)
+    return not (np.isnan(figures).all() or is_serial or _are_years(figures))
+
+
+def _nearly_all(marks: Array) -> bool:
+    return bool(len(marks) and marks.mean() >= _NEARLY_ALL)
+
+
+def _are_whole(values: Array) -> bool:
+    return bool((values == np.floor(values)).all())
+
+
+def _are_years(values: Array) -> bool:
+    return _are_whole(values) and bool(values.min() >= _YEARS.start and values.max() < _YEARS.stop)
+
+
+def _are_terms(values: Array) -> bool:
+    """Whether the values are a few round amounts, and not codes such as months, which lie close together."""
+    levels = np.unique(values)
+    are_codes = len(levels) > 1 and _are_whole(levels) and np.median(np.diff(levels)) == 1
+    return _are_repeated(values) and _are_round(values) and not are_codes
+
+
+def _are_repeated(values: Array) -> bool:
+    return len(np.unique(values)) <= max(len(values) / 2, min(len(values) - 1, 3))
+
+
+def _are_round(values: Array) -> bool:
+    return _round_share(values) >= _NEARLY_ALL
+
+
+def _round_share(values: Array) -> float:
+    """Of the values that have two significant digits, or three that end in 5."""
+    digits = values / 10 ** np.floor(np.log10(values) - 2) / 5
+    return float(np.isclose(digits, np.round(digits), rtol=1e-9).mean())

@@ -143,9 +143,20 @@ def _sample(
     try:
         return read_sample(records_grid(records, kind, rules), kind, rules, answers, threshold, unit=unit)
     except Questions as asked:
-        ways = asked.routes or [answer for question in asked.questions for answer in question.answers]
-        asked.closing = [f"If {listed(conditions)}, give {_keywords(given)}." for conditions, given in ways]
-        raise
+        raise RecordsRefused(asked.questions, asked.route) from None
+
+
+class RecordsRefused(Questions):
+    """Its text gives the answers as keywords."""
+
+    def __str__(self) -> str:
+        lines = []
+        for finding, answers, _ in self.questions:
+            lines.append(str(finding))
+            lines += [f"  If {listed(conditions)}: {_keywords(given)}" for conditions, given in answers]
+        if self.route:
+            lines.append(f"If {listed(self.route.conditions)}, call again with {_keywords(self.route.given)}.")
+        return "\n".join(lines)
 
 
 def _keywords(answers: Answers) -> str:

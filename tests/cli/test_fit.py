@@ -38,7 +38,7 @@ def test_every_format_says_how_the_columns_were_read(name, form, capsys):
     layers = LAYER if kind == "severity" else ()
     ran = command(capsys, "fit", kind, "r.csv", "--families", "all", "--format", form, *layers)
     assert ran.status == 0
-    assert re.search(r"Columns read:.*Not\s+read:", ran.out + ran.err, re.S)
+    assert re.search(r"Columns\s+read:.*Set\s+aside:", ran.out + ran.err, re.S)
     assert not re.search(r"\b(nan|inf|None|NaN|Infinity)\b", ran.out)
     if form == "text":
         assert max(map(len, ran.out.splitlines())) <= 120

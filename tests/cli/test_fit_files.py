@@ -65,12 +65,14 @@ def estimate(ran):
         "amount;deductible / $ 1,200.50;$ - / $ 340.00;$ - / $ 95.00;$ - / $ 6,100.00;$ -",
         "amount / $1,200.50 / $340 / $95 / $6,100 / Note: amounts in € were converted at 108%",
         'id,amount / a,"USD 1,200.50" / b,USD 340 / c,USD 95 / d,"USD 6,100"',
-        "amount;deductible / 1.200,50 EUR;0 EUR / 340,00 EUR; / 95,00 EUR;- / 6.100,00 EUR;0 EUR",
+        "amount;deductible / 1.200,50 EUR;0 EUR / 340,00 EUR;0 / 95,00 EUR;- / 6.100,00 EUR;0 EUR",
         "CHF 1'200.50 / CHF 340.00 / CHF 95.00 / CHF 6'100.00",
         "USD1200.5 / USD340 / USD95 / USD6100",
         "amount;id / R$ 1.200,50;a / R$ 340,00;b / R$ 95,00;c / R$ 6.100,00;d",
         "amount,total / 1200.5,1200.5 / 340,1540.5 / 95,1635.5 / 6100,7735.5",
         "amount,status / 1200.5,open / 340,closed / 95,closed / 6100,open",
+        "amount,Currency / 1200.5,USD / 340, / 95,usd / 6100,USD",
+        "amount,Currency rate / 1200.5,1.1 / 340,0.93 / 95,1.27 / 6100,1",
         "amount,censored / 1200.5,0 / 340,0 / 95,0 / 6100,0",
         "type,amount / Total,1200.5 / Partial,340 / Total,95 / Partial,6100",
     ],
@@ -92,36 +94,26 @@ def test_the_clean_result(text, fit):
         ("amount\tid / £ 1.234\ta / £ 340\tb / £ 2.500\tc", 1, "--decimal comma"),
         ("amount\tdeductible / 1.234\t500 / 3.400\t1.000 / 2.500\t500", 1, "--decimal comma"),
         ("amount,deductible / 1200,5% / 3400,10%", 1, "not a percentage"),
-        ("amount,deductible / $1200,€100 / $3400,€100", 1, "B2 record-out-of-range"),
+        ("amount,deductible / $1200,€100 / $3400,€100", 1, "B2 record-sign-differs"),
         ("amount / USD 120 / EUR 340 / USD 95", 1, "A3 record-not-a-number"),
         ("amount / EUR 120 / $340 / EUR 95", 1, "record-not-a-number"),
         ("EUR 1000 / 120 / 340 / 95", 1, "A1 record-not-a-number"),
         ("amount / 120 k / 340 k / 95 k", 1, "record-not-a-number"),
-        ("amount,censored / 120,0 / 340,1 / 95,0", 1, "B1 record-censoring-unread"),
-        ("amount,Capped? / 120,no / 340,Yes / 95,No", 1, '--column "other=Capped?"'),
         ("amount,Status / 120,closed / 340,Capped / 95,open", 1, "B1 record-censoring-unread"),
-        ("amount,limit,censored / 120,340,1 / 340,340,1 / 95,340,0", 1, "C1 record-censoring-unread"),
         ("Paid,Reserve,Total / 120,0,120 / 340,500,840 / 95,10,105", 1, "--column amount=Total"),
-        ("amount,at limit / 120, / 340,x / 95,", 1, "B1 record-censoring-unread"),
+        ("amount,limit,censored / 120,340,1 / 340,340,0 / 95,340,0", 1, "C1 record-censoring-unread"),
+        ("amount / 1.234 / 12.500", 1, "A2 record-mark-unclear"),
+        ("amount,Currency / 120,USD / 340,EUR / 95,usd", 1, "B1 record-currencies-mixed"),
+        ("amount / 120 / 340 / 95 / 610 / 35 / 1200", 1, "A7 record-is-total"),
         ("amount / 120 / (340.00) / 95", 1, "A3 record-negative"),
-        (f"amount / {SIX} / 2001 / 75 / 30 / 105", 1, "A8 record-is-total"),
-        (f"amount / {SIX} / 2001 / 75 / 30 / 105 / 12", 1, "A11 record-is-total"),
-        ("amount / 12000 / 341 / 12341 / 75 / 30 / 105", 1, "A4 record-is-total"),
-        (f"amount / {SIX} / 2001 / 333.5", 1, "A8 record-is-total"),
         (f"{REFERENCED} /  / Exchange rate,1.08", 1, "B9 record-is-total"),
-        ("amount / $120 / €340 / $95", 1, "A3 record-out-of-range"),
+        ("amount / $120 / €340 / $95", 1, "A3 record-sign-differs"),
         ("id,xyz / a,120 / b,340", 2, "--column amount=HEADER"),
         ("amount", 2, "no records"),
         ("amount / 120 / 340 / pending review", 1, "A4 record-not-a-number"),
         ("120 units / 340 units", 1, "A1 record-not-a-number"),
-        ("id,amount / a,120 / b,340 / Total,460", 1, "B4 record-is-total"),
-        ("id,amount / Total,460 / a,120 / b,340", 1, "B2 record-is-total"),
-        ("id,amount / a,120 / b,340 / ,460", 1, "B4 record-is-total"),
-        ("id,amount / a,120 / b,340 / Average,230", 1, "B4 record-is-total"),
-        ("y,amount / 2020,12 / 2020,34 / 2020 Total,46 / 2021,7 / 2021 Total,7 / 2022,9", 1, "B6 record-is-total"),
-        ("y,amount / a,12 / b,34 / Subtotal,46 / c,7 / d,8 / Subtotal,15", 1, "B4 record-is-total"),
         ("amount / 120 / 340 /  / amount / 95 / 610", 1, "A5 records-in-two-tables"),
-        ("amount,,amount / 120,,95 / 340,,610", 1, 'A "amount" or C "amount"'),
+        ("amount,,amount / 120,,95 / 340,,610", 1, 'C "amount" or A "amount"'),
         ("amount,,loss / 120,,95 / 340,,610 / 77,,88", 1, "C1 records-in-two-tables"),
         ("amount,,layer,limit / 120,,first,100 / 340,,, / 95,,,", 1, "D1 records-in-two-tables"),
     ],
@@ -132,16 +124,35 @@ def test_a_message_that_names_the_cause(text, status, cause, fit):
     assert cause in ran.err
 
 
+@pytest.mark.parametrize(
+    ("text", "claims"),
+    [
+        (f"amount / {SIX} / 2001 / 75 / 30 / 105", (8, 2106)),
+        (f"amount / {SIX} / 2001 / 75 / 30 / 105 / 12", (9, 2118)),
+        ("amount / 12000 / 341 / 12341 / 75 / 30 / 105", (4, 12446)),
+        (f"amount / {SIX} / 2001 / 333.5", (6, 2001)),
+        ("id,amount / a,120 / b,340 / Total,460", (2, 460)),
+        ("id,amount / Total,460 / a,120 / b,340", (2, 460)),
+        ("id,amount / a,120 / b,340 / ,460", (2, 460)),
+        ("id,amount / a,120 / b,340 / Average,230", (2, 460)),
+        ("y,amount / 2020,12 / 2020,34 / 2020 Total,46 / 2021,7 / 2021 Total,7 / 2022,9", (4, 62)),
+        ("y,amount / a,12 / b,34 / Subtotal,46 / c,7 / d,8 / Subtotal,15", (4, 61)),
+        ("id,amount / Fire, / c1,120 / c2,340 / Theft, / c3,95 / c4,610", (4, 1165)),
+    ],
+)
+def test_totals_and_headings_are_left_out(text, claims, fit):
+    assert estimate(fit(text)) == pytest.approx(claims[1] / claims[0])
+
+
 @pytest.mark.parametrize("seed", range(20))
-def test_every_subtotal_is_named_though_none_has_a_label(seed):
+def test_every_subtotal_is_left_out_though_none_has_a_label(seed):
     draw = np.random.default_rng(seed)
     years = [draw.lognormal(8, 1.5, size).round(2).tolist() for size in draw.integers(2, 30, 4)]
     claims = [amount for year in years for amount in year]
-    assert xlaic.fit_severity(claims, "Exponential").mean() == pytest.approx(np.mean(claims))
-    with pytest.raises(xlaic.Refused) as refusal:
-        xlaic.fit_severity([amount for year in years for amount in (*year, round(sum(year), 2))])
-    rows = np.cumsum([len(year) + 1 for year in years])
-    assert [finding.cell for finding in refusal.value.findings] == [f"A{row}" for row in rows]
+    below = [amount for year in years for amount in (*year, round(sum(year), 2))]
+    above = [amount for year in years for amount in (round(sum(year), 2), *year)]
+    for listing in (claims, below, above, [*below, sum(claims)], [*above, sum(claims)]):
+        assert xlaic.fit_severity(listing, "Exponential").mean() == pytest.approx(np.mean(claims))
 
 
 def test_records_that_only_resemble_a_total_or_a_footer_are_fitted(fit):
@@ -149,21 +160,6 @@ def test_records_that_only_resemble_a_total_or_a_footer_are_fitted(fit):
     assert estimate(fit("amount / 2250 / 10250 / 250 / 12750 / 500")) == pytest.approx(5200)
     assert estimate(fit(f"{REFERENCED} /  / c7,99")) == pytest.approx(300)
     assert estimate(fit(f"{REFERENCED} / new,99")) == pytest.approx(300)
-
-
-@pytest.mark.parametrize(
-    ("text", "sentence", "is_said"),
-    [
-        ("amount / 1.234 / 12.500", "is read as a decimal mark", True),
-        ("amount / 1.234 / 12.5", "is read as a decimal mark", False),
-        ("amount,Currency / 120,USD / 340,EUR / 95,usd", "names 2 currencies", True),
-        ("amount,Currency / 120,USD / 340, / 95,usd", "currencies", False),
-        ("amount,Currency rate / 120,1.1 / 340,0.93 / 95,1.27", "currencies", False),
-    ],
-)
-def test_an_assumption_is_stated(text, sentence, is_said, fit):
-    ran = fit(text)
-    assert (ran.status, sentence in ran.out) == (0, is_said)
 
 
 @pytest.mark.parametrize("flags", [(0, 1, 0), ("yes", "no", "yes"), ("closed", "capped", "open")])
@@ -201,9 +197,7 @@ def test_the_answers_that_the_messages_ask_for(fit):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("year,claims / 2020,3 / 2021,5 / Total,8", "B4 record-is-total"),
         ("claims / 3 / 5 / 2 / 7 / 4 / 6 / 27", "A8 record-is-total"),
-        ("year,claims,exposure / 2020,3,10 / 2021,5,12 / ,8,22", "C4 record-is-total"),
         ("claims,term / 0,1 / 1,0.5 / 0,0.25 / 2,1", "--column exposure=term"),
         (" / ".join(["claims,fleet", *(f"{n * n + n % 3},{10 * n * n}" for n in range(1, 13))]), "exposure=fleet"),
         ("claims,risks / 0,90 / 1,9 / 2,1", "--column count=risks"),
@@ -211,6 +205,13 @@ def test_the_answers_that_the_messages_ask_for(fit):
 )
 def test_counts_that_would_mislead(text, cause, fit):
     assert cause in fit(text, kind="frequency").err
+
+
+def test_a_total_of_counts_is_left_out(fit):
+    assert estimate(fit("year,claims / 2020,3 / 2021,5 / Total,8", kind="frequency")) == pytest.approx(4)
+    with_exposure = "year,claims,exposure / 2020,3,10 / 2021,5,12 / ,8,22"
+    assert estimate(fit(with_exposure, kind="frequency")) == pytest.approx(8 / 22)
+    assert estimate(fit("claims,policies / 0,90 / 1,9 / 2,1 / Total,100", kind="frequency")) == pytest.approx(0.11)
 
 
 def test_small_counts_may_add_up_by_chance(fit):
@@ -321,7 +322,11 @@ def test_a_formula_that_cannot_be_computed_is_not_taken_for_nothing(stored, tmp_
 RULES = tomllib.loads((ROOT / "rules" / "records.toml").read_text("utf-8"))["rule"]
 
 
-@pytest.mark.parametrize("rule", [rule for rule in RULES if rule["severity"] == "error"], ids=lambda rule: rule["name"])
+@pytest.mark.parametrize(
+    "rule",
+    [rule for rule in RULES if rule["severity"] == "error" and "\n=" in rule["failing"]],
+    ids=lambda rule: rule["name"],
+)
 @pytest.mark.parametrize("side", ["passing", "failing"])
 def test_the_examples_of_the_refusals(rule, side):
     own = [finding for finding in findings_of_call(rule[side]) if finding.rule == rule["name"]]

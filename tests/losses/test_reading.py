@@ -5,18 +5,20 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from xlaic.fitting.layout import Origin
 
 import xlaic
 from tests.support.tables import grid, loud
 from xlaic.engine.rules import load_rules
+from xlaic.fitting.answers import Answers
 from xlaic.fitting.layers import read_layer
+from xlaic.fitting.sample import read_sample
+from xlaic.reading.listing.forms import Origin
 
 AMOUNTS = [1200.5, 340.0, 95.0, 6100.0]
 
 
-def read(text, kind="severity", **options):
-    return Sample(grid(text), kind, load_rules(), **options)
+def read(text, kind="severity", threshold=0.0, origin=None, **answers):
+    return read_sample(grid(text), kind, load_rules(), Answers(**answers), threshold, origin or Origin())
 
 
 @pytest.mark.parametrize(
@@ -28,7 +30,7 @@ def read(text, kind="severity", **options):
         'amount,limit / "$1,200.50",unlimited / 340, / 95,none / "6,100",',
         'amount / "1.200,5" / 340 / 95 / 6.100',
         'amount / "1200,5" / 340 / 95 / 6100',
-        "amount,count,deductible / 1200.5,1, / 340,, / 95,1,0 / 6100,1, / 77,0,",
+        "amount,count,deductible / 1200.5,1,0 / 340,,0 / 95,1,0 / 6100,1,none / 77,0,0",
     ],
 )
 def test_spellings_and_layouts_give_the_same_claims(text):
@@ -51,19 +53,19 @@ def test_a_missing_value_in_a_list_is_refused():
         xlaic.fit_severity([1, math.nan, 3])
 
 
-def test_every_bad_row_is_named_by_its_cell_on_the_sheet():
-    text = "id,amount,deductible,limit / a,open,, / b,#N/A,, / c,-5,, / d,0,, / e,40,50, / f,70,50,50 / g,,, / h,9,x,"
+def test_every_fault_is_named_by_its_first_cell_on_the_sheet():
+    text = "id,amount,deductible,limit / a,open,0, / b,#N/A,0, / c,-5,0, / d,0,0, / e,40,50, / f,70,50,50 / g,,0,"
+    text += " / h,9,x,"
     with pytest.raises(xlaic.Refused) as refusal:
         read(text, origin=Origin(top=10, left=1, sheet="Claims"))
     assert loud(refusal.value.findings) == [
         ("record-not-a-number", "C12"),
-        ("record-not-a-number", "C13"),
-        ("record-negative", "C14"),
-        ("record-out-of-range", "C15"),
-        ("amount-below-deductible", "C16"),
-        ("limit-not-above-deductible", "E17"),
-        ("record-blank", "C18"),
+        ("record-faults-more", "C13"),
         ("record-not-a-number", "D19"),
+        ("record-blank", "C18"),
+        ("record-negative", "C14"),
+        ("limit-not-above-deductible", "E17"),
+        ("amount-below-deductible", "C16"),
     ]
     assert refusal.value.findings[0].place == "Claims!C12"
 
@@ -72,12 +74,12 @@ def test_every_bad_row_is_named_by_its_cell_on_the_sheet():
     ("text", "kind", "rule"),
     [
         ("12x / 340 / 95", "severity", "record-not-a-number"),
-        ('amount / "1,200" / 340 / 95', "severity", "record-not-a-number"),
+        ('amount / "1,200" / 340 / 95', "severity", "record-mark-unclear"),
         ("from,to,count / 0,100,3 / 50,200,4", "severity", "bands-do-not-meet"),
         ("from,to,count", "severity", "records-missing"),
         ("claims / 1 / 2.5", "frequency", "record-out-of-range"),
         ("claims,exposure / 1,1 / 2,", "frequency", "record-blank"),
-        ("claims,policies / 0,90 / 1,10", "frequency", "record-column-ambiguous"),
+        ("claims,policies / 7,90 / 1,10", "frequency", "record-column-ambiguous"),
     ],
 )
 def test_doubtful_records_are_refused(text, kind, rule):
@@ -86,12 +88,12 @@ def test_doubtful_records_are_refused(text, kind, rule):
 
 
 def test_a_column_can_be_named_by_header_or_letter():
-    assert read("claims,policies / 0,90 / 1,10", "frequency", columns={"count": "Policies"}).records.n == 100
-    assert read("paid,incurred / 1,2 / 3,4", columns={"amount": "B"}).records.amount.tolist() == [2, 4]
+    assert read("claims,policies / 0,90 / 1,10", "frequency", columns=(("count", "Policies"),)).records.n == 100
+    assert read("paid,incurred / 1,2 / 3,4", columns=(("amount", "B"),)).records.amount.tolist() == [2, 4]
 
 
 def test_net_amounts_a_threshold_and_an_amount_above_its_limit():
-    sample = read("amount,deductible,limit / 0,100,900 / 150,100,900 / 950,100,900 / 50,300,", net=True, threshold=200)
+    sample = read("amount,deductible,limit / 20,100,900 / 150,100,900 / 950,100,900 / 50,300,", net=True, threshold=200)
     assert sample.records.amount.tolist() == [250, 1000, 350]
     assert sample.records.deductible.tolist() == [200, 200, 300]
     assert sample.records.censored.tolist() == [False, True, False]

@@ -9,28 +9,42 @@ import pytest
 
 from tests.templates.workbooks import Stored
 from xlaic.engine.rules import load_rules
+from xlaic.fitting.answers import Answers
 from xlaic.fitting.results import Options, Results
+from xlaic.fitting.sample import read_sample
 from xlaic.templates.fill_losses import filled_workbook
 
 RANDOM = np.random.default_rng(1)
 PAYMENTS = [("limit", "paid", "excess"), *((90.0, min(x, 90.0), 2.0) for x in RANDOM.lognormal(2, 1, 5200).tolist())]
 BANDS = [("count", "from", "to"), (60.0, 0.0, 100.0), (30.0, 100.0, 200.0), (13.0, 200.0, 400.0), (12.0, 400.0, None)]
 COUNTS = [("claims", "count"), (0.0, 900.0), (1.0, 80.0), (2.0, 15.0), (3.0, 5.0)]
+LEDGER = [
+    ("amount", "censored"),
+    (0.0, 0.0),
+    *((-row[1], float(place % 7 == 0)) for place, row in enumerate(PAYMENTS[1:99])),
+]
 LAYERS = [*(f"10 xs {10 * number}" for number in range(6)), "unlimited xs 60"]
 
 
 @pytest.mark.parametrize(
     ("grid", "kind", "reading", "options"),
     [
-        (PAYMENTS, "severity", {"net": True, "threshold": 3.0}, Options(["all"], LAYERS, 5.0, 40.0, "EUR", "AICc")),
+        (
+            PAYMENTS,
+            "severity",
+            {"answers": Answers(net=True), "threshold": 3.0},
+            Options(["all"], LAYERS, 5.0, 40.0, "EUR", "AICc"),
+        ),
         ([row[:2] for row in PAYMENTS[:200]], "severity", {}, Options(["Gamma"])),
         (BANDS, "severity", {}, Options(["Gamma, Pareto"], ["100 xs 100"], criterion="BIC")),
         (COUNTS, "frequency", {}, Options(["all"])),
+        ([*COUNTS, ("4+", 3.0)], "frequency", {}, Options(["all"])),
+        (LEDGER, "severity", {}, Options(["Gamma, Lognormal"])),
     ],
-    ids=["claims", "no deductible", "bands", "counts"],
+    ids=["claims", "no deductible", "bands", "counts", "open class", "ledger"],
 )
 def test_it_has_the_weights_and_costs_of_the_fit_and_no_sample(grid, kind, reading, options):
-    results = Results(Sample(grid, kind, load_rules(), **reading), options)
+    results = Results(read_sample(grid, kind, load_rules(), **reading), options)
     book = Stored(filled_workbook(results, "mine.csv"))
     assert book.passes, book["first_failure"]
     assert book.weights() == pytest.approx({model.name: results.weight(model) for model in results.models})
@@ -44,7 +58,7 @@ def test_it_has_the_weights_and_costs_of_the_fit_and_no_sample(grid, kind, readi
 
 
 def test_the_users_text_stays_text():
-    results = Results(Sample(BANDS, "severity", load_rules()), Options(["Gamma"], unit="@A1"))
+    results = Results(read_sample(BANDS, "severity", load_rules()), Options(["Gamma"], unit="@A1"))
     data = filled_workbook(results, "=1+1")
     setup = openpyxl.load_workbook(io.BytesIO(data))["Setup"]
     assert [(cell.value, cell.data_type) for cell in (setup["C7"], setup["C8"])] == [("=1+1", "s"), ("@A1", "s")]

@@ -18,12 +18,13 @@ _BARE_ON_WINDOWS = re.compile(r"[\w.:/\\=-]+")
 
 def refusal_lines(refusal: Refused, options: argparse.Namespace) -> Iterator[str]:
     asked = refusal if isinstance(refusal, Questions) else Questions(list(map(Question, refusal.findings)))
-    for finding, answers in asked.questions:
-        advised = finding._replace(message=f"{finding.problem} {finding.advice or finding.remedy}")
+    for finding, answers, _ in asked.questions:
+        advised = finding._replace(message=f"{finding.problem} {finding.advice or finding.remedy}".strip())
         yield f"  {wording.finding_line(advised)}"
-        for conditions, given in answers:
+        for conditions, given in answers if len(answers) > 1 or not asked.route else ():
             yield f"    If {listed(conditions)}: {_joined(list(_options(given)))}"
-    for conditions, given in asked.routes:
+    if asked.route:
+        conditions, given = asked.route
         path = os.path.join(".", options.path) if options.path.startswith("-") else options.path
         yield f"If {listed(conditions)}, run:"
         yield f"  {_joined(['xlaic', 'fit', options.kind, path, *_repeated(options), *_options(given)])}"

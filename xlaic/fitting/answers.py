@@ -10,8 +10,8 @@ from xlaic.engine.findings import Finding, Refused
 T = TypeVar("T")
 Pairs = tuple[tuple[str, str], ...]
 
-_MOST_ROUTES = 4
-_MOST_ROUNDS = 6
+_MOST_TRIALS = 8
+_MOST_WAYS = 3
 
 
 class Answers(NamedTuple):
@@ -37,55 +37,50 @@ class Answer(NamedTuple):
 class Question(NamedTuple):
     finding: Finding
     answers: Sequence[Answer] = ()  # the likeliest first; none if the records must be mended
+    is_toss_up: bool = False  # whether no answer is likely enough to be put in a command
 
 
 class Questions(Refused):
-    """Each of the `routes` answers all the questions, and has been tried."""
+    """The `route`, if there is one, answers all the questions in the likeliest way that has been found to work."""
 
-    def __init__(self, questions: Sequence[Question], routes: Sequence[Answer] = ()) -> None:
+    def __init__(self, questions: Sequence[Question], route: Answer | None = None) -> None:
         super().__init__([question.finding for question in questions])
-        self.questions, self.routes = questions, routes
-        self.closing: Sequence[str] = ()  # the routes in the words of an interface
-
-    def __str__(self) -> str:
-        return "\n".join([super().__str__(), *self.closing])
+        self.questions, self.route = questions, route
 
     def __reduce__(self) -> tuple[type, tuple[object, ...], dict[str, object]]:
-        return Questions, (self.questions, self.routes), vars(self)  # so that it can leave a worker process
+        return type(self), (self.questions, self.route), vars(self)  # so that it can leave a worker process
 
 
 def asking_at_once(read: Callable[[Answers], T], given: Answers) -> T:
-    """What `read` gives. If it asks, its answers are tried, so as to raise also the questions that would follow."""
+    """What `read` gives. If it asks, the answers are tried, so as to raise also the questions that would follow."""
     try:
         return read(given)
     except Questions as refusal:
-        first = refusal.questions
-    asked = {question.finding: question for question in first}
-    routes: list[Answer] = []
-    trials = [(trial, 1) for trial in _combined(Answer((), given), first)]
-    is_likeliest = True
-    while trials and len(routes) < _MOST_ROUTES:
-        trial, rounds = trials.pop(0)
+        first = list(refusal.questions)
+    trials = [(trial, first) for trial in _combined(Answer((), given), first)]
+    likeliest = first  # all that the likeliest answers lead to
+    for _ in range(_MOST_TRIALS):
+        if not trials:
+            break
+        trial, asked = trials.pop(0)
         try:
             read(trial.given)
-            routes.append(trial)
         except Questions as refusal:
-            if is_likeliest:
-                asked |= {question.finding: question for question in refusal.questions}
-            further = [(each, rounds + 1) for each in _combined(trial, refusal.questions) if rounds < _MOST_ROUNDS]
-            trials = (further + trials)[: _MOST_ROUTES - len(routes)]
-            if further:
-                continue
+            known = [question.finding for question in asked]
+            further = [*asked, *(each for each in refusal.questions if each.finding not in known)]
+            likeliest = further if asked is likeliest else likeliest
+            trials[:0] = [(each, further) for each in _combined(trial, refusal.questions)]
         except Refused:
-            pass  # such as that nothing is left, so this is no way out
-        is_likeliest = False
-    raise Questions(list(asked.values()), routes)
+            continue  # such as that nothing is left, so this is no way out
+        else:
+            raise Questions(asked, None if any(each.is_toss_up for each in asked) else trial)
+    raise Questions(likeliest)
 
 
 def _combined(so_far: Answer, questions: Iterable[Question]) -> list[Answer]:
     """The likeliest ways to answer every question that has an answer, as far as they add anything."""
     ways = []
-    for answers in islice(product(*(each.answers for each in questions if each.answers)), _MOST_ROUTES):
+    for answers in islice(product(*(each.answers for each in questions if each.answers)), _MOST_WAYS):
         conditions, given = so_far
         for answer in answers:
             conditions, given = conditions + answer.conditions, given.and_also(answer.given)

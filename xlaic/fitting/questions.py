@@ -1,15 +1,14 @@
 """The questions about a listing's columns, each with the answers that would settle it."""
 
-from collections.abc import Iterator, Mapping
-
-import numpy as np
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from xlaic.engine.phrases import described, listed, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.fitting.answers import Answer, Answers, Question
 from xlaic.reading.cells import to_text
 from xlaic.reading.listing.account import Account
-from xlaic.reading.listing.columns import Suspicion
+from xlaic.reading.listing.columns import FAINT, Suspicion
 from xlaic.reading.listing.entries import Entries
 from xlaic.reading.listing.forms import FLAGS, Origin
 from xlaic.reading.listing.layout import Layout, Unfound, has_word
@@ -22,8 +21,9 @@ _MEANINGS = {
     "uncensored": "is 0 or no for the censored claims",
     "claims": "is the number of claims",
     "count": "says how many records a row stands for",
-    "other": "has no bearing on the fit",
 }
+_CONVERTED = "the amounts are converted already"
+_SINGLE = "each amount is that of one claim"
 
 
 def describe_column(letters: str, header: str) -> str:
@@ -39,7 +39,8 @@ class ColumnQuestions:
         found = [quoted(title) for title in self.titles.values() if title]
         shown = ", ".join(found[:_MOST_HEADERS]) + (" and others" if found[_MOST_HEADERS:] else "")
         finding = self.rules.report("record-column-missing", wanted=wanted, found=shown or "absent", role=unfound.role)
-        return Question(finding, [self._answer(unfound.role, place) for place in unfound.likely[:_MOST_LIKELY]])
+        answers = [self._answer(unfound.role, place) for place in unfound.likely[:_MOST_LIKELY]]
+        return Question(finding, answers, is_toss_up=len(answers) > 1)
 
     def of_layout(self, layout: Layout) -> Iterator[Question]:
         for readings in layout.rivals:
@@ -72,8 +73,10 @@ class ColumnQuestions:
 
     def of_account(self, account: Account, chosen: Mapping[str, str]) -> Iterator[Question]:
         entries, places = account.entries, account.layout.places
+        by_roles = defaultdict[frozenset[str], dict[int, Suspicion]](dict)
         for place, suspicion in account.suspects.items():
-            yield self._of_suspect(account.layout, place, suspicion)
+            by_roles[frozenset(suspicion.roles)][place] = suspicion
+        yield from (self._of_suspects(account.layout, suspects) for suspects in by_roles.values())
         if differing := account.differing_unit():
             first, other = (self._column(places[role]) for role in (account.layout.form.main, differing))
             cell = self._header_cell(account.layout, places[differing])
@@ -81,31 +84,37 @@ class ColumnQuestions:
         if "amount" in places and "count" in places and "count" not in chosen:
             is_total = has_word(entries.vocabulary, "pooled", self.titles[places["amount"]])
             if is_total and (entries.numbers["count"][account.is_record] > 1).any():
-                yield self._of_suspect(account.layout, places["count"], Suspicion(("pooled",), ""))
-        for role in {*FLAGS} & places.keys() - chosen.keys() if "limit" in places else ():
-            is_exact = entries.numbers[role] == (role == "uncensored")
-            if np.any(is_exact & (entries.numbers["amount"] >= entries.numbers["limit"]) & account.is_record):
-                suspicion = Suspicion(FLAGS, "it takes as exact some claims that reach their limit")
-                yield self._of_suspect(account.layout, places[role], suspicion)
+                yield self._of_suspects(account.layout, {places["count"]: Suspicion(("pooled",), "")})
+        for role in {*FLAGS} & places.keys() - chosen.keys():
+            if account.marked_censored()[1]:
+                suspicion = Suspicion((role,), "it takes as exact some claims that reach their limit")
+                yield self._of_suspects(account.layout, {places[role]: suspicion})
 
-    def _of_suspect(self, layout: Layout, place: int, suspicion: Suspicion) -> Question:
-        roles, sign = suspicion
-        main = layout.places[layout.form.main]
-        as_read = self._answer("amount", main, "holds the amounts to fit")
-        answers = [*(self._answer(role, place) for role in roles), self._answer("other", place)]
+    def _of_suspects(self, layout: Layout, suspects: Mapping[int, Suspicion]) -> Question:
+        """One question about the columns that are suspected of one role."""
+        places = sorted(suspects, key=lambda place: -suspects[place].strength)
+        roles, sign, strength = suspects[places[0]]
+        as_read = self._answer("amount", layout.places[layout.form.main], "holds the amounts to fit")
+        answers = [self._answer(role, place) for place in places for role in suspects[place].roles]
+        is_toss_up = strength == FAINT or any(suspects[place].strength == strength for place in places[1:])
         if roles == ("currency",):
-            rule, answers = "record-currencies-mixed", [self._answer("other", place, "shows only what was converted")]
+            rule, answers, is_toss_up = "record-currencies-mixed", [self._aside(places, _CONVERTED)], True
         elif roles == ("pooled",):
-            rule, answers = "record-amounts-pooled", [self._answer("other", place, "does not count a row's claims")]
-            answers += [self._answer("count", place, "counts claims that each have the amount shown")]
+            each_alike = self._answer("count", places[0], "counts claims that each have the amount shown")
+            rule, answers, is_toss_up = "record-amounts-pooled", [self._aside(places, _SINGLE), each_alike], True
         elif roles == ("reserve",):
-            rule, answers = "record-reserve-unread", [as_read]
-        elif roles == ("amount",):
-            rule, answers = "record-column-unread", [answers[0], as_read]
+            rule, answers, is_toss_up = "record-reserve-unread", [as_read], False
         else:
             rule = "record-censoring-unread" if set(roles) <= set(FLAGS) else "record-column-unread"
-        fields = {"column": self._column(place), "role": "".join(roles[:1]), "sign": sign}
-        return Question(self.rules.report(rule, self.origin.sheet, self._header_cell(layout, place), **fields), answers)
+            answers.append(as_read if roles == ("amount",) else self._aside(places))
+        fields = {"column": self._column(places[0]), "role": "".join(roles[:1]), "sign": sign}
+        finding = self.rules.report(rule, self.origin.sheet, self._header_cell(layout, places[0]), **fields)
+        return Question(finding, answers, is_toss_up)
+
+    def _aside(self, places: Sequence[int], condition: str = "") -> Answer:
+        columns = tuple(pair for place in places for pair in self._answer("other", place).given.columns)
+        names = listed([self._column(place) for place in places])
+        return Answer((condition or f"{names} can be set aside",), Answers(columns))
 
     def _header_cell(self, layout: Layout, place: int) -> str:
         return self.origin.address(max(layout.first - 1, 0), place)

@@ -199,7 +199,7 @@ class Sample:
             amount, limit, count = figures["amount"], figures["limit"], figures["count"]
             if over := count[amount > limit].sum():
                 self.notes.append(self.rules.report("amounts-above-limit", count=show(over)))
-            censored = (amount >= limit) | _flagged(sifting)[kept]
+            censored = (amount >= limit) | sifting.account.marked_censored()[0][kept]
             records = Claims(np.minimum(amount, limit), figures["deductible"], censored, count)
             is_below = ~records.reach(self.threshold)
         kept[kept] = is_below
@@ -229,15 +229,10 @@ class Sample:
         _stop_for(Question(note) for note in self.notes if note.severity == "error")
 
 
-def _flagged(sifting: Sifting) -> Array:
-    unmarked = np.full(len(sifting.kept), math.nan)
-    return np.asarray((sifting.entered.get("censored", unmarked) == 1) | (sifting.entered.get("uncensored", 1) == 0))
-
-
 def _entered(sifting: Sifting) -> dict[str, Array]:
     """The records by role, as a template takes them: before any threshold, and censored only by their limits."""
     entered = {role: values[sifting.kept] for role, values in sifting.entered.items() if role in sifting.figures}
-    if (flagged := _flagged(sifting)[sifting.kept]).any():
+    if "amount" in entered and (flagged := sifting.account.marked_censored()[0][sifting.kept]).any():
         limits = entered.get("limit", math.nan)
         entered["limit"] = np.where(flagged, np.fmin(limits, entered["amount"]), limits)
     return entered

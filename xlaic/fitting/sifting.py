@@ -14,12 +14,13 @@ from xlaic.engine.wording import counted
 from xlaic.fitting.answers import Answer, Answers, Question
 from xlaic.losses.special import Array
 from xlaic.reading.listing.account import Account
-from xlaic.reading.listing.entries import NONE
+from xlaic.reading.listing.entries import NONE, joined
 from xlaic.reading.listing.forms import BANDS, CLAIMS, COUNTS
 from xlaic.reading.numerals import show, to_number
 
 _ROWS_NAMED = 8
 _MOST_BY_NUMBER = 20  # rows that an answer leaves out one by one
+_FEW = 0.25  # of the records; a fault in more of them is likelier a convention of the file
 _NET = Answer(("the amounts and limits are net of the deductible",), Answers(net=True))
 _NOUNS = {
     "note": "note",
@@ -73,7 +74,7 @@ class Sifting:
 
     def ask(self, rule: str, role: str, rows: Array, answers: Sequence[Answer] = (), **fields: str) -> None:
         """About a role's cell in some rows. A row is named once, for its first fault."""
-        self._report(self.rules.events[rule], role, rows[self.kept[rows]], answers, **fields)
+        self._report(self.rules.events[rule], role, rows[self.kept[rows]], answers, False, **fields)
 
     def reconciliation(self) -> list[Line]:
         """The rows that are not empty, each kind that is left out of them, and those that remain."""
@@ -101,22 +102,24 @@ class Sifting:
         account, form = self.account, self.account.layout.form
         if (line := self.entries.origin.cut_line) is not None and 0 <= line - self.entries.top < len(self.kept):
             rows = np.array([line - self.entries.top])
-            self.ask("record-cut-off", form.main, rows, self._by_number(rows, "the rest of the file is whole"))
+            self._ask_to_drop("record-cut-off", form.main, rows, "no row is missing after it", False)
         for row in account.unsplit[:1]:
             rows, text = np.array(account.unsplit), quoted(" ".join(self.entries.texts(row).values()))
-            self.ask("record-unsplit", form.main, rows, self._by_number(rows, "that text is no record"), text=text)
+            self._ask_to_drop("record-unsplit", form.main, rows, "such a text is no record", False, text=text)
         rows = np.array(account.repeated_headers(), dtype=int)
         at = "".join(self._cell(form.main, row) for row in rows[:1])
-        self.ask("records-in-two-tables", form.main, rows, self._by_number(rows, "the tables are parts of one"), at=at)
+        self._ask_to_drop("records-in-two-tables", form.main, rows, "the tables are parts of one", False, at=at)
         for sign in dict.fromkeys(account.doubts.values()):
             rows = np.array(sorted(row for row, each in account.doubts.items() if each == sign))
-            self.ask("record-is-total", account.measure, rows, self._by_number(rows, "that is no record"), sign=sign)
+            self._ask_to_drop("record-is-total", account.measure, rows, "such a row is no record", True, sign=sign)
 
     def _sift_cells(self) -> None:
         form, entered = self.account.layout.form, self.entered
         for role in entered:
             rows = np.flatnonzero(self.account.is_unreadable(role) & self.kept)
-            self.ask("record-not-a-number", role, rows, self._by_number(rows, "such a row is to be left out"))
+            text = joined(self.entries.cells(self.account.layout.places[role], rows))
+            is_wordy = not any(map(str.isdigit, text))  # and so no amount that is merely mistyped
+            self._ask_to_drop("record-not-a-number", role, rows, "such a row is to be left out", is_wordy)
         for role, rows, wanted in self.account.odd_signs():
             self.ask("record-sign-differs", role, rows, wanted=wanted)
         if form is CLAIMS:
@@ -135,7 +138,7 @@ class Sifting:
         answers = [Answer(("the records with a blank are to be left out",), Answers(leave_out=("blank",)))]
         if role in NONE and not (self.entered[role] == NONE[role]).any():
             answers.append(Answer((f"a blank {role} means none",), Answers(none=((role, "blank"),))))
-        is_usual = 10 * (is_blank & self.kept).sum() > self.kept.sum()
+        is_usual = (is_blank & self.kept).sum() > _FEW * self.kept.sum()
         self.ask("record-blank", role, np.flatnonzero(is_blank), answers[::-1] if is_usual else answers)
 
     def _limits_run_on(self) -> bool:
@@ -168,14 +171,22 @@ class Sifting:
             return
         values = np.unique(self.entered.get(role, self.figures[role])[is_broken])
         answers = [Answer((f"the {kind} records are to be left out",), Answers(leave_out=(kind,)))] if kind else []
+        is_toss_up = False
         if role in ("deductible", "limit") and values[0] <= 0:  # a code such as -99
             code = show(values[0]).replace(",", "")
             answers = [Answer((f"a {role} of {code} means none",), Answers(none=((role, code),)))]
+        elif role == "count" and role not in dict(self.answers.columns):
+            letters = self.entries.origin.letters(self.account.layout.places[role])
+            answers = [Answer((f"column {letters} counts no records",), Answers(columns=(("other", letters),)))]
         elif predicate.bound == "deductible" and not self.answers.net:
+            answers = [Answer(("the amounts are ground-up", *each.conditions), each.given) for each in answers]
             answers.insert(0 if self.account.are_payments else len(answers), _NET)
-        self._report(rule, role, np.flatnonzero(is_broken), answers, wanted=predicate.wanted)
+            is_toss_up = answers[0] is not _NET and is_broken.sum() > _FEW * self.kept.sum()
+        self._report(rule, role, np.flatnonzero(is_broken), answers, is_toss_up, wanted=predicate.wanted)
 
-    def _report(self, rule: Rule, role: str, rows: Array, answers: Sequence[Answer], **fields: str) -> None:
+    def _report(
+        self, rule: Rule, role: str, rows: Array, answers: Sequence[Answer], is_toss_up: bool, **fields: str
+    ) -> None:
         """The first row in full, and the others in one line."""
         if not len(rows):
             return
@@ -191,16 +202,19 @@ class Sifting:
         if rule.severity != "error":
             self.notes += findings
             return
-        self.questions += [Question(findings[0], answers), *map(Question, findings[1:])]
+        self.questions += [Question(findings[0], answers, is_toss_up), *map(Question, findings[1:])]
         self.kept[rows] = False
 
     def _cell(self, role: str, row: int) -> str:
         layout = self.account.layout
         return self.entries.origin.address(layout.first + row, layout.places[role])
 
-    def _by_number(self, rows: Array, condition: str) -> list[Answer]:
-        numbers = tuple(map(str, self._numbered[rows].tolist()))
-        return [Answer((condition,), Answers(leave_out=numbers))] if len(rows) <= _MOST_BY_NUMBER else []
+    def _ask_to_drop(self, rule: str, role: str, rows: Array, condition: str, is_likely: bool, **fields: str) -> None:
+        """The only answer is to leave the rows out by their numbers."""
+        rows = rows[self.kept[rows]]
+        answer = Answer((condition,), Answers(leave_out=tuple(map(str, self._numbered[rows].tolist()))))
+        answers = [answer] if len(rows) <= _MOST_BY_NUMBER else []
+        self._report(self.rules.events[rule], role, rows, answers, not is_likely, **fields)
 
 
 def predicates(rule: Rule) -> Iterator[Predicate]:

@@ -8,7 +8,7 @@ import numpy as np
 from xlaic.reading.cells import Grid, to_text
 from xlaic.reading.listing.columns import OtherColumns, Suspicion
 from xlaic.reading.listing.entries import Array, Entries, joined
-from xlaic.reading.listing.forms import BANDS, CLAIMS, MONEY
+from xlaic.reading.listing.forms import BANDS, CLAIMS, FLAGS, MONEY
 from xlaic.reading.listing.layout import has_word, is_spelling
 from xlaic.reading.listing.money import stated_unit
 from xlaic.reading.listing.rows import Likeness, sort_wordy_rows
@@ -76,6 +76,17 @@ class Account:
             if is_foreign or meets or (is_stated and unit.size != size and not (is_titled and units[main] == unit)):
                 return role
         return None
+
+    def marked_censored(self) -> tuple[Array, bool]:
+        """The claims that a flag marks, and whether it calls exact any that reach their limit."""
+        numbers = self.entries.numbers
+        unmarked = np.full(len(self.is_record), np.nan)
+        marked = (numbers.get("censored", unmarked) == 1) | (numbers.get("uncensored", unmarked) == 0)
+        at_limit = numbers["amount"] >= numbers.get("limit", unmarked)
+        at_limit &= self.is_record & (numbers.get("limit", unmarked) > 0)
+        if at_limit.any() and (marked != at_limit)[self.is_record].all():  # coded the other way round
+            return at_limit, False
+        return marked, not numbers.keys().isdisjoint(FLAGS) and bool((at_limit & ~marked).any())
 
     def repeated_headers(self) -> list[int]:
         form, entries = self.layout.form, self.entries

@@ -17,14 +17,19 @@ _NEARLY_ALL = 0.95
 _NEAR = 0.2  # a deductible far under this share of every amount hardly changes the fit
 _TELLING = 5  # so many claims would lie below an unrelated column's values by chance
 _LEAST_GAIN = 6  # in the Poisson log-likelihood, from taking a column as the exposure
+_IN_STEP = 0.7  # a correlation that a mere rating factor seldom has
 _MOST_STATUSES = 8
+_FEW_COLUMNS = 3  # without a role; a file so narrow was cut down to what matters
 _YEARS = range(1900, 2100)
 _MISSPELT = 0.8  # of a word's letters that agree with a role's name
+
+FAINT, SHOWN, NAMED = range(3)  # how much speaks for a suspicion
 
 
 class Suspicion(NamedTuple):
     roles: tuple[str, ...]  # that it may have, the likeliest first; or "currency", "reserve" or "pooled"
     sign: str
+    strength: int = SHOWN
 
 
 class OtherColumns:
@@ -48,7 +53,7 @@ class OtherColumns:
             return "constant" if len(cells) == len(self.rows) else "nearly empty"
         figures = self.figures[place][~np.isnan(self.figures[place])]
         if 2 * len(figures) <= len(cells):
-            return "references or dates" if shape_of(cells[len(cells) // 2]) is Shape.CODE else "text"
+            return "codes or dates" if shape_of(cells[len(cells) // 2]) is Shape.CODE else "text"
         return "years" if _are_years(figures) else "unrelated figures"
 
     def suspicion(self, place: int) -> Suspicion | None:
@@ -68,6 +73,10 @@ class OtherColumns:
         likeness = (SequenceMatcher(None, word, role).ratio() for word in words(self.layout.titles[place]))
         is_long = len(role) > len("limit")  # a short name is near too many words
         return self._says(role, place) or (is_long and any(share >= _MISSPELT for share in likeness))
+
+    def _names_amount(self, place: int) -> bool:
+        header = self.layout.titles[place]
+        return is_spelling(self.vocabulary, header, CLAIMS, "amount") or self.vocabulary.hints("total_labels", header)
 
     def _levels(self, place: int) -> set[Cell]:
         """The distinct cells of a column that has few, from every record, since one in a million can matter."""
@@ -96,24 +105,24 @@ class OtherColumns:
         is_named = self._says("censoring", place) or ("limit" not in self.filled and self._says("limit", place))
         if marked.all() or not marked.any():
             is_coded = is_two_valued and self._says("censoring", place)
-            return Suspicion((), "its header says so") if is_coded else None
+            return Suspicion((), "its header says so", NAMED) if is_coded else None
         at_limit = amounts >= self.entries.numbers["limit"][self.records] if "limit" in self.filled else amounts < 0
         if np.array_equal(marked, at_limit) or np.array_equal(marked, ~at_limit):
             return None
         if any(self.vocabulary.hints("censored_marks", to_text(cell)) and key(cell) != "x" for cell in levels):
             return Suspicion(FLAGS[:1], "its entries say so")
-        if not is_two_valued:
+        if not is_two_valued or np.isnan(self.entries.flags([cell for cell in levels if not is_blank(cell)])).any():
             return None
         for role, side in zip(FLAGS, (marked, ~marked), strict=True):
             if _pile_up(amounts[side], amounts[~side]):
                 return Suspicion((role,), "the claims on one side of it stop at a few round amounts")
         roles = FLAGS if 2 * marked.sum() <= len(marked) else FLAGS[::-1]  # censored claims are usually the fewer
         if is_named:
-            return Suspicion(roles, "its header says so")
+            return Suspicion(roles, "its header says so", NAMED)
         with_figures = [each for each, figures in self.figures.items() if _is_measured(figures)]
-        is_alone = with_figures == [place] and not self._says("other", place)
+        is_alone = with_figures == [place] and len(self.figures) <= _FEW_COLUMNS and not self._says("other", place)
         is_event = place in with_figures and self._says("event", place)
-        return Suspicion(roles, "it holds only 0 and 1") if is_alone or is_event else None
+        return Suspicion(roles, "it holds only 0 and 1", NAMED if is_event else FAINT) if is_alone or is_event else None
 
     def _whole_amount(self, place: int) -> Suspicion | None:
         """The amounts read may be only a part, as what is paid is of what is incurred."""
@@ -129,25 +138,23 @@ class OtherColumns:
         if is_running or not _nearly_all(values >= amounts) or not (values > amounts).any():
             return None
         is_sum = any(_nearly_all(np.isclose(values, amounts + np.nan_to_num(part))) for part in wholes)
-        is_named = is_spelling(self.vocabulary, self.layout.titles[place], CLAIMS, "amount")
-        is_total = self.vocabulary.hints("total_labels", self.layout.titles[place])
         is_settled = is_paid and (values == amounts).mean() > _NEAR  # as the incurred is, once a claim is closed
-        if is_sum or is_named or is_total or (is_settled and not self._acts_as_limit(values)):
+        if is_sum or self._names_amount(place) or (is_settled and not self._acts_as_limit(values)):
             return Suspicion(("amount",), "the amounts read are a part of it")
         return None
 
     def _term(self, place: int) -> Suspicion | None:
-        values, header = self.figures[place], self.layout.titles[place]
+        values = self.figures[place]
         terms, amounts = values[values > 0], self.main[values > 0]
         is_flag = (terms == 1).all() and len(terms) < len(values)
-        if is_flag or not len(terms) or is_spelling(self.vocabulary, header, CLAIMS, "amount"):
+        if is_flag or not len(terms) or self._names_amount(place):
             return None
         lacks_deductible, lacks_limit = "deductible" not in self.filled, "limit" not in self.filled
         is_even = _are_repeated(terms) or _are_round(terms)
         if lacks_deductible and is_even and self._names("deductible", place):
-            return Suspicion(("deductible",), "its header says so")
+            return Suspicion(("deductible",), "its header says so", NAMED)
         if lacks_limit and self._names("limit", place) and self._reach(values):
-            return Suspicion(("limit",), "its header says so")
+            return Suspicion(("limit",), "its header says so", NAMED)
         if self._says("other", place):
             return None
         if lacks_deductible and self.net and _are_terms(terms):
@@ -167,11 +174,14 @@ class OtherColumns:
         return is_ceiling and (_are_round(terms) or (_are_repeated(terms) and _are_repeated(reached)))
 
     def _pooled(self, place: int) -> Suspicion | None:
-        """Beside a number of claims, an amount may be their total."""
+        """Beside a number of claims, known by its header or by its zeros, an amount may be their total."""
         values = self.figures[place]
+        if not (_are_whole(values) and values.min() >= 1 and values.max() > 1):
+            return None
+        nil = np.flatnonzero(self.entries.numbers["amount"] == 0)[:_SAMPLE]
+        shares_zeros = len(nil) >= _TELLING and np.median(values) == 1 and not self.entries.figures(place, nil).any()
         is_named = is_spelling(self.vocabulary, self.layout.titles[place], COUNTS, "claims")
-        is_count = is_named and _are_whole(values) and values.min() >= 1 and values.max() > 1
-        return Suspicion(("pooled",), "") if is_count else None
+        return Suspicion(("pooled",), "") if is_named or shares_zeros else None
 
     def _tally(self, place: int) -> Suspicion | None:
         values = self.figures[place]
@@ -187,14 +197,15 @@ class OtherColumns:
         if "exposure" in self.filled or 2 * len(values) <= len(known) or values.min() < 0 or not values.any():
             return None
         if self._names("exposure", place) and not _are_years(values):
-            return Suspicion(("exposure",), "its header says so")
+            return Suspicion(("exposure",), "its header says so", NAMED)
         if not _nearly_all(values > 0) or self._says("amount", place) or np.ptp(values) == 0:
             return None
         if values.max() <= 1 and not _are_whole(values) and not self._says("other", place):
             return Suspicion(("exposure",), "it holds fractions up to 1")
         is_serial = np.ptp(np.diff(values)) == 0
         if not is_serial and not self._says("other", place) and _tracks(values[values > 0], claims[values > 0]):
-            return Suspicion(("exposure",), "the claims rise in step with it")
+            strength = SHOWN if np.corrcoef(values, claims)[0, 1] > _IN_STEP else FAINT
+            return Suspicion(("exposure",), "the claims rise in step with it", strength)
         return None
 
 

@@ -1,6 +1,7 @@
 """Where in a grid the records lie, and which column has which role."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
@@ -18,6 +19,10 @@ Reading = tuple[str, int]  # a role and a column
 
 _LEAST_IN_TABLE = 3  # fewer numbers under a header are a summary
 _GLANCE = 200  # rows, to see what a column holds
+_MOST_WORDS = 6
+_SPREAD = 5_000  # rows, likewise, from all over the table
+_LEAST_NAME = 1_000  # whole numbers above this that hardly vary are years or references
+_VARIED, _TAIL = 5, 3  # amounts: the most rows for each distinct one, and the least ratio of the largest to the median
 _PRICE = re.compile(r"\w{1,3}[ $.]+[0-9][0-9., ]*")  # USD 1,200
 _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|[0-9]+")
 
@@ -142,7 +147,9 @@ class Finder:
             places = self._matches(row, form, role)
             with_figures = [place for place in places if _figures(body, place)]
             ranked = sorted(with_figures or places, key=lambda place: -sum(map(abs, _figures(body, place))))
-            readings += [(role, place) for place in ranked]
+            listed = [place for place in ranked if _is_listed(self.vocabulary, to_text(row[place]), form, role)]
+            is_plain = listed == ranked[:1]  # beside a smaller amount such as "Total paid"
+            readings += [(role, place) for place in (listed if is_plain else ranked)]
         if form.main == "claims" and is_tally(_figures(body, readings[0][1])):  # so "policies" counts its records
             tallied = {place for role, place in readings if role == "count"}
             return [(role, place) for role, place in readings if role != "exposure" or place not in tallied]
@@ -193,15 +200,30 @@ class Finder:
         for role, name in self.chosen.items():
             if not self._named(grid[top], name) or role == form.main:
                 return Unfound(role, name, titles)
-        scores = {}
-        for place in set(titles) - set(self._ignored(grid[top])):
-            figures = _figures(grid[top + 1 : top + _GLANCE], place)
-            is_serial = len(figures) > 2 and all(after == before + 1 for before, after in pairwise(figures))
-            is_possible = form is CLAIMS or all(figure >= 0 and figure.is_integer() for figure in figures)
-            if figures and is_possible and not is_serial and not has_word(self.vocabulary, "other", titles[place]):
-                scores[place] = sum(has_word(self.vocabulary, name, titles[place]) for name in (form.main, "claim"))
-        best = max(scores.values(), default=0)
-        return Unfound(form.main, "", titles, sorted(place for place in scores if scores[place] == best))
+        body = grid[top + 1 :: 1 + len(grid) // _SPREAD]
+        columns = {place: _figures(body, place) for place in titles if place not in self._ignored(grid[top])}
+        scores = {place: self._promise(form, titles[place], figures) for place, figures in columns.items() if figures}
+        best = max([0, *scores.values()])
+        likely = [place for place, score in scores.items() if score == best]
+        return Unfound(form.main, "", titles, likely if best or form is CLAIMS else ())
+
+    def _promise(self, form: Form, header: str, figures: Sequence[float]) -> int:
+        """How much speaks for a column as the amounts, or the numbers of claims. Below 0 if it cannot be."""
+        sizes = sorted(abs(figure) for figure in figures if figure) or [0.0]
+        are_whole = all(figure >= 0 and figure.is_integer() for figure in figures)
+        is_serial = len(figures) > 2 and len({after - before for before, after in pairwise(figures)}) == 1
+        is_name = are_whole and sizes[0] > _LEAST_NAME and sizes[-1] < 2 * sizes[0]
+        is_other = any(has_word(self.vocabulary, name, header) for name in ("other", "exposure", "deductible", "limit"))
+        is_run_together = len(words(header)) > _MOST_WORDS  # as when the header has another separator
+        if is_serial or is_name or is_other or is_run_together or not (are_whole or form is CLAIMS):
+            return -1
+        if form is CLAIMS:  # amounts vary, and have a long tail
+            looks_right = _VARIED * len(set(sizes)) > len(sizes) and sizes[-1] > _TAIL * sizes[len(sizes) // 2]
+        else:
+            looks_right = [figure for figure, _ in Counter(figures).most_common(2)] == [0, 1]
+        return (
+            2 * has_word(self.vocabulary, form.main, header) + has_word(self.vocabulary, "claim", header) + looks_right
+        )
 
 
 def words(text: str) -> list[str]:
@@ -215,14 +237,22 @@ def has_word(vocabulary: Vocabulary, name: str, text: str) -> bool:
 
 def is_spelling(vocabulary: Vocabulary, header: str, form: Form, role: str) -> bool:
     """Whether a header is listed for the role or, like total_claim_amount, has only words that speak of an amount."""
-    bare = header.replace("[", "(").partition("(")[0]
-    if vocabulary.hints(f"{form.name}_{role}", bare):
+    if _is_listed(vocabulary, header, form, role):
         return True
+    bare = _outside_brackets(header)
     if role != "amount" or not has_word(vocabulary, "amount", bare):
         return False
     known = ("amount", "claim", "neutral")
     rest = [word for word in words(bare) if not any(has_word(vocabulary, name, word) for name in known)]
     return all(vocabulary.is_currency(word) or vocabulary.size(word) for word in rest)
+
+
+def _is_listed(vocabulary: Vocabulary, header: str, form: Form, role: str) -> bool:
+    return vocabulary.hints(f"{form.name}_{role}", _outside_brackets(header))
+
+
+def _outside_brackets(header: str) -> str:
+    return header.replace("[", "(").partition("(")[0]
 
 
 def is_tally(claims: Sequence[float]) -> bool:

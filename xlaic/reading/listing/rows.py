@@ -69,23 +69,26 @@ def sort_wordy_rows(entries: Entries, likeness: Likeness) -> tuple[list[int], li
     has_number = np.any([np.isfinite(numbers) for numbers in entries.numbers.values()], axis=0)
     has_number &= ~np.all(list(entries.blank.values()), axis=0)
     last = np.flatnonzero(has_number).max(initial=-1)
-    read = set(entries.layout.places.values())
-    empty, notes, unsplit, sentences = [], [], [], []
+    empty, notes, unsplit, sentences = (list[int]() for _ in range(4))
     is_apart = False  # under the records, and parted from them
     for row in np.flatnonzero(~has_number).tolist():
         texts = entries.texts(row)
         said = words(" ".join(texts.values()))
-        is_sparse = len(texts) == 1 or likeness.is_alien(row) or (is_apart and not likeness.has_references)
-        is_aside = read.isdisjoint(texts) and (likeness.is_alien(row) or _is_heading(texts, likeness))
-        is_prose = is_sparse and is_apart and len(said) > 1 and not _is_like_record(texts, likeness, row)
+        is_unread = texts.keys().isdisjoint(entries.layout.places.values())
+        is_unlike = len(texts) == 1 or likeness.is_alien(row) or not likeness.has_references
         if not texts:
             empty.append(row)
-        elif said and row > last and is_sparse and entries.vocabulary.hints("remark_words", said[0]):
+        elif not is_unlike:
+            pass
+        elif row > last and said and entries.vocabulary.hints("remark_words", said[0]):
             notes.append(row)
-        elif not is_sparse or not _holds_figure(texts.values(), likeness, row):
-            notes += [row] if is_aside or is_prose else []
-        else:
-            (sentences if row > last and len(said) >= _WORDS_IN_SENTENCE else unsplit).append(row)
+        elif not _holds_figure(texts.values(), likeness, row):
+            is_aside = is_unread and (likeness.is_alien(row) or _is_heading(texts, likeness))
+            notes += [row] if is_aside or (is_apart and len(said) > 1) else []
+        elif row > last and len(said) >= _WORDS_IN_SENTENCE:
+            sentences.append(row)
+        elif is_unread:
+            unsplit.append(row)
         is_apart = row > last and (is_apart or not texts or notes[-1:] == [row])
     if len(sentences) > _MOST_SENTENCES_WITH_FIGURES or unsplit:
         return empty, notes, sorted(unsplit + sentences)
@@ -94,12 +97,8 @@ def sort_wordy_rows(entries: Entries, likeness: Likeness) -> tuple[list[int], li
 
 def _is_heading(texts: dict[int, str], likeness: Likeness) -> bool:
     """Whether a row holds one text, of another shape than the records have there, as "2021" above "C-001" is."""
-    (place, text), *others = texts.items() or [(0, "")]
+    (place, text), *others = texts.items()
     return not others and shape_of(text) is not likeness.usual.get(place, Shape.BLANK)
-
-
-def _is_like_record(texts: dict[int, str], likeness: Likeness, row: int) -> bool:
-    return likeness.has_references and len(texts) > 1 and not likeness.differences(row)
 
 
 def _holds_figure(texts: Iterable[str], likeness: Likeness, row: int) -> bool:

@@ -43,7 +43,7 @@ class Summaries:
         column = entries.origin.left + entries.layout.places[self._measure]
         areas = [area for area in entries.origin.summing if area.left <= column <= area.right]
         found = np.isin(self._rows + entries.top, [line for area in areas for line in range(area.top, area.bottom + 1)])
-        return found & (2 * found.sum() < len(found))
+        return found if 2 * found.sum() < len(found) else np.zeros_like(found)
 
     def _labelled(self) -> Iterator[tuple[int, tuple[int, str]]]:
         """Each row with a word such as total or avg, and that label's column and text."""

@@ -20,7 +20,6 @@ BANDS = [("count", "from", "to"), (60.0, 0.0, 100.0), (30.0, 100.0, 200.0), (13.
 COUNTS = [("claims", "count"), (0.0, 900.0), (1.0, 80.0), (2.0, 15.0), (3.0, 5.0)]
 LEDGER = [
     ("amount", "censored"),
-    (0.0, 0.0),
     *((-row[1], float(place % 7 == 0)) for place, row in enumerate(PAYMENTS[1:99])),
 ]
 LAYERS = [*(f"10 xs {10 * number}" for number in range(6)), "unlimited xs 60"]

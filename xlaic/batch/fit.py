@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from hashlib import sha256
-from itertools import islice
 from typing import NamedTuple
 
 from xlaic.batch.files import WORKBOOKS, contents, failures_reported
@@ -61,9 +60,11 @@ def _refuse_long_text(source: Source, rules: RuleBook) -> None:
     """Count a text file's lines before it is read into memory, where it takes ten times its size."""
     if source.area or source.path.lower().endswith(WORKBOOKS) or not os.path.isfile(source.path):
         return
+    lines = 0
     with open(source.path, "rb") as file:
-        under_header = sum(1 for _ in islice(file, 1, MOST_ROWS + 2))
-    refuse_past(MOST_ROWS, under_header, "rows", rules)
+        while chunk := file.read(1 << 20):
+            lines += chunk.count(b"\n")
+            refuse_past(MOST_ROWS, lines - 1, "rows", rules)
 
 
 def _read(data: bytes, source: Source, rules: RuleBook, unit: str) -> tuple[Sample, str | None, list[str]]:

@@ -186,7 +186,7 @@ class Sample:
         if not kept.any():
             cause = "every row is left out" if sifting.account.is_record.any() else "there is no row under the header"
             raise self.rules.refusal("records-missing", cause="nothing is counted" if sifting.kept.any() else cause)
-        figures = {role: values[kept] for role, values in sifting.figures.items()}
+        figures = sifting.figures if kept.all() else {role: values[kept] for role, values in sifting.figures.items()}
         if form is COUNTS:
             return Counts(figures["claims"], figures["exposure"], figures["count"], sifting.entries.is_open[kept])
         records: Claims | Bands

@@ -65,14 +65,14 @@ class Account:
     def differing_unit(self) -> str | None:
         """A role whose header gives another currency or size than the amounts have."""
         places, numbers, main = self.layout.places, self.entries.numbers, self.layout.form.main
-        units = {role: self._unit(self.layout.titles[place]) for role, place in places.items() if role in MONEY}
+        units = {role: self._unit(self._header(place)) for role, place in places.items() if role in MONEY}
         size = self._unit(self.scale_text).size
         for role, unit in units.items():
             is_stated = role != main and (unit.base or unit.size != 1)
             is_foreign = unit.base and units[main].base not in ("", unit.base)
             # A header with no unit is taken to share it, unless the amounts meet the limits once they are scaled.
             meets = role == "limit" and size != 1 and np.isclose(numbers[main] * size, numbers[role]).any()
-            is_titled = self.scale_text not in ("", self.layout.titles[places[main]]) and unit.size == 1
+            is_titled = self.scale_text not in ("", self._header(places[main])) and unit.size == 1
             if is_foreign or meets or (is_stated and unit.size != size and not (is_titled and units[main] == unit)):
                 return role
         return None
@@ -122,13 +122,18 @@ class Account:
         main = self.entries.numbers[self.layout.form.main]
         return bool(2 * np.isfinite(self.entries.numbers[role]).sum() > np.isfinite(main).sum())
 
+    def _header(self, place: int) -> str:
+        """With the row of units under it, if there is one."""
+        under = to_text(self.entries.body[0][place]) if self.notes[:1] == [0] else ""
+        return f"{self.layout.titles[place]} {under}".strip()
+
     def _unit(self, text: str) -> Unit:
         return stated_unit(text, self.entries.vocabulary)
 
     def _captions(self, grid: Grid) -> Iterator[str]:
         """Whatever may say that the amounts are in thousands: their header, a title, a note or a constant column."""
         main = self.layout.places[self.layout.form.main]
-        yield self.layout.titles[main]
+        yield self._header(main)
         yield from (" ".join(map(to_text, row)).strip() for row in grid[: max(self.layout.first - 1, 0)])
         yield from (" ".join(self.entries.texts(row).values()) for row in self.notes[:_MOST_REPEATS])
         first = np.flatnonzero(self.is_record)[:1]

@@ -41,6 +41,7 @@ class OtherColumns:
         self.records, self.rows = records, records[:: 1 + len(records) // _SAMPLE]
         self.main = entries.numbers[self.layout.form.main][self.rows]
         self.figures = {place: entries.figures(place, self.rows) for place in self.layout.unread}
+        self.levels = {place: self._few_levels(place) for place in self.layout.unread}
         self.filled = {role for role, numbers in entries.numbers.items() if not np.isnan(numbers[records]).all()}
 
     def reason(self, place: int) -> str:
@@ -48,9 +49,8 @@ class OtherColumns:
         if place in self.layout.ignored:
             return "as asked"
         cells = [cell for cell in self.entries.cells(place, self.rows) if not is_blank(cell)]
-        distinct = len(set(cells))
-        if distinct < 2:
-            return "constant" if len(cells) == len(self.rows) else "nearly empty"
+        if len(self.levels[place] or set(cells)) < 2 or not cells:
+            return "constant" if cells else "empty"
         figures = self.figures[place][~np.isnan(self.figures[place])]
         if 2 * len(figures) <= len(cells):
             return "codes or dates" if shape_of(cells[len(cells) // 2]) is Shape.CODE else "text"
@@ -78,16 +78,15 @@ class OtherColumns:
         header = self.layout.titles[place]
         return is_spelling(self.vocabulary, header, CLAIMS, "amount") or self.vocabulary.hints("total_labels", header)
 
-    def _levels(self, place: int) -> set[Cell]:
+    def _few_levels(self, place: int) -> set[Cell]:
         """The distinct cells of a column that has few, from every record, since one in a million can matter."""
-        if len(set(self.entries.cells(place, self.rows[:1000]))) > 4 * _MOST_STATUSES:
-            return set()
-        return set(self.entries.cells(place, self.records))
+        has_few = len(set(self.entries.cells(place, self.rows[:1000]))) <= 4 * _MOST_STATUSES
+        return set(self.entries.cells(place, self.records)) if has_few else set()
 
     def _money(self, place: int) -> Suspicion | None:
         if not np.isnan(self.figures[place]).all():
             return None
-        names = {key(cell) for cell in self._levels(place) if not is_numeral(cell)} - {""}
+        names = {key(cell) for cell in self.levels[place] if not is_numeral(cell)} - {""}
         units = {self.vocabulary.unit(name) for name in names if not self.vocabulary.hints("placeholders", name)}
         known = [unit for unit in units if unit.is_currency or (not unit.base and len(names) > 1)]
         is_money = 2 * len(known) > len(units) and min(map(len, names)) + any(unit.is_currency for unit in known) > 1
@@ -96,8 +95,10 @@ class OtherColumns:
         return None
 
     def _flag(self, place: int) -> Suspicion | None:
-        levels = self._levels(place)
+        levels = self.levels[place]
         if not self.filled.isdisjoint(FLAGS) or not 1 < len(set(map(key, levels))) <= _MOST_STATUSES:
+            return None
+        if not (self.entries.flags(list(levels)) == 1).any() and not self._says("censoring", place):
             return None
         flags = self.entries.flags(self.entries.cells(place, self.records))
         marked, amounts = flags == 1, self.entries.numbers["amount"][self.records]

@@ -14,7 +14,7 @@ from xlaic.reading.column import Column, Notation
 from xlaic.reading.listing.forms import FLAGS, MONEY, Origin
 from xlaic.reading.listing.layout import Layout
 from xlaic.reading.listing.money import without_currency
-from xlaic.reading.numerals import SIGNS, decimal_mark, read_numeral
+from xlaic.reading.numerals import SIGNS, decimal_mark, is_numeral, read_numeral
 from xlaic.reading.vocabulary import OTHER, Vocabulary
 
 Array = NDArray[Any]
@@ -34,6 +34,7 @@ class Entries:
         self.layout, self.vocabulary, self.origin = layout, vocabulary, origin
         self.top = origin.top + layout.first  # the first row's line on the sheet
         self.body = self._unmerged(grid[layout.first :])
+        self._columns: dict[int, list[Cell]] = {}
         cells = {role: self.cells(place) for role, place in layout.places.items()}
         cells |= without_currency({role: cells[role] for role in MONEY if role in cells}, vocabulary)
         self._notation = Notation(decimal, origin.comma_likely)
@@ -49,12 +50,16 @@ class Entries:
 
     def cells(self, place: int, rows: Array | None = None) -> list[Cell]:
         """A column's cells, in every row or in some."""
-        chosen = self.body if rows is None else map(self.body.__getitem__, rows.tolist())
-        return list(map(itemgetter(place), chosen))
+        if place not in self._columns:
+            self._columns[place] = list(map(itemgetter(place), self.body))
+        column = self._columns[place]
+        return column if rows is None or len(rows) == len(column) else list(map(column.__getitem__, rows.tolist()))
 
     def figures(self, place: int, rows: Array) -> Array:
         """The numbers of some rows in a column that has no role, with NaN where there is none."""
         cells = self.cells(place, rows)
+        if not any(map(is_numeral, cells[:: 1 + len(cells) // _GLANCE])) and len(set(cells)) > _GLANCE:
+            return np.full(len(cells), math.nan)  # such as references, which are slow to read one by one
         usual_mark = "," if self.origin.comma_likely else "."
         column = self._column(cells, Notation(self._notation.given or decimal_mark(cells) or usual_mark))
         plain = _plain_numbers(column)
@@ -95,7 +100,9 @@ class Entries:
         """The role and row of a number such as 85.587, if no number in the table shows which mark is the decimal."""
         for role, column in cells.items():
             marks = ".," if role in MONEY or self.origin.comma_likely else ","
-            if not any(map(joined(column).__contains__, marks)) or decimal_mark(column) or self._notation.proven:
+            if decimal_mark(column[:_GLANCE]) or not any(map(joined(column).__contains__, marks)):
+                continue
+            if decimal_mark(column) or self._notation.proven:
                 continue
             for row, cell in enumerate(column):
                 if isinstance(cell, str) and read_numeral(cell).ambiguous:

@@ -78,6 +78,8 @@ def sort_wordy_rows(entries: Entries, likeness: Likeness) -> tuple[list[int], li
         is_unlike = len(texts) == 1 or likeness.is_alien(row) or not likeness.has_references
         if not texts:
             empty.append(row)
+        elif row == 0 and _gives_units(entries, texts):
+            notes.append(row)
         elif not is_unlike:
             pass
         elif row > last and said and entries.vocabulary.hints("remark_words", said[0]):
@@ -93,6 +95,13 @@ def sort_wordy_rows(entries: Entries, likeness: Likeness) -> tuple[list[int], li
     if len(sentences) > _MOST_SENTENCES_WITH_FIGURES or unsplit:
         return empty, notes, sorted(unsplit + sentences)
     return empty, sorted(notes + sentences), []
+
+
+def _gives_units(entries: Entries, texts: dict[int, str]) -> bool:
+    """Whether a row has a unit such as "EUR thousands", and no figure, where the amount belongs."""
+    text = texts.get(entries.layout.places[entries.layout.form.main], "")
+    unit = entries.vocabulary.unit(text)
+    return unit.is_currency or (unit.size != 1 and not unit.base)
 
 
 def _is_heading(texts: dict[int, str], likeness: Likeness) -> bool:

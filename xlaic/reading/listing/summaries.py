@@ -51,7 +51,10 @@ class Summaries:
         bare = {place for role, place in entries.layout.places.items() if role not in entries.written}
         for place in sorted(set(entries.layout.block) - bare, reverse=True):
             cells = entries.cells(place)
-            stems = set(joined(cells).translate(_NO_DIGITS).split("\n"))  # few, even among a million references
+            is_repetitive = len(set(cells[:_LARGEST])) < _LARGEST // 2
+            stems = set(
+                joined(list(set(cells)) if is_repetitive else cells).translate(_NO_DIGITS).split("\n")
+            )  # few, even among a million references
             short = [stem for stem in stems if len(stem) < _LONGEST_LABEL]
             if not summaries_named(entries.vocabulary, " ".join(set(" ".join(short).split()))):
                 continue
@@ -80,7 +83,7 @@ class Summaries:
                 groups[index in self._labels, differences].append(index)
         # Subtotals of two levels may differ in two ways, and add up only together, or once the others are known.
         together = (False, ()), sorted(chain.from_iterable(groups.values()))
-        for (is_labelled, _), group in [*groups.items(), together, *groups.items()]:
+        for (is_labelled, _), group in [*groups.items(), together, *groups.items()] if groups else ():
             marks = np.array(group, dtype=int)
             adds_up = self._adds_up(marks)
             is_borne_out = is_labelled or adds_up.sum() > 2 or self._is_telling_or_last(marks[adds_up])
@@ -155,7 +158,9 @@ class Summaries:
             ordered = values[::step]
             last = ordered[-1]
             sums = np.cumsum(ordered[:-1])
-            stops_short = _equal(last, sums[_TOTAL_AFTER:], _EXACT).any() and _is_telling(ordered, last)
+            stops_short = _equal(
+                last, sums[_TOTAL_AFTER:][sums[_TOTAL_AFTER:] < 2 * last], _EXACT
+            ).any() and _is_telling(ordered, last)
             found = [len(plain) - 1] if _equal(last, sums[-1], _NEAR) or stops_short else _subtotals(ordered)
             yield from ((int(index), f"is the sum of rows {side} it") for index in plain[::step][found])
 
@@ -175,8 +180,12 @@ class Summaries:
 
 def _subtotals(values: Array) -> list[int]:
     """Rows that are the sum of those since the last such row, or of all so far. The first must be exact."""
-    is_exact = _equal(values, np.cumsum(values) - values, _EXACT) & (np.cumsum(values > 0) > 2)
-    found = [index for index in np.flatnonzero(is_exact).tolist() if _is_telling(values[:index], values[index])][:1]
+    running = np.cumsum(values)
+    large = np.flatnonzero(3 * values > running)  # few, and every total is among them
+    exact = large[_equal(values[large], running[large] - values[large], _EXACT)].tolist()
+    found = [index for index in exact if (values[:index] > 0).sum() > 1 and _is_telling(values[:index], values[index])][
+        :1
+    ]
     if not found:
         return []
     group, total = 0.0, float(values[found[0]])

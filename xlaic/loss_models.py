@@ -36,6 +36,7 @@ def fit_severity(
     criterion: str | None = None,
     columns: Choices = _EMPTY,
     leave_out: str | Sequence[str | int] = (),
+    keep: Sequence[int] = (),
     none: Mapping[str, str | float] = _EMPTY,
     decimal: str | None = None,
     rules: Paths = (),
@@ -45,7 +46,9 @@ def fit_severity(
     `claims` is a list or array of amounts, a dict of columns, rows under a header row, or a DataFrame.
     """
     book = load_rules(rules)
-    answers = Answers(_pairs(columns), items_of(_listed(leave_out)), _pairs(none), net, decimal)
+    answers = Answers(
+        _pairs(columns), items_of(_listed(leave_out)), _pairs(none), net, decimal, items_of(_listed(keep))
+    )
     sample = _sample(claims, "severity", book, answers, threshold, unit or "")
     options = Options(_listed(families), _listed(layers), price_above, claims_per_year, unit, criterion)
     return SeverityFits(Results(sample, options))
@@ -58,12 +61,13 @@ def fit_frequency(
     criterion: str | None = None,
     columns: Choices = _EMPTY,
     leave_out: str | Sequence[str | int] = (),
+    keep: Sequence[int] = (),
     decimal: str | None = None,
     rules: Paths = (),
 ) -> "Fits":
     """Fit and rank distributions of claim counts, given in any of the forms that `fit_severity` takes."""
     book = load_rules(rules)
-    answers = Answers(_pairs(columns), items_of(_listed(leave_out)), decimal=decimal)
+    answers = Answers(_pairs(columns), items_of(_listed(leave_out)), decimal=decimal, keep=items_of(_listed(keep)))
     sample = _sample(counts, "frequency", book, answers)
     return Fits(Results(sample, Options(_listed(families), criterion=criterion)))
 
@@ -163,7 +167,8 @@ def _keywords(answers: Answers) -> str:
     others = [name for role, name in answers.columns if role == "other"]
     keywords = answers._asdict() | {
         "columns": {role: others if role == "other" else name for role, name in answers.columns},
-        "leave_out": list(answers.leave_out),
+        "leave_out": [int(item) if item.isdecimal() else item for item in answers.leave_out],
+        "keep": list(map(int, answers.keep)),
         "none": dict(answers.none),
     }
     return ", ".join(f"{name}={value!r}" for name, value in keywords.items() if value)

@@ -49,6 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--column", action="append", default=[], metavar="ROLE=HEADER", help=column)
     kinds = "leave out the records that are blank, negative or below-deductible, or rows by their numbers"
     add("--leave-out", action="append", default=[], metavar="LIST", help=kinds)
+    add("--keep", action="append", default=[], metavar="ROWS", help="fit these rows, though they look like totals")
     none = "say what means no deductible or no limit, as in deductible=blank or limit=0"
     add("--none", action="append", default=[], metavar="ROLE=ENTRY", help=none)
     common.add_text_options(parser)
@@ -123,6 +124,7 @@ def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport"
             tuple(map(pair_of, items_of(options.none))),
             options.net,
             options.decimal,
+            items_of(options.keep),
         ),
         encoding=common.encoding(options),
         threshold=options.threshold or 0.0,

@@ -11,7 +11,7 @@ from xlaic.engine.findings import Refused
 from xlaic.engine.phrases import listed
 from xlaic.fitting.answers import Answers, Question, Questions
 
-_NOT_REPEATED = ("command", "run", "kind", "path", "column", "leave_out", "none", "net", "decimal")
+_NOT_REPEATED = ("command", "run", "kind", "path", "column", "leave_out", "keep", "none", "net", "decimal")
 _FLAGS = {"host": "--for"}
 _BARE_ON_WINDOWS = re.compile(r"[\w.:/\\=-]+")
 
@@ -33,8 +33,8 @@ def refusal_lines(refusal: Refused, options: argparse.Namespace) -> Iterator[str
 def _options(answers: Answers) -> Iterator[str]:
     for flag, pairs in (("--column", answers.columns), ("--none", answers.none)):
         yield from (word for role, name in pairs for word in (flag, f"{role}={name}"))
-    if answers.leave_out:
-        yield from ("--leave-out", ",".join(answers.leave_out))
+    for flag, items in (("--leave-out", answers.leave_out), ("--keep", answers.keep)):
+        yield from (flag, ",".join(items)) if items else ()
     if answers.decimal:
         yield from ("--decimal", answers.decimal)
     if answers.net:

@@ -20,13 +20,15 @@ class Answers(NamedTuple):
     none: Pairs = ()  # "deductible" or "limit", and the entry that means that there is none
     net: bool = False
     decimal: str | None = None  # "point" or "comma"
+    keep: tuple[str, ...] = ()  # the numbers of rows that are records, though they look like totals
 
     def and_also(self, more: "Answers") -> "Answers":
         chosen = {role for role, _ in more.columns} - {"other"}
         kept = tuple(pair for pair in self.columns if pair[0] not in chosen)
         leave_out = tuple(dict.fromkeys(self.leave_out + more.leave_out))
         columns, none = tuple(dict.fromkeys(kept + more.columns)), tuple(dict.fromkeys(self.none + more.none))
-        return Answers(columns, leave_out, none, self.net or more.net, more.decimal or self.decimal)
+        keep = tuple(dict.fromkeys(self.keep + more.keep))
+        return Answers(columns, leave_out, none, self.net or more.net, more.decimal or self.decimal, keep)
 
 
 class Answer(NamedTuple):

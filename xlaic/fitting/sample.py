@@ -63,6 +63,7 @@ def _check_answers(answers: Answers, kind: Kind, rules: RuleBook) -> None:
     kinds = ["blank", *dict.fromkeys(rule.entry["leave_out"] for rule in rules.of_records if "leave_out" in rule.entry)]
     check("A column's role", (role for role, _ in answers.columns), roles)
     check("What to leave out", (item for item in answers.leave_out if not item.isdecimal()), kinds, "a row's number")
+    check("What to keep", (item for item in answers.keep if not item.isdecimal()), [], "a row's number")
     check("A term that may be none", (role for role, _ in answers.none), ["deductible", "limit"])
     check("What means none", (text for _, text in answers.none if to_number(text) is None), ["blank"], "a number")
     check("The decimal mark", [answers.decimal], ["point", "comma"])
@@ -81,7 +82,8 @@ def _account(grid: Grid, kind: Kind, rules: RuleBook, answers: Answers, origin: 
         raise rules.refusal("argument-wrong", name="net", value="TRUE", wanted="left out, except for single claims")
     entries = Entries(grid, layout, rules.vocabulary, origin, _MARKS[answers.decimal])
     _stop_for(asker.of_decimal_mark(entries))
-    return Account(grid, entries, answers.net, is_main_chosen=layout.form.main in dict(answers.columns))
+    vouched = [int(number) - 1 - entries.top for number in answers.keep]
+    return Account(grid, entries, answers.net, layout.form.main in dict(answers.columns), vouched)
 
 
 def _stop_for(questions: Iterable[Question]) -> None:

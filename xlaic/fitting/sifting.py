@@ -111,7 +111,10 @@ class Sifting:
         self._ask_to_drop("records-in-two-tables", form.main, rows, "the tables are parts of one", False, at=at)
         for sign in dict.fromkeys(account.doubts.values()):
             rows = np.array(sorted(row for row, each in account.doubts.items() if each == sign))
-            self._ask_to_drop("record-is-total", account.measure, rows, "such a row is no record", True, sign=sign)
+            numbers = tuple(map(str, self._numbered[rows[self.kept[rows]]].tolist()))
+            dropped = Answer(("such a row is no record",), Answers(leave_out=numbers))
+            kept = Answer(("it is a record",), Answers(keep=numbers))
+            self.ask("record-is-total", account.measure, rows, [dropped, kept], sign=sign)
 
     def _sift_cells(self) -> None:
         form, entered = self.account.layout.form, self.entered

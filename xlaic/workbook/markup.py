@@ -70,14 +70,19 @@ def scan_markup(chunks: Iterable[bytes]) -> Markup:
 
 def summing_cells(xml: str) -> Iterator[Area]:
     """The cells whose formulas draw on other rows of their own column, and on nothing in their own row."""
+    found = set()
     for cell, attributes, text in _CELL_FORMULA.findall(xml):
         own = parse_area(cell) or Area(0, 0, 0, 0)
-        areas = list(filter(None, map(parse_area, _OWN_SHEET_AREA.findall(text))))
-        if any(area.top <= own.top <= area.bottom for area in areas):
+        named = {written: area for written in _OWN_SHEET_AREA.findall(text) if (area := parse_area(written))}
+        if any(area.top <= own.top <= area.bottom for area in named.values()):
             continue
-        rows = sum(area.bottom - area.top + 1 for area in areas if area.left <= own.left <= area.right)
+        # One cell with its row fixed is a constant, such as a rate of exchange.
+        moving = [area for written, area in named.items() if ":" in written or "$" not in written[1:]]
+        areas = [area for area in moving if area.left <= own.left <= area.right]
+        rows = sum(area.bottom - area.top + 1 for area in areas)
         is_of_table = text.startswith("SUBTOTAL(") and "[" in text and "This Row" not in text
-        if rows > 1 or (rows and _SUMMING.match(text)) or is_of_table:
+        if rows > 1 or (rows and (_SUMMING.match(text) or areas[0] in found)) or is_of_table:
+            found.add(own)
             shared = _SHARED_AREA.search(attributes)
             yield (shared and parse_area(shared[1])) or own
 

@@ -1,6 +1,6 @@
 """What each row and column of a listing is. This describes; the rules decide what to make of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +27,12 @@ class ColumnRead(NamedTuple):
 
 
 class Account:
-    """Rows are counted from the first under the header. Each is empty, a note, a summary, or else a record."""
+    """Rows are counted from the first under the header. Each is empty, a note, a summary, or else a record.
 
-    def __init__(self, grid: Grid, entries: Entries, net: bool, is_main_chosen: bool) -> None:
+    The user has `vouched` that some rows are no summaries.
+    """
+
+    def __init__(self, grid: Grid, entries: Entries, net: bool, is_main_chosen: bool, vouched: Sequence[int]) -> None:
         self.entries, self.layout = entries, entries.layout
         self.measure = measure = self._measure()
         likeness = Likeness(entries, measure)
@@ -38,7 +41,8 @@ class Account:
         self.is_record[self.empty + self.notes] = False
         rows = np.flatnonzero(self.is_record)
         summaries = Summaries(entries, likeness, measure, rows)
-        self.summaries, self.doubts = rows[summaries.found], summaries.doubts
+        self.summaries = np.setdiff1d(rows[summaries.found], vouched)
+        self.doubts = {row: sign for row, sign in summaries.doubts.items() if row not in vouched}
         self.is_record[self.summaries] = False
 
         main = entries.numbers[self.layout.form.main]

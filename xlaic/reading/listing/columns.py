@@ -88,8 +88,9 @@ class OtherColumns:
             return None
         names = {key(cell) for cell in self.levels[place] if not is_numeral(cell)} - {""}
         units = {self.vocabulary.unit(name) for name in names if not self.vocabulary.hints("placeholders", name)}
-        known = [unit for unit in units if unit.is_currency or (not unit.base and len(names) > 1)]
-        is_money = 2 * len(known) > len(units) and min(map(len, names)) + any(unit.is_currency for unit in known) > 1
+        spelled = [self.vocabulary.unit(name) for name in names if len(name) > 2 or not name.isalpha()]  # not US or M
+        are_codes = all(len(name) == len("USD") for name in names) and any(unit.is_currency for unit in spelled)
+        is_money = are_codes or 2 * sum(unit.is_currency or not unit.base for unit in spelled) > len(names)
         if len(units) > 1 and (is_money or self._says("currency", place)):
             return Suspicion(("currency",), ", ".join(sorted(map(str.upper, names))[:_MOST_STATUSES]))
         return None
@@ -120,10 +121,14 @@ class OtherColumns:
         roles = FLAGS if 2 * marked.sum() <= len(marked) else FLAGS[::-1]  # censored claims are usually the fewer
         if is_named:
             return Suspicion(roles, "its header says so", NAMED)
-        with_figures = [each for each, figures in self.figures.items() if _is_measured(figures)]
-        is_alone = with_figures == [place] and len(self.figures) <= _FEW_COLUMNS and not self._says("other", place)
-        is_event = place in with_figures and self._says("event", place)
-        return Suspicion(roles, "it holds only 0 and 1", NAMED if is_event else FAINT) if is_alone or is_event else None
+        said = words(self.layout.titles[place])
+        lists = ("event", "settled") if self._says("paid", self.layout.places["amount"]) else ("event",)
+        if said and all(any(has_word(self.vocabulary, name, word) for name in lists) for word in said):
+            return Suspicion(roles, "it holds only a yes or a no for each claim")
+        is_nameless = len("".join(said)) <= 2 and len(self.figures) <= _FEW_COLUMNS
+        return (
+            Suspicion(roles, "it holds only 0 and 1", FAINT) if is_nameless and all(map(is_numeral, levels)) else None
+        )
 
     def _whole_amount(self, place: int) -> Suspicion | None:
         """The amounts read may be only a part, as what is paid is of what is incurred."""
@@ -139,8 +144,8 @@ class OtherColumns:
         if is_running or not _nearly_all(values >= amounts) or not (values > amounts).any():
             return None
         is_sum = any(_nearly_all(np.isclose(values, amounts + np.nan_to_num(part))) for part in wholes)
-        is_settled = is_paid and (values == amounts).mean() > _NEAR  # as the incurred is, once a claim is closed
-        if is_sum or self._names_amount(place) or (is_settled and not self._acts_as_limit(values)):
+        is_incurred = is_paid and ((values == amounts).mean() > _NEAR or _move_together(values, amounts))
+        if is_sum or self._names_amount(place) or (is_incurred and not self._acts_as_limit(values)):
             return Suspicion(("amount",), "the amounts read are a part of it")
         return None
 
@@ -201,23 +206,32 @@ class OtherColumns:
             return Suspicion(("exposure",), "its header says so", NAMED)
         if not _nearly_all(values > 0) or self._says("amount", place) or np.ptp(values) == 0:
             return None
-        if values.max() <= 1 and not _are_whole(values) and not self._says("other", place):
+        if self._says("other", place) or np.array_equal(values, claims) or is_tally(claims.tolist()):
+            return None
+        gain = _gain(values[values > 0], claims[values > 0])
+        if values.max() <= 1 and not _are_whole(values) and gain > -_LEAST_GAIN / 2:
             return Suspicion(("exposure",), "it holds fractions up to 1")
         is_serial = np.ptp(np.diff(values)) == 0
-        if not is_serial and not self._says("other", place) and _tracks(values[values > 0], claims[values > 0]):
-            strength = SHOWN if np.corrcoef(values, claims)[0, 1] > _IN_STEP else FAINT
-            return Suspicion(("exposure",), "the claims rise in step with it", strength)
-        return None
+        if is_serial or len(values) < _TELLING or gain < _LEAST_GAIN:
+            return None
+        strength = SHOWN if np.corrcoef(values, claims)[0, 1] > _IN_STEP else FAINT
+        return Suspicion(("exposure",), "the claims rise in step with it", strength)
 
 
-def _tracks(exposure: Array, claims: Array) -> bool:
-    """Whether the claims are much likelier in proportion to the values than alike, for the scatter that is left."""
-    if len(claims) < _TELLING or not claims.any() or np.array_equal(exposure, claims):
-        return False
+def _gain(exposure: Array, claims: Array) -> float:
+    """How much likelier the claims are in proportion to the values than alike, for the scatter that is left."""
+    if not claims.any():
+        return 0.0
     shares = exposure / exposure.mean()
     expected = claims.mean() * shares
-    scatter = max(1.0, float(np.mean((claims - expected) ** 2 / expected)))
-    return bool(claims @ np.log(shares) > _LEAST_GAIN * scatter)
+    gain = float(claims @ np.log(shares))
+    return gain / max(1.0, float(np.mean((claims - expected) ** 2 / expected))) if gain > 0 else gain
+
+
+def _move_together(values: Array, amounts: Array) -> bool:
+    known = values > 0
+    is_varied = known.sum() > 2 * _TELLING and np.ptp(values[known]) and np.ptp(amounts[known])
+    return bool(is_varied and np.corrcoef(np.log(values[known]), np.log(amounts[known]))[0, 1] > _IN_STEP)
 
 
 def _pile_up(marked: Array, others: Array) -> bool:
@@ -236,12 +250,6 @@ def _acts_as_deductible(terms: Array, amounts: Array, all_amounts: Array) -> boo
         return True
     is_constant = len(terms) == len(all_amounts) and terms.min() == terms.max() and not _are_years(terms)
     return (is_constant or _are_terms(terms)) and bool((terms >= _NEAR * amounts).any())
-
-
-def _is_measured(figures: Array) -> bool:
-    """Whether a column holds numbers that are neither years nor names."""
-    is_serial = len(np.unique(figures)) == len(figures) and _are_whole(figures)
-    return not (np.isnan(figures).all() or is_serial or _are_years(figures))
 
 
 def _nearly_all(marks: Array) -> bool:

@@ -102,10 +102,11 @@ class Entries:
             marks = ".," if role in MONEY or self.origin.comma_likely else ","
             if decimal_mark(column[:_GLANCE]) or not any(map(joined(column).__contains__, marks)):
                 continue
-            if decimal_mark(column) or self._notation.proven:
+            if decimal_mark(column) or (any(map(decimal_mark, cells.values())) and self._notation.proven):
                 continue
             for row, cell in enumerate(column):
-                if isinstance(cell, str) and read_numeral(cell).ambiguous:
+                # A column without a role, such as one of periods like 2020.01, can only show that a mark is thousands.
+                if isinstance(cell, str) and read_numeral(cell).ambiguous and (self._notation.proven or cell) in cell:
                     return role, row
         return None
 

@@ -1,14 +1,13 @@
 """The rows of a listing that sum up others, known by their formulas, their labels or their arithmetic."""
 
-import string
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, takewhile
 
 import numpy as np
 
 from xlaic.reading.listing.entries import Array, Entries, joined
-from xlaic.reading.listing.rows import Likeness
+from xlaic.reading.listing.rows import NO_DIGITS, Likeness
 from xlaic.reading.numerals import rounding
 from xlaic.reading.summary_rows import summaries_named, summary_of
 
@@ -19,8 +18,8 @@ _TOTAL_AFTER = 5  # among fewer records, one may well equal the sum of the other
 _LEAST_TOTAL_COUNT = 20  # and so may a smaller count
 _LARGEST, _AT_EACH_END = 2_000, 20  # the rows whose shapes are compared with a record's
 _FOOTER_ROWS = 6
+_LARGE_PERCENTILE = 95
 _LONGEST_LABEL = 60
-_NO_DIGITS = str.maketrans("", "", string.digits)
 
 
 class Summaries:
@@ -53,14 +52,14 @@ class Summaries:
             cells = entries.cells(place)
             is_repetitive = len(set(cells[:_LARGEST])) < _LARGEST // 2
             stems = set(
-                joined(list(set(cells)) if is_repetitive else cells).translate(_NO_DIGITS).split("\n")
+                joined(list(set(cells)) if is_repetitive else cells).translate(NO_DIGITS).split("\n")
             )  # few, even among a million references
             short = [stem for stem in stems if len(stem) < _LONGEST_LABEL]
             if not summaries_named(entries.vocabulary, " ".join(set(" ".join(short).split()))):
                 continue
             labels = {stem for stem in short if summaries_named(entries.vocabulary, stem)}
             for index, row in enumerate(self._rows.tolist()):
-                if isinstance(cell := cells[row], str) and cell.translate(_NO_DIGITS) in labels:
+                if isinstance(cell := cells[row], str) and cell.translate(NO_DIGITS) in labels:
                     yield index, (place, cell)
 
     def _looked_at(self) -> list[int]:
@@ -132,7 +131,7 @@ class Summaries:
             value, is_alien = float(self._values[index]), self._likeness.is_alien(int(self._rows[index]))
             if index in self._labels and not self._is_named(int(self._rows[index])):
                 names = summaries_named(self._entries.vocabulary, self._labels[index][1])
-            elif self._measure == "amount" and (is_alien or self.found[index - 1]) and index >= _TOTAL_AFTER:
+            elif self._measure == "amount" and (is_alien or self._is_apart(index)) and index >= _TOTAL_AFTER:
                 names = ["average"]
             else:
                 continue
@@ -144,10 +143,7 @@ class Summaries:
         values = self._values[plain]
         if len(plain) < 3:
             return
-        for index in takewhile(self._labels.__contains__, plain[::-1][:_FOOTER_ROWS].tolist()):
-            label = self._labels[index]
-            if not self._is_named(int(self._rows[index])) and list(self._labels.values()).count(label) == 1:
-                yield index, f'is labelled "{" ".join(label[1].split())}"'
+        yield from self._labelled_alone(plain)
         if len(plain) <= _TOTAL_AFTER:
             return
         yield from self._unlike(plain)
@@ -164,18 +160,36 @@ class Summaries:
             found = [len(plain) - 1] if _equal(last, sums[-1], _NEAR) or stops_short else _subtotals(ordered)
             yield from ((int(index), f"is the sum of rows {side} it") for index in plain[::step][found])
 
+    def _labelled_alone(self, plain: Array) -> Iterator[tuple[int, str]]:
+        """Labelled rows that no reference vouches for, if they are larger than any record or end the table."""
+        unnamed = [index for index in self._labels if not (self.found[index] or self._is_named(int(self._rows[index])))]
+        if not unnamed:
+            return
+        uses = Counter(self._labels.values())
+        at_foot = set(takewhile(self._labels.__contains__, plain[::-1][:_FOOTER_ROWS].tolist()))
+        largest = self._values[np.setdiff1d(plain, unnamed)].max(initial=0)
+        for index in unnamed:
+            if uses[self._labels[index]] == 1 and (index in at_foot or self._values[index] > largest):
+                yield index, f'is labelled "{" ".join(self._labels[index][1].split())}"'
+
     def _unlike(self, plain: Array) -> Iterator[tuple[int, str]]:
-        """Rows with none of a record's marks, if they are all under the table or all larger than any record."""
+        """Rows with none of a record's marks, if they are the largest rows or lie at the foot of the table."""
         aliens = [i for i in self._looked_at() if not self.found[i] and self._likeness.is_alien(int(self._rows[i]))]
         others = np.setdiff1d(plain, aliens, assume_unique=True) if aliens else plain[:0]
         if len(others) < _TOTAL_AFTER:
             return
-        are_last = aliens[0] > others[-1] and len(aliens) <= _FOOTER_ROWS
-        is_apart = self._rows[aliens[0]] > self._rows[others[-1]] + 1
-        is_unnamed = not self._entries.texts(int(self._rows[aliens[0]])).get(self._likeness.key or 0)
-        are_largest = self._values[aliens].min() > self._values[others].max()
-        if are_largest or (are_last and (is_apart or is_unnamed or len(others) >= _AT_EACH_END)):
+        first, footer = aliens[0], plain[plain >= aliens[0]].tolist()
+        is_unnamed = self._likeness.key not in self._entries.texts(int(self._rows[first]))
+        are_last = first > others[-1] and (is_unnamed or len(others) >= _AT_EACH_END)
+        level = 100 if len(aliens) == 1 else _LARGE_PERCENTILE
+        if len(footer) <= _FOOTER_ROWS and (are_last or self._is_apart(first)):
+            yield from ((index, "is unlike the other rows") for index in footer if self._values[index])
+        elif np.median(self._values[aliens]) > np.percentile(self._values[others], level):
             yield from ((index, "is unlike the other rows") for index in aliens if self._values[index])
+
+    def _is_apart(self, index: int) -> bool:
+        """Whether a row follows an empty one, a note or a summary."""
+        return bool(self._rows[index] > self._rows[index - 1] + 1 or self.found[index - 1])
 
 
 def _subtotals(values: Array) -> list[int]:

@@ -125,7 +125,8 @@ def _gives_units(entries: Entries, texts: dict[int, str]) -> bool:
     """Whether a row has a unit such as "EUR thousands", and no figure, where the amount belongs."""
     text = texts.get(entries.layout.places[entries.layout.form.main], "")
     unit = entries.vocabulary.unit(text)
-    return unit.is_currency or (unit.size != 1 and not unit.base)
+    is_unit = unit.is_currency or (unit.size != 1 and not unit.base)
+    return is_unit and set(text).isdisjoint("123456789")
 
 
 def _is_heading(texts: dict[int, str], likeness: Likeness) -> bool:

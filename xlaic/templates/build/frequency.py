@@ -120,7 +120,7 @@ def build(rows: int, models: int, contents: Contents | None = None) -> TemplateB
     )
     write_loss_checks(page, ranking, "count", "records", setup, room, [_ADDS_UP])
     purpose = "Fit count distributions to claims and exposure, rank them, and set actual against expected."
-    write_about(book, purpose, STEPS, METHOD, contents.sample)
+    write_about(book, purpose, STEPS, METHOD, contents.sample or contents.source)
     return book
 
 

@@ -154,7 +154,7 @@ def build(rows: int, models: int, contents: Contents | None = None) -> TemplateB
     )
     write_loss_checks(page, ranking, "claim", "claims", setup, room, prices.CHECKS)
     purpose = "Fit loss distributions to claims with deductibles and limits, rank them, and price layers from them."
-    write_about(book, purpose, STEPS, METHOD, contents.sample)
+    write_about(book, purpose, STEPS, METHOD, contents.sample or contents.source)
     return book
 
 

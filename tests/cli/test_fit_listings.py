@@ -317,3 +317,45 @@ def test_a_sound_listing_loses_no_claim_and_raises_no_question(seed, size, decim
         "amount": np.sort(amounts) if is_sorted else amounts,
     }
     assert xlaic.fit_severity(claims, "Exponential").mean() == pytest.approx(amounts.mean())
+
+
+@pytest.mark.parametrize(
+    ("text", "rate"),
+    [
+        ("row,kicks,Freq / 1,0,109 / 2,1,65 / 3,2,22 / 4,3,3 / 5,4,1", 122 / 200),
+        ("claims,service / 0,0 / 0,60 / 3,1100 / 40,19000 / 0,0 / 18,7000 / 0,250 / 29,17000 / 1,550", 91 / 44960),
+        ("claims,exposure / 0,1 / 1,0 / 2,0.5 / 0,0 / 1,0.5", 3 / 2),
+    ],
+)
+def test_the_command_for_counts_finds_the_tally_or_the_exposure(text, rate, fit, capsys):
+    assert mean_of(pasted(fit(text, kind="frequency"), capsys)) == pytest.approx(rate)
+
+
+LISTING = " / ".join(["Ref,Date,Amount", *(f"C-{n},2024-01-{n:02},{100 + 7 * n * n}.25" for n in range(1, 25))])
+
+
+@pytest.mark.parametrize(
+    ("rows", "rule"),
+    [
+        ("All claims,,99000", "record-is-total"),
+        (" / Std dev,,1301 / 95th pct,,3700", "record-is-total"),
+        ("C-25 2024-01-25 48", "record-unsplit"),
+        (" / C-25 burst pipe in kitchen 4475.25", "record-unsplit"),
+        ("C-25,4475.25,", "record-unsplit"),
+    ],
+)
+def test_a_row_that_is_no_note_and_no_record_is_asked_about(rows, rule, fit):
+    assert f" {rule}: " in fit(f"{LISTING} / {rows}").err
+    assert "--leave-out blank" not in fit(f"{LISTING} / {rows}").err
+
+
+def test_a_row_that_looks_like_a_total_can_be_kept_or_left_out(fit):
+    text = "amount / 120 / 340 / 95 / 610 / 35 / 1200"
+    assert "--keep 7" in fit(text).err
+    assert mean_of(json.loads(fit(text, "--keep", "7").out)) == pytest.approx(400)
+    assert mean_of(json.loads(fit(text, "--leave-out", "7").out)) == pytest.approx(240)
+
+
+def test_a_row_of_units_counts(fit):
+    assert fit("amount,limit / EUR,EUR / 120,500 / 340,500").status == 0
+    assert "record-units-differ" in fit("amount,limit / EUR 000,EUR / 1.2,5000 / 3.4,5000").err

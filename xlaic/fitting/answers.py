@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice, product
 from typing import NamedTuple, TypeVar
 
 from xlaic.engine.findings import Finding, Refused
@@ -10,8 +9,7 @@ from xlaic.engine.findings import Finding, Refused
 T = TypeVar("T")
 Pairs = tuple[tuple[str, str], ...]
 
-_MOST_TRIALS = 8
-_MOST_WAYS = 3
+_MOST_ROUNDS = 8
 
 
 class Answers(NamedTuple):
@@ -43,7 +41,7 @@ class Question(NamedTuple):
 
 
 class Questions(Refused):
-    """The `route`, if there is one, answers all the questions in the likeliest way that has been found to work."""
+    """The `route`, if there is one, answers all the questions in the likeliest way, and has been tried."""
 
     def __init__(self, questions: Sequence[Question], route: Answer | None = None) -> None:
         super().__init__([question.finding for question in questions])
@@ -54,40 +52,34 @@ class Questions(Refused):
 
 
 def asking_at_once(read: Callable[[Answers], T], given: Answers) -> T:
-    """What `read` gives. If it asks, the answers are tried, so as to raise also the questions that would follow."""
-    try:
-        return read(given)
-    except Questions as refusal:
-        first = list(refusal.questions)
-    trials = [(trial, first) for trial in _combined(Answer((), given), first)]
-    likeliest = first  # all that the likeliest answers lead to
-    for _ in range(_MOST_TRIALS):
-        if not trials:
-            break
-        trial, asked = trials.pop(0)
+    """What `read` gives. If it asks, the likeliest answers are tried, to find the questions that would follow."""
+    asked: dict[Finding, Question] = {}
+    route = Answer((), given)
+    for _ in range(_MOST_ROUNDS):
         try:
-            read(trial.given)
+            result = read(route.given)
         except Questions as refusal:
-            known = [question.finding for question in asked]
-            further = [*asked, *(each for each in refusal.questions if each.finding not in known)]
-            likeliest = further if asked is likeliest else likeliest
-            trials[:0] = [(each, further) for each in _combined(trial, refusal.questions)]
+            asked |= {question.finding: question for question in refusal.questions}
+            before, route = route, _extended(route, refusal.questions)
+            if route.given == before.given:
+                break
         except Refused:
-            continue  # such as that nothing is left, so this is no way out
+            if not asked:
+                raise
+            break  # the answers lead nowhere, as when they leave no record
         else:
-            raise Questions(asked, None if any(each.is_toss_up for each in asked) else trial)
-    raise Questions(likeliest)
+            if not asked:
+                return result
+            is_safe = not any(question.is_toss_up for question in asked.values())
+            raise Questions(list(asked.values()), route if is_safe else None)
+    raise Questions(list(asked.values()))
 
 
-def _combined(so_far: Answer, questions: Iterable[Question]) -> list[Answer]:
-    """The likeliest ways to answer every question that has an answer, as far as they add anything."""
-    ways = []
-    for answers in islice(product(*(each.answers for each in questions if each.answers)), _MOST_WAYS):
-        conditions, given = so_far
-        for answer in answers:
-            conditions, given = conditions + answer.conditions, given.and_also(answer.given)
-        ways.append(Answer(tuple(dict.fromkeys(conditions)), given))
-    return [way for way in ways if way.given != so_far.given]
+def _extended(route: Answer, questions: Iterable[Question]) -> Answer:
+    conditions, given = route
+    for answer in (question.answers[0] for question in questions if question.answers):
+        conditions, given = conditions + answer.conditions, given.and_also(answer.given)
+    return Answer(tuple(dict.fromkeys(conditions)), given)
 
 
 def items_of(texts: Iterable[object]) -> tuple[str, ...]:

@@ -100,12 +100,12 @@ class Sifting:
 
     def _sift_shapes(self) -> None:
         account, form = self.account, self.account.layout.form
-        if (line := self.entries.origin.cut_line) is not None and 0 <= line - self.entries.top < len(self.kept):
-            rows = np.array([line - self.entries.top])
-            self._ask_to_drop("record-cut-off", form.main, rows, "no row is missing after it", False)
         for row in account.unsplit[:1]:
             rows, text = np.array(account.unsplit), quoted(" ".join(self.entries.texts(row).values()))
             self._ask_to_drop("record-unsplit", form.main, rows, "such a text is no record", False, text=text)
+        if (line := self.entries.origin.cut_line) is not None and 0 <= line - self.entries.top < len(self.kept):
+            rows = np.array([line - self.entries.top])
+            self._ask_to_drop("record-cut-off", form.main, rows, "no row is missing after it", False)
         rows = np.array(account.repeated_headers(), dtype=int)
         at = "".join(self._cell(form.main, row) for row in rows[:1])
         self._ask_to_drop("records-in-two-tables", form.main, rows, "the tables are parts of one", False, at=at)
@@ -181,6 +181,9 @@ class Sifting:
         elif role == "count" and role not in dict(self.answers.columns):
             letters = self.entries.origin.letters(self.account.layout.places[role])
             answers = [Answer((f"column {letters} counts no records",), Answers(columns=(("other", letters),)))]
+        elif role == "exposure" and is_broken.sum() <= _MOST_BY_NUMBER:
+            numbers = tuple(map(str, self._numbered[is_broken].tolist()))
+            answers = [Answer(("the records with such an exposure are to be left out",), Answers(leave_out=numbers))]
         elif predicate.bound == "deductible" and not self.answers.net:
             answers = [Answer(("the amounts are ground-up", *each.conditions), each.given) for each in answers]
             answers.insert(0 if self.account.are_payments else len(answers), _NET)

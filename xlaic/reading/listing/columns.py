@@ -144,9 +144,11 @@ class OtherColumns:
         if is_running or not _nearly_all(values >= amounts) or not (values > amounts).any():
             return None
         is_sum = any(_nearly_all(np.isclose(values, amounts + np.nan_to_num(part))) for part in wholes)
-        is_incurred = is_paid and ((values == amounts).mean() > _NEAR or _move_together(values, amounts))
-        if is_sum or self._names_amount(place) or (is_incurred and not self._acts_as_limit(values)):
+        is_settled = is_paid and (values == amounts).mean() > _NEAR  # as the incurred is, once a claim is closed
+        if is_sum or self._names_amount(place) or (is_settled and not self._acts_as_limit(values)):
             return Suspicion(("amount",), "the amounts read are a part of it")
+        if is_paid and _move_together(values, amounts) and not self._acts_as_limit(values):
+            return Suspicion(("amount",), "it is larger than the payments, and moves with them", FAINT)
         return None
 
     def _term(self, place: int) -> Suspicion | None:
@@ -204,7 +206,8 @@ class OtherColumns:
             return None
         if self._names("exposure", place) and not _are_years(values):
             return Suspicion(("exposure",), "its header says so", NAMED)
-        if not _nearly_all(values > 0) or self._says("amount", place) or np.ptp(values) == 0:
+        is_cost = (claims == 0).any() and (values[claims == 0] > 0).mean() < _NEAR  # there only with a claim
+        if is_cost or not _nearly_all(values[claims > 0] > 0) or self._says("amount", place) or np.ptp(values) == 0:
             return None
         if self._says("other", place) or np.array_equal(values, claims) or is_tally(claims.tolist()):
             return None

@@ -20,6 +20,7 @@ Reading = tuple[str, int]  # a role and a column
 _LEAST_IN_TABLE = 3  # fewer numbers under a header are a summary
 _GLANCE = 200  # rows, to see what a column holds
 _MOST_WORDS = 6
+_OF_A_TALLY = 6  # a promise that no header can rival
 _SPREAD = 5_000  # rows, likewise, from all over the table
 _LEAST_NAME = 1_000  # whole numbers above this that hardly vary are years or references
 _VARIED, _TAIL = 5, 3  # amounts: the most rows for each distinct one, and the least ratio of the largest to the median
@@ -204,8 +205,9 @@ class Finder:
         columns = {place: _figures(body, place) for place in titles if place not in self._ignored(grid[top])}
         scores = {place: self._promise(form, titles[place], figures) for place, figures in columns.items() if figures}
         best = max([0, *scores.values()])
-        likely = [place for place, score in scores.items() if score == best]
-        return Unfound(form.main, "", titles, likely if best or form is CLAIMS else ())
+        least = max(best - 1, 1 if best or form is not CLAIMS else 0)  # so that only a clear lead leaves one column
+        likely = sorted((place for place in scores if scores[place] >= least), key=lambda place: -scores[place])
+        return Unfound(form.main, "", titles, likely)
 
     def _promise(self, form: Form, header: str, figures: Sequence[float]) -> int:
         """How much speaks for a column as the amounts, or the numbers of claims. Below 0 if it cannot be."""
@@ -215,6 +217,8 @@ class Finder:
         is_name = are_whole and sizes[0] > _LEAST_NAME and sizes[-1] < 2 * sizes[0]
         is_other = any(has_word(self.vocabulary, name, header) for name in ("other", "exposure", "deductible", "limit"))
         is_run_together = len(words(header)) > _MOST_WORDS  # as when the header has another separator
+        if form is not CLAIMS and header and figures[0] == 0 and is_tally(figures) and len(figures) < _GLANCE:
+            return _OF_A_TALLY
         if is_serial or is_name or is_other or is_run_together or not (are_whole or form is CLAIMS):
             return -1
         if form is CLAIMS:  # amounts vary, and have a long tail

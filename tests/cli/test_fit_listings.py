@@ -359,3 +359,9 @@ def test_a_row_that_looks_like_a_total_can_be_kept_or_left_out(fit):
 def test_a_row_of_units_counts(fit):
     assert fit("amount,limit / EUR,EUR / 120,500 / 340,500").status == 0
     assert "record-units-differ" in fit("amount,limit / EUR 000,EUR / 1.2,5000 / 3.4,5000").err
+
+
+@pytest.mark.parametrize(("setting", "status"), [("kind,severity", "consistent"), ("blank deductible,ask", "refused")])
+def test_a_workbook_that_says_a_blank_deductible_is_none_keeps_that_meaning(setting, status):
+    records = grid("amount,deductible / 120,50 / 340, / 95,50")
+    assert evaluate("AICFITREPORT", [records, grid("Exponential"), grid(setting), grid("status"), 1.0]) == ((status,),)

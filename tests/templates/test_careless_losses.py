@@ -23,9 +23,9 @@ FAMILIES = {"severity": ["Exponential", "Gamma"], "frequency": ["Poisson", "Geom
 FEWEST_ROWS = {"severity": 9, "frequency": 4}  # that hold the default families
 # These are other entries that a user could mean, and rightly give other results.
 POSSIBLE = {
-    "blank": "model_family|var_level_1|layer_limit|claim_deductible|claim_limit|count_id",
-    "space": "model_family|claim_deductible|claim_limit|count_id",
-    "zero": "layer_attachment|claim_deductible|claim_count|count_claims|count_alike",
+    "blank": "model_family|var_level_1|layer_limit|claim_limit|count_id",
+    "space": "model_family|claim_limit|count_id",
+    "zero": "layer_attachment|claim_amount|claim_deductible|claim_count|count_claims|count_alike",
     # And calc leaves out what would read a huge number as text.
     "huge": r"layer_\w+|data_\w+|selected_\w+|criterion|amounts_are|model_(label|family|use|reason)",
     "number as text": "claim_count|count_alike",

@@ -102,7 +102,7 @@ def heavy_claims(scale):
     losses = scale * random.pareto(0.9, 500)
     terms = zip(random.choice([0, 0.1, 0.5], 500) * scale, random.choice([0, 20, 600], 500) * scale, strict=True)
     return [
-        {"amount": float(loss), "deductible": float(floor) or None, "limit": float(cap) or None}
+        {"amount": float(loss), "deductible": float(floor), "limit": float(cap) or None}
         for loss, (floor, cap) in zip(losses, terms, strict=True)
         if loss > floor and (cap or loss < 600 * scale)
     ]

@@ -29,7 +29,7 @@ from xlaic.reading.numerals import to_number
 BANDS, CHARTED = 8, 3
 _SETTINGS = (
     *("kind", "sheet", "corner", "rank by", "selected", "band tops"),
-    *("net", "fit from", "price above", "claims a year", "attachments", "limits", "levels"),
+    *("net", "fit from", "price above", "claims a year", "attachments", "limits", "levels", "blank deductible"),
 )
 
 
@@ -84,7 +84,10 @@ def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iter
         raise settings.wrong("net", settings.text("net"), "yes or no")
     row, column = [*settings.numbers("corner"), None, None][:2]
     origin = Origin(int(row or 1) - 1, int(column or 1) - 1, settings.text("sheet") or None)
-    sample = _sample(records, kind, rules, settings.number("fit from") or 0.0, net == "yes", origin)
+    # A workbook without this setting tells its user to leave a deductible blank for none.
+    none = () if fold(settings.text("blank deductible")) == "ask" else (("deductible", "blank"),)
+    answers = Answers(none=none, net=net == "yes")
+    sample = _sample(records, kind, rules, settings.number("fit from") or 0.0, answers, origin)
     candidates = read_candidates(models, FAMILIES[kind], kind, rules)
     if not any(candidate.is_used for candidate in candidates.values()):
         raise rules.refusal("argument-wrong", name="The list of models", value="empty", wanted="one family or more")
@@ -113,7 +116,7 @@ def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iter
 
 
 @lru_cache(maxsize=4)
-def _sample(records: Grid, kind: Kind, rules: RuleBook, threshold: float, net: bool, origin: Origin) -> Sample:
+def _sample(records: Grid, kind: Kind, rules: RuleBook, threshold: float, answers: Answers, origin: Origin) -> Sample:
     """Remembered by content, and with it the fits. Every column in use but the first must be one that is read."""
     header, body = records[0], records[1:]
     in_use = [place for place in range(len(header)) if any(not is_blank(row[place]) for row in body)]
@@ -126,7 +129,7 @@ def _sample(records: Grid, kind: Kind, rules: RuleBook, threshold: float, net: b
         place = min(unread)
         cell = origin.address(0, place)
         raise Refused([rules.report("column-not-read", origin.sheet, cell, header=described(header[place]))])
-    return read_sample(grid, kind, rules, Answers(net=net), threshold, origin)
+    return read_sample(grid, kind, rules, answers, threshold, origin)
 
 
 def _layers(settings: Settings) -> dict[int, Layer]:

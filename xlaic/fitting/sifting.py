@@ -16,6 +16,7 @@ from xlaic.losses.special import Array
 from xlaic.reading.listing.account import Account
 from xlaic.reading.listing.entries import NONE, joined
 from xlaic.reading.listing.forms import BANDS, CLAIMS, COUNTS
+from xlaic.reading.listing.layout import is_tally
 from xlaic.reading.numerals import show, to_number
 
 _ROWS_NAMED = 8
@@ -130,9 +131,15 @@ class Sifting:
         if form is COUNTS and "exposure" in entered:
             self.leave_out("unexposed", (entered["exposure"] == 0) & (entered["claims"] == 0))
         for role, values in entered.items():
-            may_be_blank = role in ("to", "censored") or (role == "count" and form is CLAIMS)
-            if not may_be_blank and (role != "limit" or self._limits_run_on()):
-                self._sift_blanks(role, np.isnan(values))
+            if (is_blank := np.isnan(values) & self.kept).any() and not self._may_be_blank(role):
+                self._sift_blanks(role, is_blank)
+
+    def _may_be_blank(self, role: str) -> bool:
+        """A blank count is 1, except in a table of bands or a tally, where it might as well be 0."""
+        form = self.account.layout.form
+        if role == "count":
+            return form is CLAIMS or (form is COUNTS and not is_tally(self.entered["claims"][self.kept].tolist()))
+        return role in ("to", "censored") or (role == "limit" and not self._limits_run_on())
 
     def _sift_blanks(self, role: str, is_blank: Array) -> None:
         if "blank" in self.answers.leave_out:
@@ -141,7 +148,7 @@ class Sifting:
         answers = [Answer(("the records with a blank are to be left out",), Answers(leave_out=("blank",)))]
         if role in NONE and not (self.entered[role] == NONE[role]).any():
             answers.append(Answer((f"a blank {role} means none",), Answers(none=((role, "blank"),))))
-        is_usual = (is_blank & self.kept).sum() > _FEW * self.kept.sum()
+        is_usual = is_blank.sum() > _FEW * self.kept.sum()
         self.ask("record-blank", role, np.flatnonzero(is_blank), answers[::-1] if is_usual else answers)
 
     def _limits_run_on(self) -> bool:

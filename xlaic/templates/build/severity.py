@@ -183,6 +183,7 @@ def _report(book: TemplateBook, size: int, layers: int) -> Report:
     settings = {
         "kind": ["severity"],
         "net": ['=IF(TRIM(amounts_are)="ground-up","no","yes")'],
+        "blank deductible": ["ask"],
         "fit from": [as_entered("fit_from")],
         "price above": [as_entered("threshold")],
         "claims a year": [as_entered("claims_per_year")],

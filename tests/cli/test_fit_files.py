@@ -25,7 +25,7 @@ def fit(tmp_path, capsys):
     def run(content, *options, kind="severity"):
         path = content
         if isinstance(content, str):
-            path = tmp_path / "claims.csv"
+            path = tmp_path / "my claims.csv"
             path.write_text(content.replace(" / ", "\n") + "\n", encoding="utf-8")
         family = "Exponential" if kind == "severity" else "Poisson"
         return command(capsys, "fit", kind, path, "--families", family, "--format", "json", *options)
@@ -343,3 +343,8 @@ def test_any_file_gives_a_status(tmp_path, rows, separator):
     (tmp_path / "f.csv").write_text("\n".join(map(separator.join, rows)))
     for kind, family in (("severity", "Exponential"), ("frequency", "Poisson")):
         assert main(["fit", kind, str(tmp_path / "f.csv"), "--families", family]) in (0, 1, 2)
+
+
+def test_a_formula_shows_a_total_but_not_one_that_converts_a_claim(tmp_path, fit):
+    rows = [["Rate", 2], ["Fee", 5], [], *ROWS, ["c8", "=100*B$1+B$2"], ["c9", "=SUM(B5:B7)"], ["c10", "=B10*1.1"]]
+    assert estimate(fit(workbook(tmp_path, {"Data": rows}))) == pytest.approx((sum(AMOUNTS) + 205) / 5)

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import xlaic
+from tests.cli import test_fit_files
 from tests.support.tables import ROOT, command, grid
 from xlaic.catalogue import evaluate
 
@@ -25,16 +26,7 @@ FAMILY = {"severity": "Exponential", "frequency": "Poisson"}
 AMOUNTS = [1200.5, 340.0, 95.0, 6100.0]
 
 
-@pytest.fixture
-def fit(tmp_path, capsys):
-    def run(content, *options, kind="severity"):
-        path = content
-        if isinstance(content, str):
-            path = tmp_path / "my claims.csv"
-            path.write_text(content.replace(" / ", "\n") + "\n", encoding="utf-8")
-        return command(capsys, "fit", kind, path, "--families", FAMILY[kind], "--format", "json", *options)
-
-    return run
+fit = test_fit_files.fit  # the fixture
 
 
 def pasted(refused, capsys):

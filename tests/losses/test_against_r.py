@@ -116,7 +116,7 @@ def test_counts_agree_with_fitdistrplus(r):
 
 def test_grouped_claims_agree_with_fitdistrplus_and_pearson(r):
     edges = [0, 25, 50, 100, 150, 250, 500, 1000]
-    model = xlaic.fit_severity({"from": edges, "to": edges[1:], "count": r["dental"]}, "Lognormal").best
+    model = xlaic.fit_severity({"from": edges, "to": [*edges[1:], None], "count": r["dental"]}, "Lognormal").best
     assert [model.fit.loglik, model.goodness.chi_square] == pytest.approx(r["grouped"], rel=1e-5)
     assert model.goodness.degrees == 8 - 1 - 2
 

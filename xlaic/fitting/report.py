@@ -12,22 +12,24 @@ import numpy as np
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.phrases import described
 from xlaic.engine.rules import RuleBook
+from xlaic.fitting.answers import Answers
 from xlaic.fitting.candidates import Candidate, read_candidates
 from xlaic.fitting.layers import Layer
-from xlaic.fitting.layout import NO_CHOICES, Finder, Kind, Origin
 from xlaic.fitting.plots import Line, plot_lines
-from xlaic.fitting.reading import Sample
 from xlaic.fitting.results import FAMILIES, TEST_HEADERS, Model, Options, Results
+from xlaic.fitting.sample import Sample, read_sample
 from xlaic.losses import experience
 from xlaic.losses.curves import Loss
 from xlaic.losses.records import Bands, Counts
 from xlaic.reading.cells import Cell, Grid, fold, is_blank, key, to_text
+from xlaic.reading.listing.forms import Kind, Origin
+from xlaic.reading.listing.layout import Finder, Layout
 from xlaic.reading.numerals import to_number
 
 BANDS, CHARTED = 8, 3
 _SETTINGS = (
     *("kind", "sheet", "corner", "rank by", "selected", "band tops"),
-    *("net", "fit from", "price above", "claims a year", "attachments", "limits", "levels"),
+    *("net", "fit from", "price above", "claims a year", "attachments", "limits", "levels", "blank deductible"),
 )
 
 
@@ -82,7 +84,10 @@ def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iter
         raise settings.wrong("net", settings.text("net"), "yes or no")
     row, column = [*settings.numbers("corner"), None, None][:2]
     origin = Origin(int(row or 1) - 1, int(column or 1) - 1, settings.text("sheet") or None)
-    sample = _sample(records, kind, rules, settings.number("fit from") or 0.0, net == "yes", origin)
+    # A workbook without this setting tells its user to leave a deductible blank for none.
+    none = () if fold(settings.text("blank deductible")) == "ask" else (("deductible", "blank"),)
+    answers = Answers(none=none, net=net == "yes")
+    sample = _sample(records, kind, rules, settings.number("fit from") or 0.0, answers, origin)
     candidates = read_candidates(models, FAMILIES[kind], kind, rules)
     if not any(candidate.is_used for candidate in candidates.values()):
         raise rules.refusal("argument-wrong", name="The list of models", value="empty", wanted="one family or more")
@@ -111,7 +116,7 @@ def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iter
 
 
 @lru_cache(maxsize=4)
-def _sample(records: Grid, kind: Kind, rules: RuleBook, threshold: float, net: bool, origin: Origin) -> Sample:
+def _sample(records: Grid, kind: Kind, rules: RuleBook, threshold: float, answers: Answers, origin: Origin) -> Sample:
     """Remembered by content, and with it the fits. Every column in use but the first must be one that is read."""
     header, body = records[0], records[1:]
     in_use = [place for place in range(len(header)) if any(not is_blank(row[place]) for row in body)]
@@ -119,12 +124,12 @@ def _sample(records: Grid, kind: Kind, rules: RuleBook, threshold: float, net: b
         raise rules.refusal("records-missing", cause="nothing is entered under the header")
     # The header of an empty column is a leftover, which must not clash with one that was pasted beside it.
     grid = [[cell if place in in_use else "unused" for place, cell in enumerate(header)], *body]
-    read = Finder(kind, rules, NO_CHOICES, origin).layout(grid).places
-    if unread := set(in_use) - {0, *read.values()}:
+    layout = Finder(kind, rules.vocabulary, (), origin).layout(grid)
+    if isinstance(layout, Layout) and not layout.rivals and (unread := set(in_use) - {0, *layout.places.values()}):
         place = min(unread)
         cell = origin.address(0, place)
         raise Refused([rules.report("column-not-read", origin.sheet, cell, header=described(header[place]))])
-    return Sample(grid, kind, rules, threshold=threshold, net=net, origin=origin)
+    return read_sample(grid, kind, rules, answers, threshold, origin)
 
 
 def _layers(settings: Settings) -> dict[int, Layer]:
@@ -208,6 +213,7 @@ def _finding_lines(findings: Sequence[Finding]) -> Iterator[Line]:
 def _record_lines(sample: Sample) -> Iterator[Line]:
     records = sample.records
     yield "records", [records.n]
+    yield "reconciliation", [sample.reconciled]
     yield "fingerprint", [sample.basis["fingerprint"]]
     if isinstance(records, Counts):
         yield "claims", [float(records.claims @ records.count)]
@@ -270,6 +276,7 @@ def _band_lines(counts: Counts, listed: _Listed, settings: Settings) -> Iterator
     for lower, top in pairwise([-1.0, *tops]):
         if top <= lower or top % 1:
             raise settings.wrong("The top of a band", top, "a whole number, in rising order")
+    tops = [top for top in tops if top < counts.open_from]
     edges = np.array([0, *(top + 1 for top in tops)])
     labels = [
         f"{low:,.0f}" if low == top else f"{low:,.0f} to {top:,.0f}" for low, top in zip(edges, tops, strict=False)

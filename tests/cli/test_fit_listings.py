@@ -131,6 +131,7 @@ def test_a_limit_of_0_is_not_blamed_on_net_amounts(fit, capsys):
     "text",
     [
         "amount,currency / 120,EUR / 34000,JPY / 95,EUR",
+        "amount,status / 120,0 / 340,1 / 95,0 / 610,0",
         "Severity,Claim count / 250,21 / 274,40 / 244,23",
         "a,b / 120,7.5 / 9340,1.5 / 95,88 / 61,2.25",
     ],

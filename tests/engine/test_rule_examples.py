@@ -99,8 +99,8 @@ def test_the_order_of_the_rules_changes_no_finding():
         assert [each.findings for each in judge(table, backwards)] == [each.findings for each in judge(table, RULES)]
 
 
-def test_every_rules_file_is_loaded():
-    assert {entry["name"] for data in FILES.values() for entry in data.get("rule", ())} == set(RULES.rules)
+def test_every_rules_file_is_loaded_and_no_two_rules_share_a_name():
+    assert sorted(entry["name"] for data in FILES.values() for entry in data.get("rule", ())) == sorted(RULES.rules)
 
 
 @pytest.mark.parametrize("name", ["table", "basis", "scores", "audit", "averaging"])

@@ -167,7 +167,7 @@ def two_curves(first=2, last=51, summed=X, helpers=False):
 def test_rows_that_every_sum_misses_are_a_warning(helpers, first, last, cells, tmp_path):
     verdict = judged(tmp_path, *two_curves(first, last, X[first - 2 : last - 1], helpers))
     (finding,) = errors(verdict)
-    assert (finding.rule, finding.severity) == ("records-left-out", "warning")
+    assert (finding.rule, finding.severity) == ("sums-miss-records", "warning")
     assert f"(Data!{cells})" in finding.message
     assert verdict.weights
 
@@ -181,7 +181,7 @@ def test_two_short_sums_do_not_outvote_a_whole_one(tmp_path):
 
 def test_a_class_that_every_sum_misses_is_a_warning(tmp_path):
     rows, cells = frequency_table([], list(CURVES), 6)
-    assert rules(judged(tmp_path, rows, cells | {"A9": [[7, 3]]})) == ["records-left-out"]
+    assert rules(judged(tmp_path, rows, cells | {"A9": [[7, 3]]})) == ["sums-miss-records"]
     assert rules(judged(tmp_path, rows, cells | {"A9": [[7, 0]]})) == []
 
 

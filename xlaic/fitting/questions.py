@@ -96,7 +96,8 @@ class ColumnQuestions:
         roles, sign, strength = suspects[places[0]]
         as_read = self._answer("amount", layout.places[layout.form.main], "holds the amounts to fit")
         answers = [self._answer(role, place) for place in places for role in suspects[place].roles]
-        is_toss_up = strength == FAINT or any(suspects[place].strength == strength for place in places[1:])
+        has_rival = any(suspects[place].strength == strength for place in places[1:])
+        is_toss_up = strength == FAINT or has_rival or len(roles) > 1
         if roles == ("currency",):
             rule, answers, is_toss_up = "record-currencies-mixed", [self._aside(places, _CONVERTED)], True
         elif roles == ("pooled",):

@@ -151,7 +151,7 @@ class _Audit:
             model, count = self.sound[0], phrases.counted(len(self.left_out), "more row")
             who = names(self.table, [each.candidate.row for each in self.sound])
             fields = {"model": who, "has": phrases.records(model), "count": count, "cells": range_of(self.left_out)}
-            yield event("records-left-out", model.terms.frame.main.cell, fields, model.candidate.row)
+            yield event("sums-miss-records", model.terms.frame.main.cell, fields, model.candidate.row)
         for row, cell in self._typed_among_live():
             yield event("figure-typed", cell, {"model": name(self.table, row)}, row)
 

@@ -143,6 +143,5 @@ class Account:
         first = np.flatnonzero(self.is_record)[:1]
         for place, column in self.columns.items():
             if column.reason == "constant":
-                yield from (
-                    text for text in map(to_text, self.entries.cells(place, first)) if not is_numeral(text) and text[1:]
-                )
+                texts = map(to_text, self.entries.cells(place, first))
+                yield from (text for text in texts if not is_numeral(text) and text[1:])

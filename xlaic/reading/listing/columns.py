@@ -126,9 +126,9 @@ class OtherColumns:
         if said and all(any(has_word(self.vocabulary, name, word) for name in lists) for word in said):
             return Suspicion(roles, "it holds only a yes or a no for each claim")
         is_nameless = len("".join(said)) <= 2 and len(self.figures) <= _FEW_COLUMNS
-        return (
-            Suspicion(roles, "it holds only 0 and 1", FAINT) if is_nameless and all(map(is_numeral, levels)) else None
-        )
+        if is_nameless and all(map(is_numeral, levels)):
+            return Suspicion(roles, "it holds only 0 and 1", FAINT)
+        return None
 
     def _whole_amount(self, place: int) -> Suspicion | None:
         """The amounts read may be only a part, as what is paid is of what is incurred."""

@@ -225,9 +225,8 @@ class Finder:
             looks_right = _VARIED * len(set(sizes)) > len(sizes) and sizes[-1] > _TAIL * sizes[len(sizes) // 2]
         else:
             looks_right = [figure for figure, _ in Counter(figures).most_common(2)] == [0, 1]
-        return (
-            2 * has_word(self.vocabulary, form.main, header) + has_word(self.vocabulary, "claim", header) + looks_right
-        )
+        names_role, names_claim = (has_word(self.vocabulary, name, header) for name in (form.main, "claim"))
+        return 2 * names_role + names_claim + looks_right
 
 
 def words(text: str) -> list[str]:

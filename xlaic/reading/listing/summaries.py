@@ -51,9 +51,8 @@ class Summaries:
         for place in sorted(set(entries.layout.block) - bare, reverse=True):
             cells = entries.cells(place)
             is_repetitive = len(set(cells[:_LARGEST])) < _LARGEST // 2
-            stems = set(
-                joined(list(set(cells)) if is_repetitive else cells).translate(NO_DIGITS).split("\n")
-            )  # few, even among a million references
+            text = joined(list(set(cells)) if is_repetitive else cells)
+            stems = set(text.translate(NO_DIGITS).split("\n"))  # few, even among a million references
             short = [stem for stem in stems if len(stem) < _LONGEST_LABEL]
             if not summaries_named(entries.vocabulary, " ".join(set(" ".join(short).split()))):
                 continue
@@ -154,9 +153,8 @@ class Summaries:
             ordered = values[::step]
             last = ordered[-1]
             sums = np.cumsum(ordered[:-1])
-            stops_short = _equal(
-                last, sums[_TOTAL_AFTER:][sums[_TOTAL_AFTER:] < 2 * last], _EXACT
-            ).any() and _is_telling(ordered, last)
+            partial_sums = sums[_TOTAL_AFTER:][sums[_TOTAL_AFTER:] < 2 * last]
+            stops_short = _equal(last, partial_sums, _EXACT).any() and _is_telling(ordered, last)
             found = [len(plain) - 1] if _equal(last, sums[-1], _NEAR) or stops_short else _subtotals(ordered)
             yield from ((int(index), f"is the sum of rows {side} it") for index in plain[::step][found])
 
@@ -197,9 +195,8 @@ def _subtotals(values: Array) -> list[int]:
     running = np.cumsum(values)
     large = np.flatnonzero(3 * values > running)  # few, and every total is among them
     exact = large[_equal(values[large], running[large] - values[large], _EXACT)].tolist()
-    found = [index for index in exact if (values[:index] > 0).sum() > 1 and _is_telling(values[:index], values[index])][
-        :1
-    ]
+    after_several = (index for index in exact if (values[:index] > 0).sum() > 1)
+    found = [index for index in after_several if _is_telling(values[:index], values[index])][:1]
     if not found:
         return []
     group, total = 0.0, float(values[found[0]])

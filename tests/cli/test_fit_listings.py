@@ -142,6 +142,28 @@ def test_no_command_is_offered_on_a_mere_guess(text, fit):
     assert ", run:" not in refused.err
 
 
+@pytest.mark.parametrize(
+    ("header", "references", "is_asked"),
+    [
+        ("ClaimID", ["C-1", "C-1", "C-2", "C-3"], True),
+        ("Claim number", [20451, 20452, 20451, 20460], True),
+        ("Policy no", ["P-1", "P-1", "P-2", "P-3"], False),
+        ("Claim no", [1, 2, 1, 3], False),
+        ("Claim ref", ["pending", "pending", "C-1", "C-2"], False),
+        ("Claim class", ["A1", "A1", "B2", "B2"], False),
+    ],
+)
+def test_a_claim_in_several_rows_is_asked_about(header, references, is_asked, fit):
+    text = " / ".join([f"{header},amount", *(f"{a},{b}" for a, b in zip(references, AMOUNTS, strict=True))])
+    assert ("A1 record-claims-repeated" in fit(text).err) == is_asked
+    assert mean_of(json.loads(fit(text, "--column", "other=A").out)) == pytest.approx(np.mean(AMOUNTS))
+
+
+def test_a_placeholder_under_the_header_of_a_reference_is_no_repeated_claim():
+    claims = {"ClaimNum": [20081656] * 199 + [20081657], "amount": np.geomspace(100, 9000, 200)}
+    assert xlaic.fit_severity(claims, "Exponential").table[0]["n"] == 200
+
+
 def test_a_ledgers_recoveries_are_what_is_left_out(fit):
     report = json.loads(fit("amount / -120 / -340 / 50 / -95", "--leave-out", "negative").out)
     assert mean_of(report) == pytest.approx(185)

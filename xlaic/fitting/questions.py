@@ -23,6 +23,7 @@ _MEANINGS = {
     "count": "says how many records a row stands for",
 }
 _CONVERTED = "the amounts are converted already"
+_SEPARATE = "each row is a claim of its own"
 _SINGLE = "each amount is that of one claim"
 
 
@@ -103,6 +104,8 @@ class ColumnQuestions:
         elif roles == ("pooled",):
             each_alike = self._answer("count", places[0], "counts claims that each have the amount shown")
             rule, answers, is_toss_up = "record-amounts-pooled", [self._aside(places, _SINGLE), each_alike], True
+        elif roles == ("repeated",):
+            rule, answers, is_toss_up = "record-claims-repeated", [self._aside(places, _SEPARATE)], True
         elif roles == ("reserve",):
             rule, answers, is_toss_up = "record-reserve-unread", [as_read], False
         else:

@@ -1,5 +1,6 @@
 """Each column that has no role: why it cannot matter, or else what it may be."""
 
+from collections import Counter
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ _LEAST_GAIN = 6  # in the Poisson log-likelihood, from taking a column as the ex
 _IN_STEP = 0.7  # a correlation that a mere rating factor seldom has
 _MOST_STATUSES = 8
 _FEW_COLUMNS = 3  # without a role; a file so narrow was cut down to what matters
+_LEAST_REFERENCE = 1000  # smaller numbers may count claims, or start again each year
+_MOST_USES = 50  # of a reference, on average; a column with more is filled with a placeholder
 _YEARS = range(1900, 2100)
 _MISSPELT = 0.8  # of a word's letters that agree with a role's name
 
@@ -27,7 +30,7 @@ FAINT, SHOWN, NAMED = range(3)  # how much speaks for a suspicion
 
 
 class Suspicion(NamedTuple):
-    roles: tuple[str, ...]  # that it may have, the likeliest first; or "currency", "reserve" or "pooled"
+    roles: tuple[str, ...]  # that it may have, the likeliest first; or "currency", "reserve", "pooled" or "repeated"
     sign: str
     strength: int = SHOWN
 
@@ -60,7 +63,7 @@ class OtherColumns:
         if place in self.layout.ignored or not len(self.rows):
             return None
         tests = {
-            CLAIMS: (self._money, self._flag, self._whole_amount, self._term, self._pooled),
+            CLAIMS: (self._money, self._flag, self._whole_amount, self._term, self._pooled, self._repeated),
             COUNTS: (self._tally, self._exposure),
         }
         return next(filter(None, (test(place) for test in tests.get(self.layout.form, (self._money,)))), None)
@@ -190,6 +193,19 @@ class OtherColumns:
         shares_zeros = len(nil) >= _TELLING and np.median(values) == 1 and not self.entries.figures(place, nil).any()
         is_named = is_spelling(self.vocabulary, self.layout.titles[place], COUNTS, "claims")
         return Suspicion(("pooled",), "") if is_named or shares_zeros else None
+
+    def _repeated(self, place: int) -> Suspicion | None:
+        """A list of payments or of valuations has several rows for one claim."""
+        said = words(self.layout.titles[place])
+        rest = [word for word in said if not has_word(self.vocabulary, "claim", word)]
+        is_reference = len(rest) < len(said) and all(has_word(self.vocabulary, "reference", word) for word in rest)
+        if not is_reference or (self.figures[place] < _LEAST_REFERENCE).any():
+            return None
+        uses = Counter(self.entries.cells(place, self.records[:_SAMPLE]))
+        repeated = [cell for cell, count in uses.items() if count > 1 and any(map(str.isdigit, to_text(cell)))]
+        if len(repeated) <= (1 - _NEARLY_ALL) * len(uses) or uses.total() > _MOST_USES * len(uses):
+            return None
+        return Suspicion(("repeated",), f"{to_text(repeated[0])} in {uses[repeated[0]]:,} rows")
 
     def _tally(self, place: int) -> Suspicion | None:
         values = self.figures[place]

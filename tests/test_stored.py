@@ -35,9 +35,14 @@ def cells(data):
     return {sheet: by_address(rows) for sheet, rows in Stored(data).sheets.items()}
 
 
+def as_stored(value):
+    """AICCHECK now goes on to name what it set aside."""
+    return value.partition(" Set aside: ")[0] if isinstance(value, str) else value
+
+
 def assert_same_cells(found, stored):
     for sheet, values in stored.items():
-        filled = {address: value for address, value in found[sheet].items() if value != ""}
+        filled = {address: as_stored(value) for address, value in found[sheet].items() if value != ""}
         assert filled == pytest.approx(values, rel=1e-9, abs=1e-11), sheet
 
 

@@ -1,25 +1,34 @@
 """`xlaic.fit_severity` and `xlaic.fit_frequency`: loss models for Python programs."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from html import escape
+from numbers import Real
 from typing import Any
 
-from xlaic.comparison import Comparison
+from xlaic.comparison import Comparison, Weights
 from xlaic.engine import wording
 from xlaic.engine.phrases import listed
+from xlaic.engine.queries import JudgedSet
 from xlaic.engine.rules import Paths, RuleBook, load_rules
 from xlaic.fitting.answers import Answers, Pairs, Questions, items_of
+from xlaic.fitting.figures import frequency_in_words, parameters_in_words
 from xlaic.fitting.layers import read_layer
-from xlaic.fitting.results import Model, Options, Price, Results
+from xlaic.fitting.model import Model, alone
+from xlaic.fitting.options import Options
+from xlaic.fitting.pricing import Frequency, LimitedMean, Price
+from xlaic.fitting.results import Results
 from xlaic.fitting.sample import Sample, read_sample
+from xlaic.losses.actuals import Actuals
 from xlaic.losses.curves import Loss
 from xlaic.python_records import records_grid
-from xlaic.reading.cells import fold
+from xlaic.reading.cells import Cell, fold
 from xlaic.reading.listing.forms import Kind
-from xlaic.reading.numerals import show
+from xlaic.reading.numerals import figure, show
 
 # For each role, the header or letter of its column. Under "other", one or several columns to set aside.
 Choices = Mapping[str, str | Sequence[str]]
+Amounts = float | str | Sequence[float | str]
 _EMPTY: Mapping[str, Any] = {}
 
 
@@ -28,11 +37,14 @@ def fit_severity(
     families: str | Sequence[str] = (),
     layers: str | Sequence[str] = (),
     *,
-    threshold: float | str = 0.0,
+    threshold: float | str | None = None,
     net: bool = False,
     unit: str | None = None,
     price_above: float | str | None = None,
-    claims_per_year: float | None = None,
+    years: float | None = None,
+    claims_per_year: float | str | None = None,
+    splice_at: Amounts = (),
+    limits: Amounts = (),
     criterion: str | None = None,
     columns: Choices = _EMPTY,
     leave_out: str | Sequence[str | int] = (),
@@ -50,7 +62,17 @@ def fit_severity(
         _pairs(columns), items_of(_listed(leave_out)), _pairs(none), net, decimal, items_of(_listed(keep))
     )
     sample = _sample(claims, "severity", book, answers, threshold, unit or "")
-    options = Options(_listed(families), _listed(layers), price_above, claims_per_year, unit, criterion)
+    options = Options(
+        _listed(families),
+        _listed(layers),
+        price_above,
+        claims_per_year,
+        unit,
+        criterion,
+        years,
+        _listed(splice_at),
+        _listed(limits),
+    )
     return SeverityFits(Results(sample, options))
 
 
@@ -72,6 +94,17 @@ def fit_frequency(
     return Fits(Results(sample, Options(_listed(families), criterion=criterion)))
 
 
+class _Weights(Weights):
+    """A model whose curve is counted under another name has a weight of 0."""
+
+    def __init__(self, judged: JudgedSet, repeats: Sequence[str]) -> None:
+        super().__init__(judged)
+        self._labels, self._repeats = [*self._labels, *repeats], set(map(fold, repeats))
+
+    def __getitem__(self, label: object) -> float:
+        return 0.0 if fold(str(label)) in self._repeats else super().__getitem__(label)
+
+
 class Fits(Comparison):
     """A comparison of fitted models. `table` is their candidate table, and `fits["Burr"]` one of them."""
 
@@ -79,9 +112,17 @@ class Fits(Comparison):
         super().__init__(results.judged)
         self.results = results
         self.verdict, self.findings = results.verdict, results.findings
-        self.table = [dict(zip(results.table[0], row, strict=True)) for row in results.table[1:]]
         self.best: Model = results.leader
         self.reconciliation = [line._asdict() for line in results.sample.reconciliation]
+
+    @cached_property
+    def table(self) -> list[dict[Cell, Cell]]:
+        header, *rows = self.results.table
+        return [dict(zip(header, row, strict=True)) for row in rows]
+
+    @property
+    def weights(self) -> Weights:
+        return _Weights(self._judged, [model.name for model in self.results.models if model.same_as])
 
     def __getitem__(self, label: str) -> Model:
         self.weights[label]  # raises KeyError, with the reason
@@ -94,18 +135,23 @@ class Fits(Comparison):
         return super()._repr_html_() + "".join(f"<p>{escape(line)}</p>" for line in self._details())
 
     def _details(self) -> list[str]:
-        values = zip(self.best.fit.family.parameters, self.best.parameters, strict=False)
-        parameters = ", ".join(f"{parameter.name} {show(value, 7)}" for parameter, value in values)
         edges = [f"{model.name}: {model.fit.boundary}." for model in self.results.ranking if model.fit.boundary]
         prices = map(self._price_line, self.results.prices)
         reading = [self.results.sample.reconciled, wording.printable(self.results.sample.reading)]
-        return [f"{self.best.name} has {parameters}.", *edges, *prices, *reading]
+        return [f"{self.best.name} has {parameters_in_words(self.best)}.", *edges, *prices, *reading]
 
     def _price_line(self, price: Price) -> str:
-        return (
-            f"{wording.printable(price.layer.text)} costs {show(price.cost, 7)} per loss above "
-            f"{show(self.results.threshold)}, with a standard error of {show(price.standard_error, 7)}."
+        def within(cost: float | None, ends: Sequence[float]) -> str:
+            return f"{figure(cost)} ({' to '.join(map(figure, ends))})"
+
+        line = f"{wording.printable(price.layer.text)} costs {within(price.cost, price.cost_interval)} per loss above "
+        line += (
+            f"{show(self.results.threshold)}, against experience of {figure(price.experience) or 'an unknown size'}."
         )
+        if price.annual_interval:
+            annual = within(price.annual_cost, price.annual_interval)
+            line += f" That is {annual} a year, on {frequency_in_words(self.results)}."
+        return line
 
 
 class SeverityFits(Fits):
@@ -115,8 +161,30 @@ class SeverityFits(Fits):
     def prices(self) -> dict[str, Price]:
         return {price.layer.text: price for price in self.results.prices}
 
+    @property
+    def mixed(self) -> dict[str, float]:
+        """The models of the mixture, and the share of each."""
+        return {model.name: share for model, share in zip(*self.results.blend, strict=True)}
+
+    @property
+    def frequency(self) -> Frequency | None:
+        return self.results.pricing.frequency
+
+    @property
+    def actuals(self) -> dict[str, Actuals]:
+        """By layer, and then for the tail under texts such as "above 250,000"."""
+        pricing = self.results.pricing
+        tails = {f"above {show(each.attachment)}": each for each in pricing.tail_actuals}
+        return dict(zip(self.prices, pricing.actuals, strict=True)) | tails
+
+    def prices_of(self, model: str) -> dict[str, Price]:
+        return dict(zip(self.prices, self.results.pricing.prices_of(self[model]), strict=True))
+
+    def limits(self, model: str | None = None) -> list[LimitedMean]:
+        return self.results.pricing.limited_means(alone(self[model]) if model else self.results.blend)
+
     def cost(self, layer: str, model: str | None = None) -> float:
-        _, limit, attachment = read_layer(layer, self.results.sample.rules, self.results.units)
+        _, limit, attachment = read_layer(layer, self.results.sample.rules, self.results.request.units)
         return self._loss(model).cost(attachment, limit)
 
     def mean(self, model: str | None = None) -> float:
@@ -132,7 +200,7 @@ class SeverityFits(Fits):
         return self._loss(model).tvar(_checked(level))
 
     def _loss(self, model: str | None) -> Loss:
-        return (self[model].curve if model else None) or self.results.mixture
+        return (self[model].curve if model else None) or self.results.blend.above(self.results.threshold)
 
 
 def _checked(level: float) -> float:
@@ -142,7 +210,7 @@ def _checked(level: float) -> float:
 
 
 def _sample(
-    records: Any, kind: Kind, rules: RuleBook, answers: Answers, threshold: float | str = 0.0, unit: str = ""
+    records: Any, kind: Kind, rules: RuleBook, answers: Answers, threshold: float | str | None = None, unit: str = ""
 ) -> Sample:
     try:
         return read_sample(records_grid(records, kind, rules), kind, rules, answers, threshold, unit=unit)
@@ -179,4 +247,4 @@ def _pairs(choices: Mapping[str, Any]) -> Pairs:
 
 
 def _listed(items: Any) -> Sequence[Any]:
-    return [items] if isinstance(items, str | int | float) else list(items)
+    return [items] if isinstance(items, str | Real) else list(items)

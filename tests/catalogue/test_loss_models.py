@@ -103,7 +103,10 @@ def test_a_refused_fit_has_a_reason():
 def test_the_examples_of_warnings_and_notes(rule, side):
     table, _, formula = rule[side].strip().rpartition("\n")
     arguments = next(csv.reader([formula.partition("table, ")[2][:-1]], skipinitialspace=True))
-    assert (rule["name"] in evaluate("AICFITCHECK", [grid(table), *arguments])) == (side == "failing")
+    kind = "frequency" if "AICFITCOUNTS" in formula else "severity"
+    given = [grid(table), *arguments, *[None] * (6 - len(arguments))]
+    findings = " ".join(evaluate("AICFITCHECK", [*given, item, kind]) for item in (1.0, 2.0, 3.0))
+    assert (rule["name"] in findings) == (side == "failing")
 
 
 def test_a_wrong_option_is_refused():

@@ -55,12 +55,12 @@ def test_check_calls_the_table_consistent_with_the_same_weights(name, criterion,
     (checked,) = command(capsys, "check", "table.csv", "--format", "json").files[0]["sets"]
     assert (checked["status"], checked["criterion"]) == ("consistent", fitted["criterion"])
     weights = {model["label"]: model["weight"] for model in checked["models"] if not model["excluded"]}
-    assert weights == pytest.approx({model["family"]: model["weight"] for model in fitted["models"]})
+    assert weights == pytest.approx({m["model"]: m["weight"] for m in fitted["models"] if not m["same_curve_as"]})
 
 
 def test_the_figures_of_an_exponential(capsys):
     Path("r.csv").write_text("amount,deductible\n20,100\n240,100\n40,100\n700,100\n")  # a mean excess of 250
-    options = ["--net", "--price-above", "0.2k", "--claims-per-year", "4", "--layer", "500 xs 300"]
+    options = ["--net", "--price-above", "0.2k", "--claims-per-year", "4 above 200", "--layer", "500 xs 300"]
     call = ["fit", "severity", "r.csv", "--families", "exponential", *options]
     mixture = json.loads(command(capsys, *call, "--format", "json").out)["mixture"]
     cost, var = 250 * (math.exp(-100 / 250) - math.exp(-600 / 250)), 200 + 250 * math.log(100)
@@ -69,15 +69,18 @@ def test_the_figures_of_an_exponential(capsys):
     price = [mixture["layers"][0][name] for name in ("cost", "annual_cost", "rate_on_line", "experience")]
     assert price == pytest.approx([cost, 4 * cost, 4 * cost / 500, 270])
     text = command(capsys, *call).out
-    for line in (rf"Mixture by weight +{cost:.1f}", r"Experience +270\.0", "Claims behind it +2", r"on line +116%"):
+    for line in (rf"Mixture by weight +{cost:.1f}", r"500 xs 300 .* 270\.0 +2\n", r"500 xs 300 .* 1,080 +116%"):
         assert re.search(line, text)
 
 
 def test_a_warning_is_in_the_headline_and_the_status_is_0(capsys):
     Path("r.csv").write_text("amount,count\n100,40\n110,40\n120,40\n5000,40\n5100,40\n5200,40\n")
-    ran = command(capsys, "fit", "severity", "r.csv", "--families", "Exponential")
+    ran = command(capsys, "fit", "severity", "r.csv", "--families", "Exponential", "--threshold", "0")
     assert ran.status == 0
-    assert 'WARNING: The data reject "Exponential"' in " ".join(ran.out.split("The records")[0].split())
+    headline, rest = ran.out.split("The records")
+    assert headline.startswith("r.csv: WARNING: The tail is far from the experience")
+    assert "reject" not in headline
+    assert 'note leader-rejected: The data reject "Exponential"' in rest
 
 
 @pytest.mark.parametrize("name", ["claims.xlsx", "claims.html"])
@@ -96,7 +99,7 @@ def test_the_page_stands_alone_and_keeps_text_as_text(capsys):
     command(capsys, "fit", "severity", "r.csv", "--unit", "<img src=x>", "-o", "page.html")
     page = Path("page.html").read_text("utf-8")
     assert not re.search("<script|<img|<link|href=|https?:", page)
-    assert page.count('<svg class="plot"') == 2
+    assert page.count('<svg class="plot"') == 3
 
 
 def test_a_unit_cannot_become_a_formula(capsys):
@@ -129,6 +132,15 @@ def test_no_file_is_replaced_unasked(capsys):
         (["severity", CLAIMS, "--column", "size=amount"], "amount, deductible"),
         (["severity", CLAIMS, "--column", "amount"], "ROLE=HEADER"),
         (["severity", CLAIMS, "--claims-per-year", "5"], "add --layer"),
+        (["severity", CLAIMS, "--years", "5"], "add --layer"),
+        (["severity", CLAIMS, *LAYER, "--years", "0"], "above 0"),
+        (["severity", CLAIMS, *LAYER, "--years", "five"], "14 or 7.5"),
+        (["severity", CLAIMS, *LAYER, "--years", "5", "--claims-per-year", "9 above 500"], "each gives the frequency"),
+        (["severity", CLAIMS, *LAYER, "--claims-per-year", "9 above lots"], "reads one way"),
+        (["severity", CLAIMS, "--splice-at", "400"], "above 500"),
+        (["severity", CLAIMS, "--limits", "100,250,500"], "semicolons"),
+        (["severity", CLAIMS, "--limits", ",".join(f"{n}k" for n in range(1, 32))], "at most 30 limits"),
+        (["frequency", CLAIMS, "--limits", "1m"], "only to severity"),
         (["severity", CLAIMS, "--format", "xlsx"], "needs a file"),
         (["severity", CLAIMS, "--for", "libreoffice"], "applies to workbooks"),
         (["severity", CLAIMS, "--encoding", "hex"], "encoding"),
@@ -157,9 +169,9 @@ def test_the_tail_is_also_given_without_the_infinite_means(capsys):
         out = command(capsys, "fit", "severity", CLAIMS, "--families", families).out
         return re.findall(rf"{label} +(.*)", out)[-1].split()
 
-    with_infinite = "Lognormal, Pareto, Inverse gamma"
+    with_infinite = "Gamma, Inverse gamma"
     assert figures(with_infinite, "Mixture by weight")[0] == "infinite"
-    assert figures(with_infinite, "Without infinite means") == figures("Lognormal, Pareto", "Mixture by weight")
+    assert figures(with_infinite, "Without infinite means") == figures("Gamma", "Mixture by weight")
 
 
 def test_a_filled_workbook_gives_its_claims_back(capsys):

@@ -262,7 +262,7 @@ def test_years_ids_and_codes_raise_no_alarm(seed, scale, size):
         np.full(size, 1e9),
     ]
     claims = {"amount": amount} | {f"v{place}": column for place, column in enumerate(others)}
-    assert xlaic.fit_severity(claims, "Exponential").mean() == pytest.approx(amount.mean())
+    assert xlaic.fit_severity(claims, "Exponential", threshold=0).mean() == pytest.approx(amount.mean())
 
 
 def workbook(folder, sheets, prepare=lambda book: None):

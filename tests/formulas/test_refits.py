@@ -73,9 +73,9 @@ def test_check_judges_the_fit_consistent(sheet, tmp_path):
     assert {finding.rule for finding in report.findings} <= {"bic-disagrees"}
 
 
-def test_check_says_that_the_data_reject_the_leader(tmp_path):
+def test_check_says_that_the_tail_is_far_from_the_experience(tmp_path):
     data = book(pareto(500), {"C2": Spill('=AICFIT(Claims!B:C,"Exponential")')})
-    assert [(each.rule, each.place) for each in checked(data, tmp_path).findings] == [("leader-rejected", "Fit!C2")]
+    assert [(each.rule, each.place) for each in checked(data, tmp_path).findings] == [("tail-off-experience", "Fit!C2")]
 
 
 @pytest.mark.parametrize(("count", "seed"), [(8, 1), (30, 2), (60, 3), (500, 4), (3000, 5)])

@@ -106,8 +106,10 @@ def test_fit_statistics_agree_with_fitdistrplus(law, r):
 def test_a_standard_error_agrees_with_fitdistrplus(r):
     meanlog, sdlog, meanlog_error, sdlog_error = r["danish se"]
     mean = math.exp(meanlog + sdlog**2 / 2)
-    cost = xlaic.fit_severity(r["danish"], "Lognormal", "unlimited xs 0").best.costs[0]
-    assert cost == pytest.approx((mean, mean * math.hypot(meanlog_error, sdlog * sdlog_error)), rel=1e-4)
+    price = xlaic.fit_severity(r["danish"], "Lognormal", "unlimited xs 0", threshold=0).prices["unlimited xs 0"]
+    assert (price.cost, price.standard_error) == pytest.approx(
+        (mean, mean * math.hypot(meanlog_error, sdlog * sdlog_error)), rel=1e-4
+    )
 
 
 def test_counts_agree_with_fitdistrplus(r):
@@ -125,7 +127,7 @@ def test_kaplan_meier_agrees_with_survival(r):
     deductible = np.resize([0.5, 1.4, 2], len(r["danish"]))
     seen = r["danish"] > deductible
     claims = {"amount": r["danish"][seen], "deductible": deductible[seen], "limit": [30] * seen.sum()}
-    records = xlaic.fit_severity(claims, "Exponential").results.sample.records
+    records = xlaic.fit_severity(claims, "Exponential", threshold=0).results.sample.records
     assert kaplan_meier(records).survival == pytest.approx(r["steps"], rel=1e-10)
 
 
@@ -144,7 +146,8 @@ def test_kaplan_meier_agrees_with_survival(r):
 )
 def test_the_danish_fire_losses_above_one_million(family, loglik, cost, at_boundary, r):
     """The expected figures come from a separate search with many starts."""
-    model = xlaic.fit_severity(r["danish"], family, "12 xs 6", threshold=1).best
+    fits = xlaic.fit_severity(r["danish"], family, "12 xs 6", threshold=1)
+    model = fits.best
     assert model.fit.loglik == pytest.approx(loglik, abs=1e-3)
-    assert model.costs[0].value == pytest.approx(cost, rel=1e-3)
+    assert fits.prices["12 xs 6"].cost == pytest.approx(cost, rel=1e-3)
     assert bool(model.fit.boundary) == at_boundary

@@ -43,12 +43,14 @@ def test_nesting_units_and_prices_read_back(seed):
     in_other_unit = xlaic.fit_severity(synthetic(seed, 10.0 ** (12 if seed % 2 else -9)), "all")
     assert dict(in_other_unit.weights) == pytest.approx(dict(fits.weights), abs=1e-4)
     # As a CSV file would hold it, with no boundary column to lean on.
-    kept = ["model", "family", "loglik", "k", "p1", "p2", "p3", "use", "reason", "truncation"]
+    kept = ["model", "family", "loglik", "k", *(f"p{n}" for n in range(1, 7)), "use", "reason", "truncation"]
     rows = [[f"{row[name]:.15g}" if isinstance(row[name], float) else row[name] for name in kept] for row in fits.table]
     table = tuple(map(tuple, [kept, *rows]))
     for model in fits.results.models:
-        assert evaluate("AICLAYER", [0.9, 3.0, table, model.name]) == pytest.approx(model.costs[0].value, rel=1e-4)
-        assert 0 <= model.costs[0].standard_error < np.inf
+        price = fits.prices_of(model.name)["3 xs 0.9"]
+        assert evaluate("AICLAYER", [0.9, 3.0, table, model.name]) == pytest.approx(price.cost, rel=1e-4)
+        assert 0 <= price.standard_error < np.inf
+        assert 0 <= price.interval[0] <= price.cost <= price.interval[1] <= 3
 
 
 @pytest.mark.parametrize("seed", [0, 1, 4])
@@ -88,7 +90,7 @@ def test_a_tail_heavier_than_pareto_sends_families_to_that_limit():
 
 
 def test_a_cliff_at_the_smallest_claim_is_not_chased():
-    fits = xlaic.fit_severity(stats.pareto(1.5).ppf(np.linspace(0.001, 0.995, 200)))
+    fits = xlaic.fit_severity(stats.pareto(1.5).ppf(np.linspace(0.001, 0.995, 200)), threshold=0)
     assert "jumps at the smallest claim" in next(row["reason"] for row in fits.table if row["model"] == "Burr")
 
 
@@ -122,9 +124,12 @@ def test_a_true_model_is_rejected_at_about_the_nominal_rate_and_errors_match_the
     assert np.std(shapes, axis=0)[0] == pytest.approx(np.mean(shapes, axis=0)[1], rel=0.12)
 
 
-def test_two_humps_reject_every_family():
+def test_two_humps_reject_every_plain_family_and_are_found_by_the_mixture():
     amounts = np.exp(np.random.default_rng(3).normal([0, 4], 0.5, (100, 2))).ravel()
-    assert "leader-rejected" in rules_of(xlaic.fit_severity(amounts))
+    assert "leader-rejected" in rules_of(xlaic.fit_severity(amounts, "Gamma, Lognormal, Burr, Inverse Burr"))
+    logs, best = np.log(amounts).reshape(100, 2), xlaic.fit_severity(amounts).best
+    high, low = ((part.mean(), part.std()) for part in logs.T[::-1])
+    assert (best.name, best.parameters) == ("Mixed lognormal", pytest.approx((*high, *low, 0.5), abs=0.005))
 
 
 def test_qq_points_of_a_perfect_sample_lie_on_the_diagonal():

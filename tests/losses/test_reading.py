@@ -106,7 +106,7 @@ def test_a_count_stands_for_repeated_rows():
 
 
 def test_the_price_of_a_layer():
-    fits = xlaic.fit_severity(AMOUNTS, "Exponential", "1k xs 1k", price_above=300, claims_per_year=4)
+    fits = xlaic.fit_severity(AMOUNTS, "Exponential", "1k xs 1k", price_above=300, claims_per_year="4 above 300")
     mean = np.mean(AMOUNTS)
     cost = mean * (math.exp(-700 / mean) - math.exp(-1700 / mean))
     price = fits.prices["1k xs 1k"]

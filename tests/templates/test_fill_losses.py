@@ -10,7 +10,8 @@ import pytest
 from tests.templates.workbooks import Stored
 from xlaic.engine.rules import load_rules
 from xlaic.fitting.answers import Answers
-from xlaic.fitting.results import Options, Results
+from xlaic.fitting.options import Options
+from xlaic.fitting.results import Results
 from xlaic.fitting.sample import read_sample
 from xlaic.templates.fill_losses import filled_workbook
 

@@ -12,7 +12,8 @@ from xlaic.engine.wording import counted
 from xlaic.errors import UnreadableFile
 from xlaic.fitting.answers import Answers
 from xlaic.fitting.limits import MOST_ROWS, MOST_WORKBOOK_ROWS, refuse_past
-from xlaic.fitting.results import Options, Results
+from xlaic.fitting.options import Options
+from xlaic.fitting.results import Results
 from xlaic.fitting.sample import Sample, read_sample
 from xlaic.reading.addresses import SHEET_COLUMNS, SHEET_ROWS, Area
 from xlaic.reading.cells import Grid
@@ -30,7 +31,7 @@ class Source(NamedTuple):
     area: Area | None = None
     answers: Answers = Answers()
     encoding: str | None = None
-    threshold: float | str = 0.0
+    threshold: float | str | None = None
     for_workbook: bool = False  # which holds fewer records
 
 

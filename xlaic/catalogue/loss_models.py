@@ -14,6 +14,7 @@ from xlaic.reading.cells import VALUE_ERROR, Cell, CellError, fold, is_blank, ke
 
 if TYPE_CHECKING:
     from xlaic.fitting.answers import Answers, Question
+    from xlaic.fitting.options import Options
     from xlaic.fitting.results import Results
     from xlaic.fitting.sample import Sample
     from xlaic.losses.curves import Loss
@@ -22,12 +23,15 @@ if TYPE_CHECKING:
 _WIDEST = 500
 _LONGEST_TEXT = 255  # Excel may refuse an array that holds a longer one
 _FAMILIES = Parameter(
-    "families", 'Names in a range or with commas between them, or "all". If omitted: the usual ones.', "range", True
+    "families",
+    'Names in a range or with commas between them, "all" or "extended". If omitted: the usual ones.',
+    "range",
+    True,
 )
 _SEVERITY_OPTIONS = (
     _FAMILIES,
     Parameter("layers", 'A layer such as "5m xs 5m", or a range of them. Each gets a column of costs.', "range", True),
-    Parameter("threshold", "Fit only the losses from this amount up.", optional=True),
+    Parameter("threshold", "Fit only the losses from this amount up. 0 says that none were left out.", optional=True),
     Parameter("net", "TRUE if amounts and limits are net of the deductible.", optional=True),
     Parameter("unit", 'The unit of the amounts, such as "USD thousands".', optional=True),
     Parameter("price_above", "Price per loss above this amount. If omitted: the least deductible.", optional=True),
@@ -38,7 +42,10 @@ _ANSWERS = (
 )
 _CURVE = (
     Parameter(
-        "table", "A candidate table with its header row, and the columns family and p1 to p3.", "range", kind="table"
+        "table",
+        "A candidate table with its header row, and the columns family, p1, p2 and so on.",
+        "range",
+        kind="table",
     ),
     Parameter("model", "A model's label. If omitted: the mixture of all the models by weight.", optional=True),
     Parameter("threshold", "Count only the losses above this. If omitted: the table's truncation.", optional=True),
@@ -93,18 +100,51 @@ def _numbered(table: Block) -> Block:
     on_refusal=refusal_line,
 )
 def aicfitcheck(rules: RuleBook, records: Block, *arguments: Argument) -> Result:
-    """The status of a fit and its first finding, as text: a bad row, or a warning that the data reject the leader."""
+    """The status of a fit and its first finding, as text: a bad row, or a price that is far from the experience."""
     *first, item, kind, leave_out, columns = arguments
     options = [*first, leave_out, columns]
     item, kind = as_block(item)[0][0], as_block(kind)[0][0]
     if key(kind) not in ("", "severity", "frequency"):
         raise bad_argument(rules, "kind", kind, '"severity" or "frequency"')
+    of: Kind = "frequency" if key(kind) == "frequency" else "severity"
+    return _status(rules, item, lambda: fit_results(rules, of, records, *options))
+
+
+@function(
+    _records("Claims, as for AICFIT."),
+    _FAMILIES._replace(help='Names in a range or with commas between them, or "all". If omitted: the extended set.'),
+    Parameter("layers", 'A layer such as "5m xs 5m", or a range of them.', "range", True),
+    *_SEVERITY_OPTIONS[2:],
+    *_ANSWERS,
+    Parameter("years", "The years that the claims cover, for annual costs.", optional=True),
+    Parameter("claims_per_year", 'Or the losses expected in a year, as in "26.5 above 1.2m".', optional=True),
+    Parameter("splice_at", "An amount, or a range of them. Each adds curves that are spliced there.", "range", True),
+    Parameter("limits", 'Limits for increased limit factors, in a range or as in "100k,500k,1m".', "range", True),
+    Parameter("part", '"prices" (default), "experience", "models", "parameters", "limits" or "check".', optional=True),
+    example='=AICPRICE(A1:C501, , "5m xs 5m", , , , , , , 14)',
+    returns_array=True,
+)
+def aicprice(rules: RuleBook, records: Block, *arguments: Argument) -> Result:
+    """Fits curves to claims, and gives each layer's price with its 95% interval, experience and annual cost."""
+    from xlaic.fitting.figures import PARTS
+    from xlaic.fitting.results import table_cell
+
+    *options, part = arguments
+    part = as_block(part)[0][0]
+    if key(part) not in ("", "check", *PARTS):
+        raise bad_argument(rules, "part", part, f"one of {', '.join(PARTS)} and check")
+    if key(part) == "check":
+        return _status(rules, None, lambda: fit_results(rules, "severity", records, *options))
+    rows = PARTS[key(part) or "prices"](fit_results(rules, "severity", records, *options))
+    return tuple(tuple(map(table_cell, row)) for row in rows)
+
+
+def _status(rules: RuleBook, item: Cell, fit: Callable[[], "Results"]) -> str:
     try:
-        verdict = fit_results(rules, "frequency" if key(kind) == "frequency" else "severity", records, *options).verdict
-        status, findings = str(verdict.status), verdict.findings
+        verdict = fit().verdict
     except Refused as refusal:
-        status, findings = "refused", refusal.findings
-    return status_item(rules, status, findings, item)
+        return status_item(rules, "refused", refusal.findings, item)
+    return status_item(rules, str(verdict.status), verdict.findings, item)
 
 
 @function(
@@ -210,10 +250,12 @@ NEED_SCIPY = frozenset(name for name, entry in FUNCTIONS.items() if entry.comput
 
 
 def fit_results(rules: RuleBook, kind: "Kind", records: Block, families: Argument, *options: Argument) -> "Results":
-    """The fit behind a call of AICFIT or AICFITCOUNTS with these arguments."""
+    """The fit behind a call of AICFIT, AICFITCOUNTS or AICPRICE with these arguments."""
     from xlaic.fitting.answers import Answers, items_of, pair_of
+    from xlaic.fitting.options import Options
 
-    *of_severity, leave_out, columns = options
+    of_fit = len(_SEVERITY_OPTIONS) + len(_ANSWERS) - 1
+    (*of_severity, leave_out, columns), of_price = options[:of_fit], options[of_fit:]
     layers, *values = of_severity or (None,) * 5
     threshold, net, unit, price_above = (as_block(value)[0][0] for value in values)
     is_net = "no" if is_blank(net) else rules.vocabulary.value("use", net)
@@ -224,17 +266,27 @@ def fit_results(rules: RuleBook, kind: "Kind", records: Block, families: Argumen
         raise bad_argument(rules, "leave_out", numbered[0], 'kinds of record, such as "blank"')
     pairs = [pair_of(part) for text in _texts(rules, "columns", columns) for part in text.split(";") if part.strip()]
     answers, unit_text = Answers(tuple(pairs), kinds, net=is_net == "yes"), "".join(_texts(rules, "unit", unit))
-    least = _amount(rules, "threshold", threshold) or 0.0
+    least = _amount(rules, "threshold", threshold)
     sample = _sample(rules, kind, records, answers, least, unit_text if isinstance(least, str) else "")
     names, layer_texts = _texts(rules, "families", families), _texts(rules, "layers", layers)
-    return _fitted(sample, names, layer_texts, _amount(rules, "price_above", price_above), unit_text)
+    above = _amount(rules, "price_above", price_above)
+    wanted = Options(names, layer_texts, above, unit=unit_text, plain_families=not of_price)
+    if of_price:
+        years, claims_per_year, splice_at, limits = of_price[:4]
+        wanted = wanted._replace(
+            years=_amount(rules, "years", as_block(years)[0][0]),
+            claims_per_year=_amount(rules, "claims_per_year", as_block(claims_per_year)[0][0]),
+            splice_at=_amounts(rules, "splice_at", splice_at),
+            limits=_amounts(rules, "limits", limits),
+        )
+    return _fitted(sample, wanted)
 
 
 @lru_cache(maxsize=8)
 def _sample(
-    rules: RuleBook, kind: "Kind", records: Block, answers: "Answers", threshold: float | str, unit: str
+    rules: RuleBook, kind: "Kind", records: Block, answers: "Answers", threshold: float | str | None, unit: str
 ) -> "Sample":
-    """Remembered by content, and with it the fits, so that another layer or unit fits nothing again."""
+    """Remembered by content, as its fits are, so that another layer or unit fits nothing again."""
     from xlaic.fitting.answers import Questions
     from xlaic.fitting.sample import read_sample
 
@@ -257,12 +309,15 @@ def _in_arguments(question: "Question") -> Finding:
 
 
 @lru_cache(maxsize=8)
-def _fitted(
-    sample: "Sample", families: tuple[str, ...], layers: tuple[str, ...], price_above: float | str | None, unit: str
-) -> "Results":
-    from xlaic.fitting.results import Options, Results
+def _fitted(sample: "Sample", options: "Options") -> "Results":
+    from xlaic.fitting.results import Results, memory_of
 
-    return Results(sample, Options(families, layers, price_above, unit=unit))
+    return Results(sample, options, memory=memory_of(sample))
+
+
+def _amounts(rules: RuleBook, name: str, argument: Argument) -> tuple[float | str, ...]:
+    amounts = (_amount(rules, name, cell) for row in as_block(argument) for cell in row)
+    return tuple(amount for amount in amounts if amount is not None)
 
 
 def _amount(rules: RuleBook, name: str, cell: Cell) -> float | str | None:

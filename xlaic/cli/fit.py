@@ -1,7 +1,6 @@
 """`xlaic fit`."""
 
 import argparse
-import math
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -16,7 +15,6 @@ from xlaic.engine.findings import Refused
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.errors import UnreadableFile, XlaicError
 from xlaic.fitting.answers import Answers, Pairs, items_of, pair_of
-from xlaic.fitting.layers import read_amount
 from xlaic.reading.listing.forms import FORMS
 from xlaic.reports import FORMATS
 
@@ -26,7 +24,7 @@ if TYPE_CHECKING:
 # Refusals of the call, or of a file with no records in it. Like an unreadable file, they exit with status 2.
 _UNUSABLE = {"argument-wrong", "family-unknown", "layer-unreadable", "records-missing", "record-column-missing"}
 _CRITERIA = ("AIC", "AICc", "BIC")
-_SEVERITY_ONLY = ("layer", "threshold", "net", "price_above", "claims_per_year")
+_SEVERITY_ONLY = ("layer", "threshold", "net", "price_above", "years", "claims_per_year", "splice_at", "limits")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,10 +33,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("path", metavar="FILE", help="a workbook, or a CSV or TSV file")
     add("--families", action="append", default=[], metavar="LIST", help="names with commas between them, or all")
     add("--layer", action="append", default=[], help='price a layer such as "5m xs 5m"; may be repeated')
-    add("--threshold", metavar="X", help="fit only the losses from this ground-up amount up")
+    add("--threshold", metavar="X", help="fit only the losses from this ground-up amount up; 0 if none were left out")
     add("--net", action="store_true", help="the amounts and limits are net of the deductible")
     add("--price-above", metavar="X", help="price per loss above this amount; by default the least deductible")
-    add("--claims-per-year", metavar="N", help="the expected number of those losses, for annual costs")
+    add("--years", metavar="N", help="the years that the listing covers, for annual costs")
+    add("--claims-per-year", metavar='"N above X"', help="or the losses expected in a year above an amount")
+    add("--splice-at", action="append", default=[], metavar="X", help="add curves spliced here; may be repeated")
+    add(
+        "--limits",
+        action="append",
+        default=[],
+        metavar="LIST",
+        help='give increased limit factors, as in "100k,500k,1m"',
+    )
     add("--unit", metavar="U", help="the unit of the amounts, such as EUR or DKK millions")
     add("--criterion", metavar="C", help="rank by AIC, AICc or BIC (default: AIC)")
     common.add_output(parser)
@@ -99,13 +106,15 @@ def _refuse_idle_options(options: argparse.Namespace, form: str) -> None:
     for name in _SEVERITY_ONLY:
         if options.kind == "frequency" and getattr(options, name):
             raise XlaicError(f"--{name.replace('_', '-')} applies only to severity.")
-    if options.claims_per_year and not options.layer and form != "xlsx":
-        raise XlaicError("--claims-per-year gives the annual cost of a layer: add --layer.")
+    if (options.years or options.claims_per_year) and not options.layer and form != "xlsx":
+        raise XlaicError(
+            f"{'--years' if options.years else '--claims-per-year'} gives the annual cost of a layer: add --layer."
+        )
 
 
 def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport":
     from xlaic.batch.fit import Source, fit_file
-    from xlaic.fitting.results import Options
+    from xlaic.fitting.options import Options
 
     sheet, area = common.sheet_range(options.range) if options.range else (None, None)
     if sheet and options.sheet and sheet.casefold() != options.sheet.casefold():
@@ -127,28 +136,22 @@ def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport"
             items_of(options.keep),
         ),
         encoding=common.encoding(options),
-        threshold=options.threshold or 0.0,
+        threshold=options.threshold or None,
         for_workbook=form == "xlsx",
     )
     wanted = Options(
         options.families,
         options.layer,
         price_above=options.price_above,
-        claims_per_year=_amount(options.claims_per_year, "--claims-per-year", rules),
+        claims_per_year=options.claims_per_year,
+        years=options.years,
+        splice_at=options.splice_at,
+        limits=options.limits,
         unit=options.unit,
         criterion=criterion,
     )
     with _progress() as progress:
         return fit_file(source, wanted, rules, progress)
-
-
-def _amount(text: str | None, option: str, rules: RuleBook) -> float | None:
-    if text is None:
-        return None
-    amount = read_amount(text, rules)
-    if not math.isfinite(amount):
-        raise XlaicError(f'{option} has "{text}". Write a number that reads one way, such as 250000, 2.5 or 1.5m.')
-    return amount
 
 
 def _columns(texts: list[str]) -> Pairs:

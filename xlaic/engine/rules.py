@@ -83,6 +83,9 @@ class RuleBook:
         self.compared = [role for role in _compared(data["rule"]) if role != "criterion"]
         self.order = {name: place for place, name in enumerate(self.rules)}
 
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        return _compile, (tuple(self.added),)  # its checks are functions, which cannot be pickled
+
     def _columns_by_trait(self, entry: Mapping[str, Any]) -> list[str]:
         roles = [*entry.get("columns", ()), *self.vocabulary.having(entry["trait"])]
         return [role for role in roles if role not in entry.get("except", ())]

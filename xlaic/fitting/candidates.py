@@ -12,7 +12,11 @@ from xlaic.reading.cells import Cell, Grid, is_blank, to_text
 from xlaic.reading.numerals import to_number
 
 COLUMNS = ("label", "family", "p1", "p2", "p3", "loglik", "n", "k", "use", "reason")
-PARAMETERS = ("p1", "p2", "p3")
+
+
+def parameter_headers(count: int = 0) -> list[str]:
+    """Enough for so many parameters. A table has at least three."""
+    return [f"p{number}" for number in range(1, max(count, 3) + 1)]
 
 
 class Candidate(NamedTuple):
@@ -59,7 +63,7 @@ def _candidate(row: Sequence[Cell], families: Sequence[Family], kind: str, rules
     if family is None:
         names = ", ".join(each.name for each in families)
         raise rules.refusal("family-unknown", value=described(spelling), kind=kind, names=names)
-    typed = [number(column) for column in PARAMETERS]
+    typed = [number(column) for column in parameter_headers()]
     is_typed = any(value is not None for value in typed)
     parameters = tuple(math.nan if value is None else value for value in typed) if is_typed else ()
     k = number("k")

@@ -13,6 +13,9 @@ from xlaic.reading.numerals import read_numeral
 _LARGEST = 1e30
 _EXCESS_OF = re.compile(r" ?(?:xs|x/s|(?:in )?excess(?: of)?| x )\.? ?")
 _AMOUNT = re.compile(r"(.*[0-9.]) ?([a-z]*)")
+_BETWEEN_AMOUNTS = re.compile(r";|,\s")
+_ROUND_THOUSANDS = re.compile(r"\D*(\d{1,2},\d{3}|\d{1,3})(,000)+")
+_MAY_BE_THOUSANDS = re.compile(r"\d,\d{3}(,|$)")
 
 
 class Layer(NamedTuple):
@@ -41,6 +44,19 @@ def typed_amount(given: float | str, name: str, rules: RuleBook, units: Iterable
     if isinstance(given, str) and _has_size(fold(given)):
         _refuse_second_size(given, name, rules, units)
     return amount
+
+
+def typed_amounts(given: float | str, name: str, rules: RuleBook, units: Iterable[str] = ()) -> list[float]:
+    """A list such as "100k,500k,1m" or "100,000; 250,000", or one amount."""
+    if not isinstance(given, str):
+        return [typed_amount(given, name, rules, units)]
+    items = _BETWEEN_AMOUNTS.split(given.strip())
+    if len(items) == 1 and not _ROUND_THOUSANDS.fullmatch(items[0]):
+        if _MAY_BE_THOUSANDS.search(given):
+            wanted = "written with semicolons between the amounts, or with no separator within one"
+            raise rules.refusal("argument-wrong", name=name, value=quoted(given), wanted=wanted)
+        items = given.split(",")
+    return [typed_amount(item.strip(), name, rules, units) for item in items]
 
 
 def _refuse_second_size(text: str, name: str, rules: RuleBook, units: Iterable[str]) -> None:

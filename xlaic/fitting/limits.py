@@ -6,6 +6,8 @@ MOST_ROWS = 2_000_000  # of records, in a file, a function's range or Python
 MOST_WORKBOOK_ROWS = 200_000  # in a workbook that xlaic writes
 MOST_BANDS = 1_000  # of grouped claims
 MOST_LAYERS = 50  # in one fit
+MOST_SPLICES = 10  # points at which curves are spliced, in one fit
+MOST_LIMITS = 30  # for increased limit factors
 MOST_MODELS = 100  # in a workbook's list, and in AICFITREPORT
 MOST_MIXED = 1_000  # models in the mixture of AICLAYER, AICSURVIVAL and AICQUANTILE
 
@@ -13,6 +15,8 @@ _ADVICE = {
     "rows": "merge those that are alike, and give their count",
     "bands": "join neighbouring bands",
     "layers": "price the others in a second fit, or with AICLAYER",
+    "splice points": "try the others in a second fit",
+    "limits": "price the others in a second fit, or with AICLAYER",
     "models": "remove those with the least support",
 }
 

@@ -10,9 +10,11 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from xlaic.fitting.results import Model, Results
+from xlaic.fitting.layers import Layer
+from xlaic.fitting.model import Model
+from xlaic.fitting.results import Results
 from xlaic.losses.curves import Curve
-from xlaic.losses.experience import qq_points
+from xlaic.losses.experience import kaplan_meier, mean_excesses, qq_points
 from xlaic.losses.records import Bands, Claims
 from xlaic.losses.special import Array
 from xlaic.reading.cells import Cell
@@ -54,14 +56,15 @@ def axis(low: float, high: float) -> Axis:
 
 
 def plot_lines(results: Results, models: Sequence[Model], points: int) -> Iterator[Line]:
-    """The survival plot of the models and the QQ plot of the first, each series with at most so many points."""
+    """The survival and mean-excess plots of the models, and the QQ plot of the first. A series has so many points."""
     records = cast("Claims | Bands", results.sample.records)
     # Below the least deductible the records show nothing, so the plots start there at the lowest.
-    start = max(results.threshold, records.start)
-    curves = [Curve(curve.family, curve.parameters, start) for model in models if (curve := model.curve)]
-    if not records.above(start).n:
+    losses = records.above(max(results.threshold, records.start))
+    if not losses.n:
         return
-    steps = results.empirical.spaced(points)
+    start = losses.start if isinstance(losses, Bands) else max(results.threshold, records.start)
+    curves = [model.above(start) for model in models]
+    steps = kaplan_meier(losses).spaced(points)
     amounts, survival = steps.amounts[steps.survival > 0], steps.survival[steps.survival > 0]
     if not len(amounts):
         return
@@ -73,6 +76,7 @@ def plot_lines(results: Results, models: Sequence[Model], points: int) -> Iterat
     yield from _ticks("survival x", across, list(map(_amount, across.ticks)))
     yield from _ticks("survival y", up, [f"{100 * tick:.6g}%" for tick in up.ticks])
     yield from _series("survival 0", across.position(amounts), up.position(survival), points)
+    yield from _series("survival layers", *_layer_outlines(results.layers, across), points)
     for number, curve in enumerate(curves, 1):
         ends = np.clip(curve.quantile([0, 1 - up.ticks[0]]), across.ticks[0], across.ticks[-1])
         grid = np.geomspace(ends[0], ends[1], points)
@@ -83,6 +87,32 @@ def plot_lines(results: Results, models: Sequence[Model], points: int) -> Iterat
     square = axis(both.min(), both.max())
     yield from _ticks("qq", square, list(map(_amount, square.ticks)))
     yield from _series("qq", square.position(fitted), square.position(seen), points)
+    yield from _mean_excess_lines(losses, curves, results.layers, points)
+
+
+def _mean_excess_lines(
+    losses: Claims | Bands, curves: Sequence[Curve], layers: Sequence[Layer], points: int
+) -> Iterator[Line]:
+    amounts, excesses, cap = mean_excesses(losses, points)
+    if len(amounts) < 2:
+        return
+    across, up = axis(amounts[0], amounts[-1]), axis(excesses.min(), excesses.max())
+    yield from _ticks("excess x", across, list(map(_amount, across.ticks)))
+    yield from _ticks("excess y", up, list(map(_amount, up.ticks)))
+    yield from _series("excess 0", across.position(amounts), up.position(excesses), points)
+    yield from _series("excess layers", *_layer_outlines(layers, across), points)
+    grid = np.geomspace(amounts[0], amounts[-1], points // 3)
+    for number, curve in enumerate(curves, 1):
+        yield from _series(
+            f"excess {number}", across.position(grid), up.position(curve.mean_excesses(grid, cap)), points
+        )
+
+
+def _layer_outlines(layers: Sequence[Layer], across: Axis) -> tuple[list[float], list[float]]:
+    """One path along the foot of a plot, which rises to its top at each end of a layer."""
+    ends = sorted({end for _, limit, attachment in layers for end in (attachment, attachment + limit)})
+    shown = across.position([end for end in ends if across.ticks[0] <= end <= across.ticks[-1]])
+    return [0.0, *(place for place in shown for _ in range(3))], [0.0, *[0.0, 1.0, 0.0] * len(shown)]
 
 
 def _ticks(name: str, scale: Axis, labels: Sequence[str]) -> Iterator[Line]:

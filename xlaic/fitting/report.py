@@ -12,12 +12,17 @@ import numpy as np
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.phrases import described
 from xlaic.engine.rules import RuleBook
+from xlaic.fitting import figures
 from xlaic.fitting.answers import Answers
-from xlaic.fitting.candidates import Candidate, read_candidates
+from xlaic.fitting.candidates import Candidate, parameter_headers, read_candidates
+from xlaic.fitting.families import FAMILIES
 from xlaic.fitting.layers import Layer
+from xlaic.fitting.model import Model
+from xlaic.fitting.options import Options
 from xlaic.fitting.plots import Line, plot_lines
-from xlaic.fitting.results import FAMILIES, TEST_HEADERS, Model, Options, Results
+from xlaic.fitting.results import TEST_HEADERS, Results, memory_of
 from xlaic.fitting.sample import Sample, read_sample
+from xlaic.fitting.stated import same_curve_as
 from xlaic.losses import experience
 from xlaic.losses.curves import Loss
 from xlaic.losses.records import Bands, Counts
@@ -27,9 +32,11 @@ from xlaic.reading.listing.layout import Finder, Layout
 from xlaic.reading.numerals import to_number
 
 BANDS, CHARTED = 8, 3
+_LONGEST_NAMES = 170  # a cell of an array holds 255 letters
 _SETTINGS = (
     *("kind", "sheet", "corner", "rank by", "selected", "band tops"),
     *("net", "fit from", "price above", "claims a year", "attachments", "limits", "levels", "blank deductible"),
+    *("method", "years", "counted above", "splice at", "limits of cover", "room for models"),
 )
 
 
@@ -56,6 +63,9 @@ class Settings:
             if not is_blank(cell) and (number is None or number < 0):
                 raise self.wrong(name, cell, "0 or more")
         return numbers
+
+    def filled(self, name: str) -> list[float]:
+        return [number for number in self.numbers(name) if number is not None]
 
     def number(self, name: str) -> float | None:
         return next(iter(self.numbers(name)), None)
@@ -87,7 +97,7 @@ def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iter
     # A workbook without this setting tells its user to leave a deductible blank for none.
     none = () if fold(settings.text("blank deductible")) == "ask" else (("deductible", "blank"),)
     answers = Answers(none=none, net=net == "yes")
-    sample = _sample(records, kind, rules, settings.number("fit from") or 0.0, answers, origin)
+    sample = _sample(records, kind, rules, settings.number("fit from"), answers, origin)
     candidates = read_candidates(models, FAMILIES[kind], kind, rules)
     if not any(candidate.is_used for candidate in candidates.values()):
         raise rules.refusal("argument-wrong", name="The list of models", value="empty", wanted="one family or more")
@@ -97,8 +107,17 @@ def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iter
         price_above=settings.number("price above"),
         claims_per_year=settings.number("claims a year"),
         criterion=settings.text("rank by") or None,
+        years=settings.number("years"),
+        splice_at=settings.filled("splice at"),
+        limits=settings.filled("limits of cover"),
+        counted_above=settings.number("counted above"),
+        first_method=settings.number("method") in (None, 1),
     )
-    results = Results(sample, options, candidates=list(candidates.values()))
+    results = Results(sample, options, candidates=list(candidates.values()), memory=memory_of(sample))
+    candidates |= dict(enumerate(results.splices, max(candidates) + 1))
+    if max(candidates) >= (settings.number("room for models") or math.inf):
+        wanted = "only as many amounts as Models has two spare rows for, under its last model"
+        raise settings.wrong("Splice at", options.splice_at[-1], wanted)
     listed = _Listed(results, candidates)
     yield "status", [str(results.verdict.status)]
     yield from _finding_lines(results.findings)
@@ -109,15 +128,20 @@ def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iter
         return
     yield from _price_lines(results, list(layers), listed)
     yield from _tail_lines(results, listed, settings)
+    yield from _detail_lines(results, listed)
     selected = [model for model in results.models if fold(model.name) == fold(settings.text("selected"))]
-    charted = [*selected, *(model for model in results.ranking if model not in selected)][:CHARTED]
+    charted = [*selected, *(model for model in results.ranking if model not in selected and not model.same_as)][
+        :CHARTED
+    ]
     yield "charted", [model.name for model in charted]
     yield from plot_lines(results, charted, points)
 
 
 @lru_cache(maxsize=4)
-def _sample(records: Grid, kind: Kind, rules: RuleBook, threshold: float, answers: Answers, origin: Origin) -> Sample:
-    """Remembered by content, and with it the fits. Every column in use but the first must be one that is read."""
+def _sample(
+    records: Grid, kind: Kind, rules: RuleBook, threshold: float | None, answers: Answers, origin: Origin
+) -> Sample:
+    """Remembered by content, as its fits are. Every column in use but the first must be one that is read."""
     header, body = records[0], records[1:]
     in_use = [place for place in range(len(header)) if any(not is_blank(row[place]) for row in body)]
     if not in_use:
@@ -150,8 +174,8 @@ class _Listed:
     def __init__(self, results: Results, candidates: Mapping[int, Candidate]) -> None:
         self.results = results
         self.candidates = [candidates.get(place) for place in range(max(candidates) + 1)]
-        by_label = {model.name: model for model in results.models}
-        self.models = [by_label.get(each.label) if each and each.is_used else None for each in self.candidates]
+        outcomes = iter(results.outcomes)
+        self.models = [next(outcomes) if each else None for each in self.candidates]
 
     def each(self, figure: Callable[[Model], Cell]) -> list[Cell]:
         return [None if model is None else figure(model) for model in self.models]
@@ -174,27 +198,34 @@ class _Listed:
             reason = self.results.unfitted[candidate.label].reason
             return cells | {"use": "no", "reason": reason, "state": "not fitted", "remark": f"Not fitted: {reason}."}
         cells |= {"use": "yes", "loglik": model.fit.loglik, "estimated": float(model.k), "mean": model.mean}
-        names = [parameter.name for parameter in model.fit.family.parameters]
-        for number, (value, name) in enumerate(zip(model.parameters, [*names, "ln scale"], strict=False), 1):
-            cells |= {f"p{number}": value, f"name of p{number}": name}
+        cells |= {"share": self.results.share(model), "parameters": f"{figures.parameters_in_words(model)}."}
+        for header, (name, value) in zip(_PARAMETERS, model.named_parameters.items(), strict=False):
+            cells |= {header: value, f"name of {header}": name.replace("log scale", "ln scale")}
+        if model.same_as:
+            cells |= {"use": "no", "reason": same_curve_as(model.same_as)}
         cells.update(zip(TEST_HEADERS, model.goodness, strict=True))
         return cells | {"state": _state(model), "remark": " ".join(_remarks(model))}
 
 
+_PARAMETERS = parameter_headers(max(len(family.parameters) for family in FAMILIES["severity"]))
 # The lines are not called label and k, or `xlaic check` would take them for a second candidate table.
 _MODEL_LINES = (
     *("listed as", "family", "use", "reason", "state", "remark", "loglik", "estimated", "mean", *TEST_HEADERS),
-    *("p1", "p2", "p3", "name of p1", "name of p2", "name of p3"),
+    *("share", "parameters", *_PARAMETERS, *(f"name of {header}" for header in _PARAMETERS)),
 )
 
 
 def _state(model: Model) -> str:
+    if model.same_as:
+        return "repeats a curve"
     if model.scored is None:
         return "fitted"
     return "not at its maximum" if model.scored.is_below_peak else "agrees"
 
 
 def _remarks(model: Model) -> Iterator[str]:
+    if model.same_as:
+        yield f"The same curve as {model.same_as}."
     if model.rejected:
         yield "The data reject it."
     if model.scored:
@@ -207,6 +238,7 @@ def _finding_lines(findings: Sequence[Finding]) -> Iterator[Line]:
     """The names of the rules that fired, and a line under each name with its first message."""
     messages = {finding.rule: finding.message for finding in reversed(findings)}
     yield "findings", [", ".join(reversed(messages))]
+    yield from ((f"problem of {finding.rule}", [finding.problem]) for finding in reversed(findings))
     yield from ((rule, [message]) for rule, message in messages.items())
 
 
@@ -226,27 +258,32 @@ def _record_lines(sample: Sample) -> Iterator[Line]:
 
 
 def _price_lines(results: Results, numbers: Sequence[int], listed: _Listed) -> Iterator[Line]:
-    above = results.priced_losses
-    seen = results.experience(0.0, math.inf)
-    claims = results.options.claims_per_year
+    pricing = results.pricing
+    seen = pricing.experience(0.0, math.inf)
     yield "threshold", [results.threshold]
     yield "layers", list(map(float, numbers))
-    yield "price mean", [results.mean, None, _experience(seen), above.n, claims and claims * results.mean]
-    for place, (number, price) in enumerate(zip(numbers, results.prices, strict=True)):
-        yield (
-            f"price {number}",
-            [
-                price.cost,
-                price.standard_error,
-                _experience(price.experience),
-                price.claims_reaching,
-                price.annual_cost,
-                price.rate_on_line,
-            ],
-        )
-        costs = [model.costs[place] if model else None for model in listed.models]
+    yield "price mean", [results.mean, None, _experience(seen), pricing.priced_losses.n, pricing.annual_mean]
+    for number, price in zip(numbers, results.prices, strict=True):
+        annual = "refused" if price.layer in pricing.below else price.annual_cost
+        burning = None if price.annual_cost is None else _experience(price.burning_cost)
+        mixed = (price.cost, price.standard_error, _experience(price.experience), price.claims_reaching)
+        yield f"price {number}", [*mixed, annual, price.loss_on_line]
+        yield f"burning cost {number}", [burning]
+        yield f"95% of price {number}", [*price.cost_interval, *(price.annual_interval or ())]
+        costs = [pricing.cost(model, price.layer) if model else None for model in listed.models]
         yield f"cost {number}", [cost.value if cost else None for cost in costs]
         yield f"se {number}", [cost.standard_error if cost else None for cost in costs]
+
+
+def _detail_lines(results: Results, listed: _Listed) -> Iterator[Line]:
+    frequency = figures.frequency_in_words(results)
+    yield "frequency", [frequency and f"The frequency is {frequency}."]
+    yield "mixed", [figures.mixture_in_words(results, _LONGEST_NAMES)]
+    for number, row in enumerate(figures.experience(results)[1:], 1):
+        yield f"experience {number}", row
+    if results.request.limits:
+        for number, row in enumerate(figures.limits(results)):
+            yield f"limited {number}", row
 
 
 def _experience(cost: float | None) -> Cell:
@@ -259,7 +296,7 @@ def _tail_lines(results: Results, listed: _Listed, settings: Settings) -> Iterat
         if not 0 < level < 1:
             raise settings.wrong("A VaR level", level, "above 0 and below 1")
     tails = [_tail(model.curve, levels) if model and model.curve else {} for model in listed.models]
-    for name, value in _tail(results.mixture, levels).items():
+    for name, value in _tail(results.blend.above(results.threshold), levels).items():
         yield name, [tail.get(name) for tail in tails]
         yield f"mixture {name}", [value]
 
@@ -272,7 +309,7 @@ def _tail(loss: Loss, levels: Mapping[int, float]) -> dict[str, float]:
 
 
 def _band_lines(counts: Counts, listed: _Listed, settings: Settings) -> Iterator[Line]:
-    tops = [top for top in settings.numbers("band tops") if top is not None] or _even_tops(counts)
+    tops = settings.filled("band tops") or _even_tops(counts)
     for lower, top in pairwise([-1.0, *tops]):
         if top <= lower or top % 1:
             raise settings.wrong("The top of a band", top, "a whole number, in rising order")

@@ -15,10 +15,9 @@ from xlaic.fitting.layers import typed_amount
 from xlaic.fitting.limits import MOST_BANDS, MOST_ROWS, refuse_past
 from xlaic.fitting.questions import ColumnQuestions, describe_column
 from xlaic.fitting.sifting import Line, Sifting, predicates
-from xlaic.losses.estimation import Fitter
-from xlaic.losses.goodness import Tester
 from xlaic.losses.records import Bands, Claims, Counts
 from xlaic.losses.special import Array
+from xlaic.losses.truncation import unstated_threshold
 from xlaic.reading.cells import Cell, Grid
 from xlaic.reading.fingerprint import fingerprint
 from xlaic.reading.listing.account import Account
@@ -38,11 +37,11 @@ def read_sample(
     kind: Kind,
     rules: RuleBook,
     answers: Answers = Answers(),  # noqa: B008  (a tuple)
-    threshold: float | str = 0.0,
+    threshold: float | str | None = None,
     origin: Origin = Origin(),  # noqa: B008
     unit: str = "",
 ) -> "Sample":
-    """Raises `Refused`, or `Questions` with all that must be settled. A `threshold` is always a ground-up amount."""
+    """Raises `Refused`, or `Questions` with all that must be settled. A `threshold` is ground-up, or None."""
     refuse_past(MOST_ROWS, len(grid) - 1, "rows", rules)
     _check_answers(answers, kind, rules)
 
@@ -92,16 +91,19 @@ def _stop_for(questions: Iterable[Question]) -> None:
 
 
 class Sample:
-    """It remembers its fits, and not the cells that it was read from."""
+    """It keeps the records, and not the cells that they were read from."""
 
     def __init__(
-        self, account: Account, kind: Kind, rules: RuleBook, answers: Answers, threshold: float | str, unit: str
+        self, account: Account, kind: Kind, rules: RuleBook, answers: Answers, threshold: float | str | None, unit: str
     ) -> None:
         self.kind, self.rules, self.net = kind, rules, answers.net
         entries, layout = account.entries, account.layout
         self.columns = list(account.columns.values())
         self.scale_text = account.scale_text  # that says that the amounts are in thousands or the like
-        self.threshold = typed_amount(threshold, "threshold", rules, [unit, self.scale_text])
+        self.states_threshold = threshold is not None
+        self.threshold = typed_amount(
+            0.0 if threshold is None else threshold, "threshold", rules, [unit, self.scale_text]
+        )
         if self.threshold and layout.form is COUNTS:
             wanted = "left out for counts"
             raise rules.refusal("argument-wrong", name="threshold", value=show(self.threshold), wanted=wanted)
@@ -119,12 +121,15 @@ class Sample:
         self.entered = _entered(sifting)
         self.is_open = entries.is_open[sifting.kept]
         self.assumptions = list(_assumptions(account, answers))  # in sentences
-        self.records = self._records(sifting)
+        self.before_threshold = self.records = self._records(sifting)
+        if self.threshold and not isinstance(self.records, Counts):
+            self.records = self._above(self.records)
         self.reconciliation = sifting.reconciliation()
         if self.left_out:
             self.notes.append(rules.report("records-left-out", what=self.left_out))
         self._check_totals()
-        self.fitter, self.tester = Fitter(self.records), Tester(self.records)
+        if threshold is None and isinstance(self.records, Claims) and (start := unstated_threshold(self.records)):
+            raise Questions([Question(rules.report("threshold-unstated", smallest=show(start)))])
 
     @property
     def left_out(self) -> str:
@@ -206,7 +211,7 @@ class Sample:
             is_below = ~records.reach(self.threshold)
         kept[kept] = is_below
         sifting.leave_out("below-threshold", kept)
-        return self._above(records) if self.threshold else records
+        return records
 
     def _above(self, records: Claims | Bands) -> Claims | Bands:
         kept, threshold = records.above(self.threshold), show(self.threshold)

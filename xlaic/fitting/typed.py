@@ -33,7 +33,7 @@ class Scored(NamedTuple):
         return self.peak is not None and self.peak.loglik - self.fit.loglik > TOLERANCE + self.slack
 
 
-def score(candidate: Candidate, family: Family, sample: Sample) -> Scored:
+def score(candidate: Candidate, family: Family, sample: Sample, fitter: Fitter) -> Scored:
     """Raises `Refused` if the parameters are not the family's, or give some record no chance."""
     records, label = sample.records, quoted(candidate.label)
     start = 0.0 if isinstance(records, Counts) else records.start
@@ -48,7 +48,7 @@ def score(candidate: Candidate, family: Family, sample: Sample) -> Scored:
     k = family.k if candidate.k is None else int(candidate.k)
     # A smaller k does not say which parameters were fixed. They are taken to be those that leave the least to gain.
     choices = [_Freed(family, typed, free) for free in combinations(range(family.k), k)]
-    peaks = {freed: _peak(freed, sample) for freed in choices}
+    peaks = {freed: _peak(freed, sample, fitter) for freed in choices}
     freed = min(choices, key=lambda each: getattr(peaks[each], "loglik", math.inf))
     rounded = (_loglik(sample, family, corner) for corner in _corners(family, candidate.parameters, start))
     slack = max((abs(other - loglik) for other in rounded if math.isfinite(other)), default=0.0)
@@ -75,6 +75,8 @@ class _Freed(Family):
         self.name, self.parameters, self.grid = family.name, family.parameters, ((0.0,),) * len(free)
 
     def __getattr__(self, name: str) -> Any:
+        if name == "family":  # while it is unpickled
+            raise AttributeError(name)
         return getattr(self.family, name)  # its densities
 
     def at(self, frame: Frame, u: Parameters) -> Parameters:
@@ -96,10 +98,10 @@ class _Freed(Family):
         return Fit(self.family, loglik, self.typed, "", self.family, nearby, np.ones(size))
 
 
-def _peak(freed: _Freed, sample: Sample) -> Fit | None:
+def _peak(freed: _Freed, sample: Sample, fitter: Fitter) -> Fit | None:
     if not freed.free:
         return freed.at_typed(_loglik(sample, freed.family, freed.typed))
-    if len(freed.free) == freed.k and isinstance(whole := sample.fitter.fit(freed.family), Fit):
+    if len(freed.free) == freed.k and isinstance(whole := fitter.fit(freed.family), Fit):
         return whole
     nearest = Fitter(sample.records).fit(freed)
     return nearest if isinstance(nearest, Fit) else None

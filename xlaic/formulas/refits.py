@@ -12,7 +12,7 @@ from typing import NamedTuple
 from xlaic.catalogue.definition import as_block, is_block
 from xlaic.catalogue.loss_models import NEED_SCIPY
 from xlaic.formulas.sheets import Call
-from xlaic.reading.cells import Cell, key
+from xlaic.reading.cells import Cell, is_blank, key
 
 _LOGLIK = 1e-6  # a difference; the others are shares of the figure
 _FIGURE_IN_TEXT = 2e-11  # one unit in the last of a fingerprint's 12 digits, and a margin
@@ -21,10 +21,12 @@ _PARAMETER = 1e-3
 _TEST, _LEAST_TEST = 0.05, 5e-4  # the second is a difference, for a p-value near 0
 _STANDARD_ERROR = 0.5
 _STATED_CURVE = 1e-6  # a price from parameters that are given
+_STATED_MIXTURE = 1e-2  # which of the least supported models it holds is no matter
+_INTERVAL = 0.1
 
 _EXACT = frozenset({"k", "n", "truncation", "priced above", "threshold"})
-_PARAMETERS = frozenset({"p1", "p2", "p3"})
-_REMARKS = frozenset({"boundary", "reason", "software"})
+_PARAMETER_NAME = re.compile(r"p\d+|estimate")
+_REMARKS = frozenset({"boundary", "reason", "software", "findings"})
 _BASIS = frozenset({"data", "fingerprint", "response", "observation", "censoring"})
 _TESTS = frozenset({"ks", "ad", "chi-square", "chi-square df", "p-value"})
 _FIGURE = re.compile(r"-?\d[\d,]*(?:\.\d+)?(?:e[+-]\d+)?")
@@ -43,11 +45,16 @@ def same_fit(stored: Cell, fresh: Cell, calls: Sequence[Call]) -> bool:
     calls = [call for call in calls if call.function.name in NEED_SCIPY]
     fits = [call for call in calls if call.function.parameters[0].kind == "records" and is_block(call.result)]
     if not fits:
-        return bool(calls) and _is_close(stored, fresh, _STATED_CURVE)
+        share = _STATED_MIXTURE if any(map(_is_of_mixture, calls)) else _STATED_CURVE
+        return bool(calls) and _is_close(stored, fresh, share)
     sources = [entry for call in fits for entry in _entries(call, fresh)]
     if not sources:  # the formula goes on to calculate with the fit
         return _is_close(stored, fresh, _PRICE)
     return all(_same_entry(stored, entry) for entry in sources)
+
+
+def _is_of_mixture(call: Call) -> bool:
+    return all(not is_block(given) and is_blank(given) for parameter, given in call.given if parameter.name == "model")
 
 
 def _entries(call: Call, cell: Cell) -> Iterator[_Entry]:
@@ -58,7 +65,7 @@ def _entries(call: Call, cell: Cell) -> Iterator[_Entry]:
         lines = {key(line[0]): cells for line, cells in zip(as_block(given["lines"]), rows, strict=True)}
         for name, cells in lines.items():
             # A model's remark says whether it is at a boundary. A price may be of a mixture that has such a model.
-            remarks = lines.get("remark") if name in _PARAMETERS else None
+            remarks = lines.get("remark") if _PARAMETER_NAME.fullmatch(name) else None
             for place in (place for place, each in enumerate(cells) if each == cell):
                 yield _Entry(name, cell, not remarks or "boundary" in key(remarks[place]))
         return
@@ -78,10 +85,12 @@ def _same_entry(stored: Cell, entry: _Entry) -> bool:
         return abs(stored - fresh) <= _LOGLIK
     if name in _TESTS:
         return math.isclose(stored, fresh, rel_tol=_TEST, abs_tol=_LEAST_TEST)
-    if name in _PARAMETERS:
+    if _PARAMETER_NAME.fullmatch(name):
         # A parameter such as 1e-170 is known only as well as its logarithm is.
         magnitude = max(1.0, abs(math.log(abs(fresh) or 1.0)))
         return may_be_at_boundary or _is_close(stored, fresh, _PARAMETER * magnitude)
+    if "95%" in name:
+        return _is_close(stored, fresh, _INTERVAL)
     if name.startswith("se "):
         return _is_close(stored, fresh, _STANDARD_ERROR)
     return _is_close(stored, fresh, _PRICE_AT_BOUNDARY if may_be_at_boundary else _PRICE)

@@ -13,7 +13,11 @@ from xlaic.formulas.sheets import Call, Task, positions
 from xlaic.reading.addresses import Area, address, parse_area
 from xlaic.reading.cells import VALUE_ERROR, CellError
 
-_FIT_KINDS: dict[str, Literal["severity", "frequency"]] = {"AICFIT": "severity", "AICFITCOUNTS": "frequency"}
+_FIT_KINDS: dict[str, Literal["severity", "frequency"]] = {
+    "AICFIT": "severity",
+    "AICPRICE": "severity",
+    "AICFITCOUNTS": "frequency",
+}
 
 
 def _stacked(areas: Iterable[Area]) -> list[Area]:
@@ -112,7 +116,7 @@ def refusals(tasks: Iterable[Task], rules: RuleBook, *, of_tables: bool = True) 
 
 
 def fit_warnings(tasks: Iterable[Task], rules: RuleBook) -> Iterator[Finding]:
-    """What a fit's table cannot say, such as that the data reject its leader. Each is placed at its first formula."""
+    """What a fit's table cannot say, such as that a price is far from the experience, at the fit's first formula."""
     first: dict[int, tuple[Task, Call]] = {}  # many formulas can share one call
     for task in tasks:
         for call in task.calls:

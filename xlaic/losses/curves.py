@@ -6,7 +6,7 @@ Costs are integrals of the survival function. A difference of two limited means 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -88,6 +88,8 @@ class Curve(Loss):
         with np.errstate(divide="ignore"):
             return np.exp(self.log_survival(np.log(np.maximum(x, self.threshold))))
 
+    reaching = survival  # no single amount has a chance of its own
+
     def cost(self, attachment: float, limit: float = math.inf) -> float:
         return float(self.costs(attachment, limit)[0])
 
@@ -99,6 +101,10 @@ class Curve(Loss):
             width = min(width, max(_FAR - math.log(bottom), 0.0))
             total = certain + _integral(lambda s: self._log_integrand(math.log(bottom) + s), width)
             return np.asarray(np.minimum(total, limit) if math.isfinite(limit) else total + self._far_tail())
+
+    def mean_excesses(self, amounts: Array, cap: float) -> Array:
+        """Over each amount, of a loss that is capped. 0 past the end of the curve."""
+        return np.nan_to_num([replace(self, threshold=x).cost(x, cap - x) for x in amounts.tolist()])
 
     def has_losses(self) -> bool:
         """False if the curve ends below the threshold."""
@@ -134,7 +140,7 @@ class Mixture(Loss):
 
     def cost(self, attachment: float, limit: float = math.inf) -> float:
         costs = [curve.cost(attachment, limit) for curve in self.curves]
-        if math.inf in costs:  # however small its weight
+        if math.inf in costs:
             return math.inf
         return min(float(np.dot(self.weights, costs)), limit)
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -13,9 +12,9 @@ from xlaic.losses.records import Likelihood, Records
 from xlaic.losses.special import Array
 
 _COARSE_BINS, _FINE_BINS = 40, 2000
+_FINE_BINS_PAST_3 = 300  # the probes of a search grow as the square of the number of parameters
 _FLAT = 1e-5  # a curvature of the log-likelihood below this leaves a parameter undetermined
 _WORTH_POLISHING = 1e-3  # how far, per record, a peak on the coarse points may lie below the best
-_CLIFF = "its likelihood keeps rising toward a curve that jumps at the smallest claim"
 
 
 @dataclass(frozen=True)
@@ -55,12 +54,15 @@ class Fitter:
     def __init__(self, records: Records) -> None:
         self.records = records
         self._fits: dict[Family, Fit | Unfitted] = {}
+        self._likelihoods: dict[tuple[int, tuple[float, ...]], Likelihood] = {}
         # Two log-likelihoods this close count as equal. Rounding grows with the number of records.
         self._tie = 1e-3 + 1e-9 * records.n
 
     def fit(self, family: Family) -> Fit | Unfitted:
-        if reason := self.records.shortfall(family.k):
+        if reason := family.shortfall(self.records):
             return Unfitted(family, reason)
+        if (placed := family.placed(self.records)) is not family:
+            return self.fit(placed)
         with np.errstate(all="ignore"):
             return self._remembered(family)
 
@@ -77,7 +79,7 @@ class Fitter:
         height = max((fit.loglik for fit in fits), default=-math.inf)
         special_cases = [fit.loglik for fit in map(self._remembered, family.contains) if isinstance(fit, Fit)]
         if not fits or height < max(special_cases, default=height) - 3 * self._tie:
-            return Unfitted(family, _CLIFF if met_cliff else "no maximum of its likelihood was found")
+            return Unfitted(family, family.degeneracy if met_cliff else "no maximum of its likelihood was found")
         return next(fit for fit in fits if fit.loglik >= height - self._tie)
 
     def _limits(self, family: Family) -> list[Fit]:
@@ -94,7 +96,7 @@ class Fitter:
     def _interior(self, family: Family) -> tuple[list[Fit], bool]:
         """The highest proper peak, if there is one, and whether some climb led to a degenerate curve."""
         n = self.records.n
-        coarse = self._objective(family, self._coarse)
+        coarse = self._objective(family, self._thinned(_COARSE_BINS, family.breaks))
         rough = search.climb(coarse, _starts(family, coarse), max(1e-6 / n, 1e-13))
         proper = self._proper(family, rough)
         met_cliff = len(proper) < np.isfinite(rough.heights).sum()
@@ -103,7 +105,7 @@ class Fitter:
         heights = rough.heights[proper]
         _, distinct = np.unique(np.round(n * (heights.max() - heights), 3), return_index=True)
         chosen = [proper[place] for place in distinct if heights[place] > heights.max() - _WORTH_POLISHING]
-        fine = self._objective(family, self._fine)
+        fine = self._objective(family, self._thinned(_FINE_BINS if family.k <= 3 else _FINE_BINS_PAST_3, family.breaks))
         peaks = search.refined(fine, search.resume(fine, rough, chosen, max(1e-8 / n, 1e-14)))
         proper = self._proper(family, peaks)
         if not proper:
@@ -124,6 +126,7 @@ class Fitter:
         nearby = tuple(np.broadcast_arrays(*self._parameters(family, points)))
         estimate = tuple(column[0, 0] for column in nearby)
         boundary = "" if determined.all() else "a parameter runs to the edge of its range, where the likelihood is flat"
+        boundary = family.edge(self.records.frame, estimate) or boundary
         loglik = float(self.records.likelihood(family, estimate))
         return Fit(family, loglik, estimate, boundary, family, nearby, information[determined] ** -0.5 / lengths)
 
@@ -137,13 +140,11 @@ class Fitter:
 
         return mean_loglik
 
-    @cached_property
-    def _fine(self) -> Likelihood:
-        return self.records.likelihood.thinned(_FINE_BINS)
-
-    @cached_property
-    def _coarse(self) -> Likelihood:
-        return self._fine.thinned(_COARSE_BINS)
+    def _thinned(self, bins: int, breaks: tuple[float, ...]) -> Likelihood:
+        if (bins, breaks) not in self._likelihoods:
+            finer = self.records.likelihood if bins == _FINE_BINS else self._thinned(_FINE_BINS, breaks)
+            self._likelihoods[bins, breaks] = finer.thinned(bins, breaks)
+        return self._likelihoods[bins, breaks]
 
 
 def _starts(family: Family, objective: search.Objective) -> Array:

@@ -1,7 +1,7 @@
 """What the records show without a model, and the points of the plots that set a model against them."""
 
 import math
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from xlaic.losses.records import Bands, Claims, Counts, Points
 from xlaic.losses.special import Array
 
 _EXPOSURE_BINS, _COUNT_BANDS = 100, 15
+_FLAT_ABOVE = 0.95  # the smallest claims would take up much of a plot, and show nothing
+_FEWEST_ABOVE = 5  # amounts, for a mean excess
 
 
 class Steps(NamedTuple):
@@ -20,6 +22,7 @@ class Steps(NamedTuple):
     amounts: Array
     survival: Array
     known_to: float  # the records say nothing of the curve past this amount
+    is_grouped: bool = False
 
     def spaced(self, most: int) -> "Steps":
         """At most this many steps for a plot, spread over the body and over a logarithmic tail."""
@@ -28,7 +31,12 @@ class Steps(NamedTuple):
             return self
         ranks = np.concatenate([np.linspace(1, size, most // 2), np.geomspace(1, size, most // 2)])
         kept = np.unique(size - ranks.round().astype(int))
-        return Steps(self.amounts[kept], self.survival[kept], self.known_to)
+        return self._replace(amounts=self.amounts[kept], survival=self.survival[kept])
+
+    def reaching(self, amounts: Array) -> Array:
+        """The share of the losses that are at least each amount."""
+        side: Literal["left", "right"] = "right" if self.is_grouped else "left"
+        return np.asarray(np.append(1, self.survival)[np.searchsorted(self.amounts, amounts, side)])
 
     def cost(self, attachment: float, limit: float) -> float | None:
         """The area under the steps within a layer. With no limits and one deductible, that is the mean payment."""
@@ -43,13 +51,13 @@ def kaplan_meier(records: Claims | Bands) -> Steps:
     """Of the losses above the least deductible. Grouped claims give it at the top of each closed band."""
     if isinstance(records, Bands):
         closed = np.isfinite(records.high)
-        return Steps(records.high[closed], (1 - np.cumsum(records.count) / records.n)[closed], records.start)
+        return Steps(records.high[closed], (1 - np.cumsum(records.count) / records.n)[closed], records.start, True)
     amounts, ends = records.exact
     # Where some claim equals its deductible, the claims with that deductible could all have ended there.
     ties = records.deductible[(records.amount == records.deductible) & ~records.censored]
-    entries, exits = Points.of(records.deductible, records.count), Points.of(records.amount, records.count)
-    entered = _weight_below(entries, np.where(np.isin(amounts, ties), np.nextafter(amounts, np.inf), amounts))
-    survival = np.cumprod(1 - ends / (entered - _weight_below(exits, amounts)))
+    entries, exits = records.deductibles, records.amounts
+    entered = entries.below(np.where(np.isin(amounts, ties), np.nextafter(amounts, np.inf), amounts))
+    survival = np.cumprod(1 - ends / (entered - exits.below(amounts)))
     largest = float(exits.values.max(initial=0))
     if not len(amounts) or survival[-1] > 0:
         return Steps(amounts, survival, largest)
@@ -60,8 +68,19 @@ def kaplan_meier(records: Claims | Bands) -> Steps:
     return Steps(amounts[:last], survival[:last], float(amounts[last]))
 
 
-def _weight_below(points: Points, amounts: Array) -> Array:
-    return np.asarray(np.append(0, np.cumsum(points.weights))[np.searchsorted(points.values, amounts)])
+def mean_excesses(records: Claims | Bands, most: int) -> tuple[Array, Array, float]:
+    """At most so many amounts, the mean excess over each, and the largest amount, at which every loss is capped."""
+    if isinstance(records, Bands):  # which do not show where in a band its claims lie
+        return np.empty(0), np.empty(0), 0.0
+    amounts, survival, known_to, _ = kaplan_meier(records)
+    cap = min(known_to, records.frame.largest)
+    areas = np.cumsum((survival * np.diff(amounts, append=cap))[::-1])[::-1]
+    shown = np.flatnonzero(survival[:-_FEWEST_ABOVE] < _FLAT_ABOVE)
+    if not len(shown):
+        return np.empty(0), np.empty(0), cap
+    wanted = np.geomspace(amounts[shown[0]], amounts[shown[-1]], most)
+    places = np.unique(np.searchsorted(amounts, wanted).clip(shown[0], shown[-1]))
+    return amounts[places], areas[places] / survival[places], cap
 
 
 def qq_points(records: Claims | Bands, loss: Loss, most: int = 200) -> tuple[Array, Array]:
@@ -69,7 +88,7 @@ def qq_points(records: Claims | Bands, loss: Loss, most: int = 200) -> tuple[Arr
     steps = kaplan_meier(records.above(loss.threshold))
     if isinstance(records, Claims):  # an amount stands at the middle of its step
         steps = steps._replace(survival=(steps.survival + np.append(1, steps.survival)[:-1]) / 2)
-    amounts, survival, _ = steps.spaced(most)
+    amounts, survival, *_ = steps.spaced(most)
     return loss.quantile(1 - survival[survival > 0]), amounts[survival > 0]
 
 

@@ -3,9 +3,12 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from xlaic.losses.special import Values
+
+if TYPE_CHECKING:
+    from xlaic.losses.records import Records
 
 Parameters = tuple[Values, ...]
 
@@ -56,10 +59,31 @@ class Family(ABC):
     grid: tuple[Sequence[float], ...]  # for each coordinate of the search, the values from which it may start
     limits: tuple[Limit, ...] = ()
     contains: tuple["Family", ...] = ()  # special cases, which the family's maximum must reach
+    least_claims = 0
+    fixed = 0  # how many of the last parameters are given, and not estimated
+    breaks: tuple[float, ...] = ()  # the values of ln x at which the density jumps
+    degeneracy = "its likelihood keeps rising toward a curve that jumps at the smallest claim"
 
     @property
     def k(self) -> int:
-        return len(self.parameters)
+        return len(self.parameters) - self.fixed
+
+    def __eq__(self, other: object) -> bool:
+        """A family that has been pickled is still the same one."""
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def shortfall(self, records: "Records") -> str:
+        """Why the records are too few for the family, if they are."""
+        if records.n < self.least_claims:
+            return f"it needs {self.least_claims} claims, and has {records.n:.0f}"
+        return records.shortfall(self.k)
+
+    def placed(self, records: "Records") -> "Family":
+        """The family, with any fixed parameter that it takes from the records."""
+        return self
 
     @abstractmethod
     def at(self, frame: Frame, u: Parameters) -> Parameters:
@@ -70,12 +94,19 @@ class Family(ABC):
         return ""
 
     def is_degenerate(self, frame: Frame, p: Parameters) -> bool:
-        """Whether the curve owes its likelihood to a jump or spike at the smallest claim."""
+        """Whether the curve owes its likelihood to a jump or spike, as `degeneracy` says."""
         return False
 
+    def edge(self, frame: Frame, p: Parameters) -> str:
+        """What happens, if a parameter is at the end of the range that `at` allows it."""
+        return ""
+
     def written(self, p: Parameters) -> tuple[float, ...]:
-        """The parameters as a table's p1 to p3."""
-        return tuple(map(float, p[: self.k]))
+        """The parameters as a table's p1, p2 and so on."""
+        return tuple(map(float, p[: len(self.parameters)]))
+
+    def by_name(self, p: Parameters) -> dict[str, float]:
+        return dict(zip((parameter.name for parameter in self.parameters), self.written(p), strict=True))
 
     def misfit(self, written: Sequence[float]) -> int | None:
         """The place of the first of a table's parameters that is out of range. NaN stands for a blank."""
@@ -85,8 +116,8 @@ class Family(ABC):
         return None
 
     def read(self, written: Sequence[float], start: float) -> Parameters:
-        """The parameters that a table's p1 to p3 stand for."""
-        return tuple(written[: self.k])
+        """The parameters that a table's p1, p2 and so on stand for."""
+        return tuple(written[: len(self.parameters)])
 
     def __repr__(self) -> str:
         return self.name

@@ -84,7 +84,7 @@ class Tester:
     def _sample(self) -> _Sample:
         claims = cast("Claims", self.records)
         order = np.lexsort((claims.count, claims.deductible, claims.censored, claims.amount))
-        deductibles = Points.of(claims.deductible, claims.count)
+        deductibles = claims.deductibles
         terms, censored = np.searchsorted(deductibles.values, claims.deductible)[order], claims.censored[order]
         cells = (np.arccos(np.linspace(1, -1, len(order))) * _CELLS / np.pi).astype(np.int64)  # finest in the tails
         keys = (cells * len(deductibles.values) + terms) * 2 + censored
@@ -105,7 +105,7 @@ class Tester:
         lasts = lasts[lasts < len(amounts) - 1]
         edges = np.log((amounts[lasts] + amounts[lasts + 1]) / 2)  # midway, so that rounded amounts do no harm
         actual = np.diff(running[lasts], prepend=0, append=running[-1])
-        exits = Points.of(np.log(claims.amount), claims.count).thinned(_CELLS // 10)
+        exits = claims.amounts.logs().thinned(_CELLS // 10)
         return edges, actual, exits, self._sample.deductibles
 
 

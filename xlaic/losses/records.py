@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -31,8 +32,15 @@ class Points(NamedTuple):
     def logs(self) -> "Points":
         return Points(np.log(self.values), self.weights)
 
-    def thinned(self, bins: int) -> "Points":
-        """Two points for each bin, with the bin's first three moments, so sums of smooth functions hardly change."""
+    def below(self, values: Array) -> Array:
+        """The weight of the points that are less than each value."""
+        return np.asarray(np.append(0, np.cumsum(self.weights))[np.searchsorted(self.values, values)])
+
+    def thinned(self, bins: int, breaks: Sequence[float] = ()) -> "Points":
+        """Two points for each bin, with the bin's first three moments, so sums of smooth functions hardly change.
+
+        No bin spans one of the `breaks`.
+        """
         values, weights = self
         size = len(values)
         if size <= 2 * (bins + _KEPT_AT_EACH_END):
@@ -40,7 +48,8 @@ class Points(NamedTuple):
         by_width = np.searchsorted(values, np.linspace(values[0], values[-1], bins // 2, endpoint=False))
         by_rank = np.linspace(0, size, bins // 2, endpoint=False).astype(int)
         ends = np.arange(_KEPT_AT_EACH_END)
-        starts = np.unique(np.concatenate([by_width, by_rank, ends + 1, size - 1 - ends]))
+        by_break = np.minimum(np.searchsorted(values, breaks), size - 1)
+        starts = np.unique(np.concatenate([by_width, by_rank, by_break, ends + 1, size - 1 - ends]))
         lengths = np.diff(starts, append=size)
         total = np.add.reduceat(weights, starts)
         mean = np.add.reduceat(weights * values, starts) / total
@@ -63,7 +72,7 @@ class Likelihood(ABC):
     @abstractmethod
     def __call__(self, family: Any, p: Parameters) -> Values: ...
 
-    def thinned(self, bins: int) -> "Likelihood":
+    def thinned(self, bins: int, breaks: Sequence[float] = ()) -> "Likelihood":
         """Nearly the same function, on fewer points."""
         return self
 
@@ -119,8 +128,9 @@ class _ClaimsLikelihood(Likelihood):
         values = np.concatenate([self.censored.values, self.deductibles.values])
         return values, np.concatenate([self.censored.weights, -self.deductibles.weights])
 
-    def thinned(self, bins: int) -> Likelihood:
-        return _ClaimsLikelihood(*(points.thinned(bins) for points in (self.exact, self.censored, self.deductibles)))
+    def thinned(self, bins: int, breaks: Sequence[float] = ()) -> Likelihood:
+        parts = self.exact, self.censored, self.deductibles
+        return _ClaimsLikelihood(*(points.thinned(bins, breaks) for points in parts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +145,14 @@ class Claims(Records):
     @cached_property
     def start(self) -> float:
         return float(self.deductible.min())
+
+    @cached_property
+    def amounts(self) -> Points:
+        return Points.of(self.amount, self.count) if self.censored.any() else self.exact
+
+    @cached_property
+    def deductibles(self) -> Points:
+        return Points.of(self.deductible, self.count)
 
     @cached_property
     def exact(self) -> Points:
@@ -183,6 +201,10 @@ class Bands(Records, Likelihood):
     count: Array
     start: float
 
+    @property
+    def deductibles(self) -> Points:
+        return Points(np.array([self.start]), np.array([self.n]))
+
     @cached_property
     def frame(self) -> Frame:
         typical = np.where(np.isfinite(self.high), (self.low + self.high) / 2, 2 * self.low)
@@ -206,8 +228,10 @@ class Bands(Records, Likelihood):
         return f"it needs claims in {k + 1} bands, and they lie in {bands}" if bands <= k else ""
 
     def above(self, threshold: float) -> "Bands":
+        """From the threshold or, if that lies inside a band, from the top of that band."""
         kept = self.low >= threshold
-        return Bands(self.low[kept], self.high[kept], self.count[kept], max(self.start, threshold))
+        start = max(self.start, threshold, float(self.high[~kept].max(initial=0)))
+        return Bands(self.low[kept], self.high[kept], self.count[kept], start)
 
     def reaching(self, attachment: float) -> float:
         """How many claims are known to pass the attachment."""
@@ -240,7 +264,7 @@ class Counts(Records, Likelihood):
             logs = np.where(self.is_open, np.log(family.at_least(np.maximum(self.claims, 1), self.exposure, p)), logs)
         return _total(logs, self.count)
 
-    def thinned(self, bins: int) -> "Counts":
+    def thinned(self, bins: int, breaks: Sequence[float] = ()) -> "Counts":
         keys = 2 * self.claims + self.is_open
         order = np.argsort(keys, kind="stable")
         classes, starts = np.unique(keys[order], return_index=True)

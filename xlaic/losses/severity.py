@@ -164,6 +164,9 @@ class Weibull(Severity):
         scale = float(bounded_exp(log_scale))
         return (shape, 0.0, log_scale) if math.isnan(scale) else (shape, scale)
 
+    def by_name(self, p: Parameters) -> dict[str, float]:
+        return dict(zip(("shape", "scale", "log scale"), self.written(p), strict=False))
+
     def misfit(self, written: Sequence[float]) -> int | None:
         has_log_scale = written[1] == 0 and math.isfinite(written[2])
         return super().misfit(written[:1] if has_log_scale else written)
@@ -249,7 +252,7 @@ class Loglogistic(_BurrCurve):
         return 1.0, *p
 
 
-WEIBULL, PARETO, LOGLOGISTIC = Weibull(), Pareto(), Loglogistic()
+LOGNORMAL, WEIBULL, PARETO, LOGLOGISTIC = Lognormal(), Weibull(), Pareto(), Loglogistic()
 
 
 class _ParetoFromFirstBand(SingleParameterPareto):
@@ -522,19 +525,20 @@ class GeneralisedPareto(_GeneralisedParetoCurve):
         return bool(p[1] < 1e-10 * frame.start)
 
 
+INVERSE_BURR, INVERSE_GAMMA, GPD = InverseBurr(), InverseGamma(), GeneralisedPareto()
 SEVERITIES: tuple[Severity, ...] = (
     EXPONENTIAL,
     Gamma(),
-    Lognormal(),
+    LOGNORMAL,
     WEIBULL,
     PARETO,
     LOGLOGISTIC,
     Burr(),
-    InverseBurr(),
-    InverseGamma(),
+    INVERSE_BURR,
+    INVERSE_GAMMA,
     INVERSE_WEIBULL,
     InverseGaussian(),
     MixedExponential(),
     SINGLE_PARAMETER_PARETO,
-    GeneralisedPareto(),
+    GPD,
 )

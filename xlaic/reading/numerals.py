@@ -114,6 +114,17 @@ def show(number: float, digits: int = 10) -> str:
     return f"{number + 0.0:,.{digits}g}"
 
 
+def figure(number: float | None, digits: int = 4) -> str:
+    """At least so many significant digits, with no exponent at the usual sizes. Empty for None."""
+    if number is None:
+        return ""
+    if math.isinf(number):
+        return "infinite"
+    if not 1e-4 <= abs(number) < 1e11:
+        return show(number, 3)
+    return f"{number:,.{max(digits - 1 - math.floor(math.log10(abs(number))), 0)}f}"
+
+
 def slack(*numbers: float) -> float:
     """How far rounding may move a sum or difference of these numbers."""
     return sum(rounding(number) for number in numbers if number and math.isfinite(number)) + 1e-9

@@ -49,6 +49,7 @@ def _role(name: str, column: Mapping[str, Any]) -> Meaning:
 
 class Vocabulary:
     def __init__(self, data: Mapping[str, Any]) -> None:
+        self._data = data
         self._meanings: dict[str, Meaning] = {}
         self._columns: Mapping[str, Mapping[str, Any]] = data["columns"]
         self.roles = {name: _role(name, column) for name, column in self._columns.items()}
@@ -75,6 +76,9 @@ class Vocabulary:
         self.meaning = lru_cache(maxsize=4096)(self._meaning)
         self.unit = lru_cache(maxsize=256)(self._unit)
         self.roles_in_export = lru_cache(maxsize=256)(self._roles_in_export)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Vocabulary, (self._data,)  # its caches cannot be pickled
 
     def _learn(self, role: str, spellings: Sequence[str], criteria: Mapping[str, list[str]]) -> None:
         meaning = self.roles[role]

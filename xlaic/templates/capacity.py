@@ -21,7 +21,7 @@ class Template(NamedTuple):
 
 TEMPLATES = {
     "compare": Template("rank fits from any software; rescale units; mend different samples", 250, 20),
-    "severity": Template("loss distributions with deductibles and limits; layer costs and VaR", 5000, 14),
+    "severity": Template("loss distributions with deductibles and limits; layer costs and VaR", 5000, 20),
     "frequency": Template("count distributions with exposure; actual against expected", 5000, 6),
     "segments": Template("a log of GLM runs ranked by set; pooled against split", 300, 12),
 }

@@ -40,7 +40,9 @@ def _draft(results: Results, data_name: str) -> bytes:
         source=f"In the file that this was made from. {sample.reconciled}",
     )
     usual = TEMPLATES[sample.kind]
-    book = template.build(max(usual.rows, len(sample.lines) + SPARE_ROWS), usual.models, contents)
+    book = template.build(
+        max(usual.rows, len(sample.lines) + SPARE_ROWS), max(usual.models, len(results.candidates)), contents
+    )
     add_plain_values(book)
     # Plain numbers go straight into the sheet's XML, which is several times quicker than openpyxl.
     cells: dict[tuple[int, int], Cell] = {}
@@ -56,14 +58,19 @@ def _draft(results: Results, data_name: str) -> bytes:
 
 def _settings(results: Results, data_name: str) -> dict[str, Value]:
     sample, options = results.sample, results.options
+    request = results.request
     return {
         "data_name": data_name,
         "data_unit": options.unit,
         "criterion": results.verdict.criterion,
         "amounts_are": "net of deductible" if sample.net else "ground-up",
-        "fit_from": sample.threshold or None,
+        "fit_from": sample.threshold if sample.states_threshold else None,
         "threshold": None if options.price_above is None else results.threshold,
-        "claims_per_year": options.claims_per_year,
+        "years_listed": request.years,
+        "claims_per_year": request.claims_per_year,
+        "counted_above": request.counted_above,
+        **{f"splice_at_{number}": point for number, point in enumerate(request.splice_points, 1)},
+        **{f"cover_limit_{number}": limit for number, limit in enumerate(request.limits, 1)},
     }
 
 

@@ -94,6 +94,9 @@ CHECKS = (
     KnownAnswer("Fit to counts: the mean", 'ROUND(INDEX(AICFITCOUNTS(Counts,"Poisson"),2,6),5)', 75 / 100),
     KnownAnswer("Reason for a refused fit", "LEFT(AICFITCHECK(True_loss),27)", "REFUSED record-not-a-number"),
     KnownAnswer("Report of a fit", 'ROUND(INDEX(AICFITREPORT(Losses,"Exponential","","p1",1),1,1),2)', 2250 / 5),
+    KnownAnswer(
+        "Price of a layer", 'ROUND(INDEX(AICPRICE(Losses,"Exponential","unlimited xs 0"),2,2),2)', 100 + 2250 / 5
+    ),
     KnownAnswer("Layer cost", "AICLAYER(1000,1000,Curve)", 1000 * (math.exp(-1) - math.exp(-2))),
     KnownAnswer("An unlimited layer", 'AICLAYER(1000,"",Curve)', 1000 * math.exp(-1)),
     KnownAnswer("Survival", "AICSURVIVAL(2000,Curve)", math.exp(-2)),

@@ -5,7 +5,7 @@ from typing import TextIO
 
 from xlaic.batch.fit import FitReport
 from xlaic.reports import for_reviewers
-from xlaic.reports.fits import CAUTION, headline, plots, tables
+from xlaic.reports.fits import CAUTION, headline, plots, prices, tables
 from xlaic.reports.pages import PAGES
 
 
@@ -17,8 +17,9 @@ def write(report: FitReport, output: TextIO) -> None:
         headline=headline(results),
         reconciliation=tables.reconciliation(results),
         findings=tables.findings(results),
+        answer=prices.answer(results),
         ranking=tables.ranking(results),
-        details=tables.details(results),
+        details=[*tables.details(results), *prices.details(results)],
         plots=plots.plots(results),
         frame=plots.FRAME,
         caution=CAUTION,

@@ -7,8 +7,11 @@ from typing import Any, TextIO
 from xlaic import __version__
 from xlaic.batch.fit import FitReport
 from xlaic.engine.wording import printable
-from xlaic.fitting.results import Model, Price, Results
-from xlaic.reports.fits import LEVELS, headline, named_parameters
+from xlaic.fitting.model import Blend, Model, alone
+from xlaic.fitting.pricing import Price
+from xlaic.fitting.results import Results
+from xlaic.losses.actuals import Actuals, Tally
+from xlaic.reports.fits import LEVELS, headline
 
 VERSION = 1
 
@@ -32,52 +35,88 @@ def write(report: FitReport, output: TextIO) -> None:
         "threshold": sample.threshold,
         "net": sample.net,
         "priced_above": results.threshold if is_severity else None,
-        "claims_per_year": results.options.claims_per_year,
+        "claims_per_year": results.request.claims_per_year,
+        "counted_above": results.request.counted_above,
+        "years": results.request.years,
         "criterion": results.verdict.criterion,
         "status": results.verdict.status,
         "headline": headline(results),
         "findings": [{name: getattr(finding, name) for name in _OF_A_FINDING} for finding in results.findings],
         "models": [_model(results, model) for model in results.ranking],
-        "not_fitted": [{"family": each.family.name, "reason": each.reason} for each in results.unfitted.values()],
-        "mixture": {
-            "mean": results.mean,
-            "tail": [tail._asdict() for tail in results.mixture.tails(LEVELS)] if is_severity else [],
-            "layers": list(map(_price, results.prices)),
-        },
+        "not_fitted": [
+            {"model": label, "family": each.family.name, "reason": each.reason}
+            for label, each in results.unfitted.items()
+        ],
+        "mixture": _mixture(results),
     }
     output.write(json.dumps(_finite(document), indent=1) + "\n")
 
 
 def _model(results: Results, model: Model) -> dict[str, object]:
-    verdict = results.verdict
-    place = verdict.labels.index(model.name)
-    costs = zip(results.layers, model.costs, strict=True)
     return {
-        "family": model.name,
-        "k": model.fit.family.k,
+        "model": model.name,
+        "family": model.fit.family.name,
+        "k": model.k,
         "loglik": model.fit.loglik,
-        "score": verdict.scores[place],
-        "delta": verdict.deltas[place],
-        "weight": verdict.weights[place],
-        "parameters": named_parameters(model),
+        **results.standing(model)._asdict(),
+        "same_curve_as": model.same_as or None,
+        "parameters": model.named_parameters,
+        "parameter_intervals": model.intervals,
         "boundary": model.fit.boundary or None,
         "tests": {**model.goodness._asdict(), "rejected": model.rejected},
-        "mean": model.mean,
-        "tail": [tail._asdict() for tail in model.curve.tails(LEVELS)] if model.curve else [],
-        "layers": [{"layer": layer.text, "cost": cost, "standard_error": error} for layer, (cost, error) in costs],
+        **_figures(results, alone(model)),
+        "layers": list(map(_quoted, results.pricing.prices_of(model))) if model.curve else [],
     }
 
 
-def _price(price: Price) -> dict[str, object]:
-    layer = price.layer
-    return price._asdict() | {"layer": layer.text, "limit": layer.limit, "attachment": layer.attachment}
+def _mixture(results: Results) -> dict[str, object]:
+    shares = [{"model": model.name, "share": share} for model, share in zip(*results.blend, strict=True)]
+    document = {"models": shares, **_figures(results, results.blend), "layers": []}
+    if results.sample.kind == "frequency":
+        return document
+    pricing = results.pricing
+    return document | {
+        "frequency": pricing.frequency and pricing.frequency._asdict(),
+        "layers": list(map(_price, pricing.prices, pricing.actuals)),
+        "tail_actuals": list(map(_actuals, pricing.tail_actuals)),
+    }
+
+
+def _figures(results: Results, blend: Blend) -> dict[str, object]:
+    mean = blend.average(lambda model: model.mean)
+    if results.sample.kind == "frequency":
+        return {"mean": mean, "tail": [], "total_claims": _tally(results.total_claims(mean))}
+    return {
+        "mean": mean,
+        "tail": [tail._asdict() for tail in blend.above(results.threshold).tails(LEVELS)],
+        "limits": [each._asdict() for each in results.pricing.limited_means(blend)],
+    }
+
+
+def _quoted(price: Price) -> dict[str, object]:
+    names = ("cost", "standard_error", "annual_cost", "interval", "cost_interval", "annual_interval")
+    return {"layer": price.layer.text} | {name: getattr(price, name) for name in names}
+
+
+def _price(price: Price, actuals: Actuals) -> dict[str, object]:
+    terms = {"limit": price.layer.limit, "attachment": price.layer.attachment, "rate_on_line": price.loss_on_line}
+    return price._asdict() | _quoted(price) | terms | {"actuals": _actuals(actuals)}
+
+
+def _actuals(actuals: Actuals) -> dict[str, object]:
+    figures = {"claims": _tally(actuals.claims), "cost": _tally(actuals.cost)}
+    return {"past": actuals.attachment, **figures, "far_apart": actuals.is_off}
+
+
+def _tally(tally: Tally | None) -> dict[str, float] | None:
+    return {"actual": tally.actual, "expected": tally.expected, "chance": tally.chance} if tally else None
 
 
 def _finite(value: Any) -> Any:
     """JSON has no infinity, and null would hide it among the figures that do not apply."""
     if isinstance(value, dict):
         return {name: _finite(item) for name, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return list(map(_finite, value))
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else "infinite"

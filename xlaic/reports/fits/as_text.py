@@ -6,19 +6,28 @@ from typing import TextIO
 
 from xlaic.batch.fit import FitReport
 from xlaic.engine import wording
-from xlaic.reports.fits import CAUTION, headline, tables
+from xlaic.reports.fits import CAUTION, headline, prices, tables
 
 WIDTH = 120
 
 
 def write(report: FitReport, output: TextIO) -> None:
     results = report.results
-    _write(_lines(report, [tables.ranking(results), *tables.details(results)]), output)
+    _write(
+        _lines(
+            report,
+            [*prices.answer(results), tables.ranking(results), *tables.details(results), *prices.details(results)],
+        ),
+        output,
+    )
 
 
 def write_summary(report: FitReport, output: TextIO) -> None:
     """What a terminal shows when the report itself goes to a file."""
-    _write(_lines(report, [tables.short_ranking(report.results), *tables.not_fitted(report.results)]), output)
+    results = report.results
+    _write(
+        _lines(report, [*prices.answer(results), tables.short_ranking(results), *tables.not_fitted(results)]), output
+    )
 
 
 def _write(lines: Iterable[str], output: TextIO) -> None:

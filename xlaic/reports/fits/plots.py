@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from xlaic.fitting.layers import Layer
 from xlaic.fitting.plots import tick_runs
 from xlaic.fitting.results import Results
 from xlaic.losses import experience
@@ -19,6 +20,7 @@ from xlaic.reports.fits.tables import count_bands, count_edges, leading
 _MOST_STEPS, _CURVE_POINTS = 600, 160
 _LETTER_WIDTH, _LEAST_TICK_GAP = 7.5, 32
 _MARGIN = 1.5  # a logarithmic axis reaches this factor past the data
+_FARTHEST_LAYER = 100  # times the largest claim; an axis reaches no farther for a layer
 _FAR_OUTSIDE = 5  # lengths of an axis; a point beyond is drawn there, and clipped
 
 
@@ -49,6 +51,7 @@ class Plot(NamedTuple):
     x_ticks: Sequence[tuple[float, str]]
     y_ticks: Sequence[tuple[float, str]]
     series: Sequence[Series]
+    layers: Sequence[tuple[float, float, str]] = ()  # where each starts and ends across the plot, and its name
 
 
 class _LogAxis(NamedTuple):
@@ -62,6 +65,11 @@ class _LogAxis(NamedTuple):
             share = (np.log(values) - math.log(self.low)) / (math.log(self.high) - math.log(self.low))
         places = self.start + np.clip(share, -_FAR_OUTSIDE, _FAR_OUTSIDE) * (self.end - self.start)
         return list(places.round(1).tolist())
+
+    def spans(self, layers: Sequence[Layer]) -> list[tuple[float, float, str]]:
+        ends = (np.clip([attachment, attachment + limit], self.low, self.high) for _, limit, attachment in layers)
+        places = zip(map(self.at, ends), layers, strict=True)
+        return [(left, right, layer.text) for (left, right), layer in places if left < right]
 
     def ticks(self) -> list[tuple[float, str]]:
         """The most round values whose labels leave room between them."""
@@ -85,17 +93,23 @@ def plots(results: Results) -> list[Plot]:
     if not (steps.survival > 0).any():
         return []
     unit = f" ({results.options.unit})" if results.options.unit else ""
-    return [_survival(records, steps, curves, unit), _quantiles(records, curves, unit)]
+    layers = results.layers
+    excesses = _mean_excess(records, curves, layers, unit)
+    return [_survival(records, steps, curves, layers, unit), *excesses, _quantiles(records, curves, layers, unit)]
 
 
 def _points(x: _LogAxis, y: _LogAxis, across: Array, up: Array) -> list[tuple[float, float]]:
     return list(zip(x.at(across), y.at(up), strict=True))
 
 
-def _survival(records: Claims | Bands, steps: experience.Steps, curves: dict[str, Curve], unit: str) -> Plot:
+def _survival(
+    records: Claims | Bands, steps: experience.Steps, curves: dict[str, Curve], layers: Sequence[Layer], unit: str
+) -> Plot:
     amounts, survival = steps.amounts, steps.survival
     last = steps.known_to if amounts[-1] < steps.known_to < math.inf else amounts[-1]
-    x = _LogAxis(max(records.start, amounts[0] / _MARGIN), last * _MARGIN, FRAME.left, FRAME.right)
+    tops = (attachment + (limit if limit < math.inf else attachment) for _, limit, attachment in layers)
+    reach = min(max([last, *tops]), _FARTHEST_LAYER * last)
+    x = _LogAxis(max(records.start, amounts[0] / _MARGIN), reach * _MARGIN, FRAME.left, FRAME.right)
     y = _LogAxis(survival[survival > 0].min() / _MARGIN**3, 1.1, FRAME.bottom, FRAME.top)
     if isinstance(records, Bands):
         series = [Series("Claims above each band", "actual", "dots", _points(x, y, amounts, survival))]
@@ -108,10 +122,29 @@ def _survival(records: Claims | Bands, steps: experience.Steps, curves: dict[str
     losses = f"losses above {show(records.start)}" if records.start else "losses"
     caption = f"The share of the {losses} that exceed each amount. Both scales are logarithmic."
     titles = f"Ground-up loss{unit}", "Chance of exceeding"
-    return Plot("Survival of the leading models", caption, *titles, x.ticks(), y.ticks(), series)
+    return Plot("Survival of the leading models", caption, *titles, x.ticks(), y.ticks(), series, x.spans(layers))
 
 
-def _quantiles(records: Claims | Bands, curves: dict[str, Curve], unit: str) -> Plot:
+def _mean_excess(records: Claims | Bands, curves: dict[str, Curve], layers: Sequence[Layer], unit: str) -> list[Plot]:
+    """No plot, if the claims are too few."""
+    amounts, excesses, cap = experience.mean_excesses(records, _CURVE_POINTS)
+    if len(amounts) < 2:
+        return []
+    x = _LogAxis(max(records.start, amounts[0] / _MARGIN), amounts[-1] * _MARGIN, FRAME.left, FRAME.right)
+    y = _LogAxis(excesses.min() / _MARGIN, excesses.max() * _MARGIN**2, FRAME.bottom, FRAME.top)
+    series = [Series("Claims", "actual", "dots", _points(x, y, amounts, excesses))]
+    grid = np.geomspace(amounts[0], amounts[-1], _CURVE_POINTS // 4)
+    for place, (name, curve) in enumerate(curves.items()):
+        series.append(Series(name, f"model-{place}", "line", _points(x, y, grid, curve.mean_excesses(grid, cap))))
+    caption = (
+        f"The mean excess of the losses over each amount, with the claims and the curves alike capped at {show(cap)}. "
+        "A bend that the curves miss is a place to splice. Both scales are logarithmic."
+    )
+    titles = f"Ground-up loss{unit}", f"Mean excess{unit}"
+    return [Plot("Mean excess", caption, *titles, x.ticks(), y.ticks(), series, x.spans(layers))]
+
+
+def _quantiles(records: Claims | Bands, curves: dict[str, Curve], layers: Sequence[Layer], unit: str) -> Plot:
     name, curve = next(iter(curves.items()))
     modelled, actual = experience.qq_points(records, curve)
     both = np.concatenate([modelled[np.isfinite(modelled) & (modelled > 0)], actual])
@@ -123,7 +156,7 @@ def _quantiles(records: Claims | Bands, curves: dict[str, Curve], unit: str) -> 
     ]
     caption = "Points above the line are claims larger than the model expects. Both scales are logarithmic."
     titles = f"Quantile of {name}{unit}", f"Actual loss{unit}"
-    return Plot(f"QQ plot of {name}", caption, *titles, x.ticks(), y.ticks(), series)
+    return Plot(f"QQ plot of {name}", caption, *titles, x.ticks(), y.ticks(), series, x.spans(layers))
 
 
 def _counts(results: Results, records: Counts) -> Plot:

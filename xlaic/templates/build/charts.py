@@ -20,6 +20,7 @@ from xlaic.templates.build import styles
 from xlaic.templates.build.page import LEFT, Page
 
 COLOURS = (styles.NAVY, styles.TEAL, styles.AMBER, styles.PLUM)
+_MARK = "E6A9A0"
 POINT = 12700
 _MARGINS = ((-0.16, 1.07), (-0.08, 1.03))  # the ends of the two axes of a plot, which leave room for its labels
 
@@ -52,7 +53,12 @@ def bars(title: str, labels: str, lines: Sequence[Line], number_format: str, *, 
 
 
 def log_plot(
-    titles: tuple[str, str, str], dots: Path, curves: Sequence[Path], upright: Sequence[Path], level: Sequence[Path]
+    titles: tuple[str, str, str],
+    dots: Path,
+    curves: Sequence[Path],
+    upright: Sequence[Path],
+    level: Sequence[Path],
+    marks: Path | None = None,
 ) -> Any:
     """A plot of positions from 0 to 1, with the titles of the chart and its two axes.
 
@@ -63,10 +69,12 @@ def log_plot(
         for path in paths:
             _add_path(chart, path, styles.RULE, 0.5).dLbls = _label_of_first_point(side)
     chart.legend.legendEntry = [LegendEntry(number, delete=True) for number in range(len(chart.series))]
-    marks = _add_path(chart, dots, COLOURS[0], 0)
-    marks.graphicalProperties = GraphicalProperties(ln=LineProperties(noFill=True))
+    if marks:
+        _add_path(chart, marks, _MARK, 3)  # wider than a grid line, which may lie over it
+    points = _add_path(chart, dots, COLOURS[0], 0)
+    points.graphicalProperties = GraphicalProperties(ln=LineProperties(noFill=True))
     paint = GraphicalProperties(solidFill=COLOURS[0], ln=LineProperties(solidFill=COLOURS[0]))
-    marks.marker = Marker("circle", 4, paint)
+    points.marker = Marker("circle", 4, paint)
     for number, path in enumerate(curves, 1):
         _add_path(chart, path, COLOURS[number], 2 if number == 1 else 1.25)
     _frame(chart, titles[0])

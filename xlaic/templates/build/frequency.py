@@ -50,7 +50,7 @@ METHOD = (
         "Fit",
         "Maximum likelihood, with ln(count!) kept. A record's mean is the rate times its exposure; the size and the "
         "zero share are the same for every record. Where a parameter runs to the edge of its range, the model keeps "
-        "its full k.",
+        "its full k, and the curve that it tends to is counted once.",
     ),
     (
         "Test of fit",
@@ -68,7 +68,7 @@ _LIMITATIONS = (
 )
 _ADDS_UP = FlagCheck(
     "Actual and expected records each add up to all the records",
-    "AND(SUM(bands_actual)=data_n,ABS(SUM(expected_bands)/ranked_count/data_n-1)<0.000001)",
+    "AND(SUM(bands_actual)=data_n,ABS(SUM(expected_bands)/COUNT(expected_1)/data_n-1)<0.000001)",
     '"The bands do not add up. A formula may have been overwritten."',
     "ranked=1",
 )

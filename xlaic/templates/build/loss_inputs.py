@@ -103,7 +103,13 @@ def write_records(
     page.row = top + PRINTED_RECORDS
 
 
+def most_parameters(families: Sequence["Family"]) -> int:
+    return max(len(family.parameters) for family in families)
+
+
 def write_models(book: TemplateBook, families: Sequence["Family"], size: int, note: str, contents: Contents) -> None:
+    from xlaic.fitting.families import FOR_MANY_CLAIMS
+
     place = "ROW()-ROW(model_header)"
     beside = f'=IF(OR(inputs_ok=0,{place}>COLUMNS(fit_state)),"",INDEX({{}},1,{place}))'.format
     columns = [
@@ -112,7 +118,7 @@ def write_models(book: TemplateBook, families: Sequence["Family"], size: int, no
         SheetColumn("state", "Outcome", beside("fit_state"), width=17),
         *(
             SheetColumn(f"used_{n}", f"Parameter {n} in use", beside(f"fit_rounded_{n}"), width=16, align="right")
-            for n in (1, 2, 3)
+            for n in range(1, most_parameters(families) + 1)
         ),
         SheetColumn("computed", "Log-lik. here", beside("fit_loglik"), LOGLIK, 14),
     ]
@@ -122,7 +128,11 @@ def write_models(book: TemplateBook, families: Sequence["Family"], size: int, no
         "can. To exclude a model and keep it on record, set Use to no and give a reason.",
         "note",
     )
-    names = contents.families or [family.name for family in families if family.default]
+    usual = [
+        *(family for family in families if family.default),
+        *(each for each in FOR_MANY_CLAIMS if each in families),
+    ]
+    names = contents.families or [family.name for family in usual]
     table = SheetTable(page, columns, size, "model", [{"family": name} for name in names])
     table.as_main_input(_GUARD_ROWS)
     first = area(table.top, table.places["state"]).replace("$", "")
@@ -132,7 +142,7 @@ def write_models(book: TemplateBook, families: Sequence["Family"], size: int, no
     page.text(note, "note")
     guide = [
         SheetColumn("name", "Family", look="label", span=2),
-        SheetColumn("parameters", "Parameters 1 to 3", look="formula", span=3),
+        SheetColumn("parameters", "Parameters", look="formula", span=6),
     ]
     entries = [{"name": f.name, "parameters": ", ".join(p.name for p in f.parameters)} for f in families]
     SheetTable(page, guide, len(families), "family", entries)

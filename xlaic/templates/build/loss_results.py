@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from xlaic.templates.build import charts, signoff, styles
-from xlaic.templates.build.loss_workings import WARNED
+from xlaic.templates.build.loss_workings import warnings_of
 from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.ranking import WEIGHT_NOTE, Ranking
 from xlaic.templates.build.styles import CHANCE, SCORE, SHARE, STATISTIC, WHOLE, Style
@@ -34,8 +34,9 @@ def write_headline(page: Page, ranking: Ranking, source: str) -> None:
     cell = area(page.row, LEFT)
     leads = f'INDEX(order_model,1)&" leads, with "&{_share(1)}&"% of the support. "'
     follows = f'INDEX(order_model,2)&" is next, with "&{_share(2)}&"%."'
-    ranking.headline(page, f"{leads}&{sentences(*WARNED)}", follows, height=64)
-    page.colour(cell, f"LEN({'&'.join(WARNED)})>0", styles.OPEN)
+    *alarms, typed, bic = warned = list(warnings_of(page.book))
+    ranking.headline(page, f"{sentences(*alarms)}&{leads}&{sentences(typed, bic)}", follows, height=64)
+    page.colour(cell, f"LEN({'&'.join(warned)})>0", styles.OPEN)
     if source:
         page.text(source, "note")
     page.text('=IF(ranked=0,"","In this workbook. "&data_reconciliation)', "note", lines=2)
@@ -97,6 +98,7 @@ def write_loss_signoff(
     figures: Callable[[Page], None],
     limitations: str,
     points: Sequence[str] = (),
+    parameters: int = 3,
 ) -> None:
     """Write the sheet. `tests` has the label, line and format of each statistic, and `figures` writes the results.
 
@@ -109,10 +111,10 @@ def write_loss_signoff(
     signoff.written(page, "Purpose", "purpose", 2, wide)
     page.field("Data", f'=IF(ranked=0,"",{data})', "data_summary", spans=wide, lines=3)
     signoff.write_selection(page, "order_model", signoff.rank_of_selected(ranking), wide, 2)
-    _chosen_model(page, chart, tests)
+    _chosen_model(page, chart, tests, parameters)
     figures(page)
     page.heading("Limitations")
-    open_points = sentences(*WARNED, *points)
+    open_points = sentences(*warnings_of(book), *points)
     shown = f'=IF(ranked=0,"",IF({open_points}="","None.",{open_points}))'
     page.field("Open points", shown, spans=wide, lines=5)
     page.field("Of the method", limitations, spans=wide)
@@ -126,7 +128,7 @@ def write_loss_signoff(
     SheetTable(page, columns, ranking.size, look="result", header_lines=2).rule_filled_rows("model")
 
 
-def _chosen_model(page: Page, chart: Any, tests: Sequence[tuple[str, str, str]]) -> None:
+def _chosen_model(page: Page, chart: Any, tests: Sequence[tuple[str, str, str]], parameters: int) -> None:
     """Write its parameters and tests at the left, and the chart beside them."""
     which = 'IF(selected_rank>0,"The model selected: ","The leading model: ")'
     page.heading(f'=IF(chosen_row=0,"The model",{which}&INDEX(fit_label,1,chosen_row))')
@@ -141,7 +143,10 @@ def _chosen_model(page: Page, chart: Any, tests: Sequence[tuple[str, str, str]])
     ]
     rows = [(label, chosen(line), format) for label, line, format in facts]
     rows.insert(2, ("Share of support", '=IF(chosen_row=0,"",INDEX(plain_xlaic,chosen_row))', SHARE))
-    rows += [(chosen(f"fit_name_{number}"), chosen(f"fit_rounded_{number}"), styles.TEXT) for number in (1, 2, 3)]
+    rows += [
+        (chosen(f"fit_name_{number}"), chosen(f"fit_rounded_{number}"), styles.TEXT)
+        for number in range(1, parameters + 1)
+    ]
     for label, formula, format in rows:
         if label.startswith("="):
             label = f'=IF({label[1:]}="","","Parameter: "&{label[1:]})'

@@ -14,17 +14,27 @@ from xlaic.templates.build.tables import SERIAL, SPACER, SheetColumn, SheetTable
 
 _MODEL_LINES = {
     **{"listed as": "label", "estimated": "k"},
-    **{key: key for key in ("family", "use", "reason", "state", "remark", "loglik", "p1", "p2", "p3")},
-    **{f"name of p{number}": f"name_{number}" for number in (1, 2, 3)},
+    **{key: key for key in ("family", "use", "reason", "state", "remark", "loglik")},
     **{"KS": "ks", "AD": "ad", "chi-square": "chi_square", "chi-square df": "df", "p-value": "p_value"},
 }
 # Each warning of a fit, as a check.
-_WARNINGS = {
+_DOUBTS = {
     "typed-below-maximum": "Each typed model is at its maximum",
-    "leader-rejected": "The data do not reject the leader",
-    "bic-disagrees": "BIC chooses the same model",
+    "bic-disagrees": "BIC chooses the same model, or a plainer one that prices alike",
 }
-WARNED = [rule.replace("-", "_") for rule in _WARNINGS]
+_WARNINGS = {
+    "Severity": {
+        "price-off-experience": "Each layer's price is in line with the experience",
+        "tail-off-experience": "The tail is in line with the experience",
+        **_DOUBTS,
+    },
+    "Frequency": {"total-off-experience": "The leader gives back the total number of claims", **_DOUBTS},
+}
+
+
+def warnings_of(book: TemplateBook) -> dict[str, str]:
+    """The name of each cell that may hold a warning, and the title of its check."""
+    return {rule.replace("-", "_"): title for rule, title in _WARNINGS[book.title].items()}
 
 
 def loss_ranking(size: int) -> Ranking:
@@ -52,7 +62,13 @@ class Report:
     """
 
     def __init__(
-        self, book: TemplateBook, sheet: str, size: int, width: int, settings: Mapping[str, Sequence[str]]
+        self,
+        book: TemplateBook,
+        sheet: str,
+        size: int,
+        width: int,
+        settings: Mapping[str, Sequence[Value]],
+        parameters: int = 3,
     ) -> None:
         self.size, self.width, self.rows = size, width, dict[str, int]()
         columns = (26, *[13] * width, 26)
@@ -60,7 +76,12 @@ class Report:
         self.page = Page(book, "Fits", purpose, "working", columns, hidden=True)
         self._call = call = Page(book, "Call", "What xlaic is given, and returns.", "working", columns, hidden=True)
         corner = "INDEX(records,1,1)"
-        self._settings = {"sheet": [sheet], "corner": [f"=ROW({corner})", f"=COLUMN({corner})"], **settings}
+        self._settings: dict[str, Sequence[Value]] = {
+            "sheet": [sheet],
+            "corner": [f"=ROW({corner})", f"=COLUMN({corner})"],
+            "method": [2],
+            **settings,
+        }
         call.heading("The lines of AICFITREPORT, with their names at the far right")
         self._top = call.row
         status = call.reference(area(call.row, LEFT + 1))
@@ -68,14 +89,16 @@ class Report:
         self._ask_for("status")
         self.line("problem", "report_problem", 1)
         self.line("findings", "report_findings", 1)
-        for rule, name in zip(_WARNINGS, WARNED, strict=True):
-            self.line(rule, name, 1)
+        for name in (*warnings_of(book), "leader_rejected"):
+            self.line(f"problem of {name.replace('_', '-')}", name, 1)
         self.line("records", "data_n", 1)
         self.line("reconciliation", "data_reconciliation", 1)
         self.line("fingerprint", "data_fingerprint", 1)
         for line, key in _MODEL_LINES.items():
             self.line(line, f"fit_{key}")
-        for number in (1, 2, 3):
+        for number in range(1, parameters + 1):
+            self.line(f"p{number}", f"fit_p{number}")
+            self.line(f"name of p{number}", f"fit_name_{number}")
             cells = (self._cells(f"p{number}", place, place) for place in range(1, size + 1))
             self.write(f"p{number} to six figures", list(map(_six_figures, cells)), f"fit_rounded_{number}")
 
@@ -218,7 +241,7 @@ def write_loss_checks(
     )
     warnings = [
         FlagCheck(title, f'{name}=""', name, "ranked=1", "OPEN", lines=3)
-        for title, name in zip(_WARNINGS.values(), WARNED, strict=True)
+        for name, title in warnings_of(page.book).items()
     ]
     stops, _, reconciles = ranking.checks()  # the basis is declared by construction
     outputs = [stops, reconciles, *warnings, *results, *once_readable([signoff.SELECTION_CHECK])]

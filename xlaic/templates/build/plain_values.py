@@ -21,7 +21,7 @@ from xlaic.workbook.package import open_package, read_part, sheet_parts
 from xlaic.workbook.patching import replace_parts
 
 SHEET, _INPUTS = "Plain values", "Inputs as written"
-_COPIED = ("Ranking", "Results", "Prices")
+_COPIED = ("Ranking", "Results", "Prices", "Details")
 _FIRST_ROW = 5  # under the banner
 _WIDTHS = (6, 26, *[11.5] * 9)
 _STATUS = (
@@ -47,7 +47,7 @@ def add_plain_values(book: TemplateBook) -> None:
     page.put(4, LEFT, _kept('"When written: "&master_flag&" "&master_reason'), Style("body", wrap=True))
     for source in sources:
         _copy_page(source, page)
-    if "fit_rounded_1" in book.workbook.defined_names:
+    if "fit_rounded_1" in book.workbook.defined_names and "Details" not in pages:
         _write_parameters(page)
     _write_comparison(book, page)
     pages["About"].field(SHEET, f"If the other sheets show no numbers, read {SHEET}. It says whether it is up to date.")

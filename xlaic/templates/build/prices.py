@@ -1,5 +1,7 @@
 """Severity: the tables of layer costs, VaR and TVaR, for the mixture and for each model."""
 
+from itertools import product
+
 from xlaic.templates.build.checks import FlagCheck
 from xlaic.templates.build.loss_results import LABEL_SPAN, listed
 from xlaic.templates.build.loss_workings import Report
@@ -10,17 +12,28 @@ from xlaic.templates.build.tables import SERIAL, SheetColumn, SheetTable, figure
 LEVELS = (1, 2, 3)
 _TAILS = ("VaR", "TVaR")
 _ABREAST = 5  # layers in one table of the mixture, and in the name `averaged`
-# The cells of a line of prices, in order.
+# The rows of the mixture's table: a label, the block of lines and the place in it, and a format.
 _FIGURES = (
-    ("Mixture of the models", AMOUNT),
-    ("Its standard error", AMOUNT),
-    ("Experience", AMOUNT),
-    ("Claims behind it", WHOLE),
-    ('=IF(claims_per_year="","Annual cost: needs claims a year","Annual cost")', AMOUNT),
-    ("Rate on line", "0.00%"),
+    ("Mixture of the models", "prices", "1", AMOUNT),
+    ("95% interval: from", "intervals", "1", AMOUNT),
+    ("95% interval: to", "intervals", "2", AMOUNT),
+    ("Its standard error", "prices", "2", AMOUNT),
+    ("Experience", "prices", "3", AMOUNT),
+    ("Claims behind it", "prices", "4", WHOLE),
+    ('=IF(frequency_used="","Annual cost: needs years","Annual cost")', "prices", "5", AMOUNT),
+    ("95% interval: from", "intervals", "3", AMOUNT),
+    ("95% interval: to", "intervals", "4", AMOUNT),
+    ("Burning cost", "burning_costs", "1", AMOUNT),
+    ("Loss on line", "prices", "6", "0.00%"),
+)
+# Each block has a line for each layer, whose cells are named by these parts.
+_BLOCKS = (
+    ("prices", "price", ("mixture", "se", "experience", "claims", "annual", "rate")),
+    ("intervals", "95% of price", ("from", "to", "annual_from", "annual_to")),
+    ("burning_costs", "burning cost", ("burning",)),
 )
 _PER_LOSS = '"per loss above "&' + figure("priced_above") + '&IF(TRIM(data_unit)="","",", in "&TRIM(data_unit))'
-_MEANS = 'COUNTIF(cost_mean,"infinite")'
+_MEANS = 'SUMPRODUCT((cost_mean="infinite")*(weights_across>0))'
 _THEIR_WEIGHT = 'SUMIF(cost_mean,"infinite",weights_across)'
 CHECKS = (
     FlagCheck(
@@ -29,10 +42,9 @@ CHECKS = (
         '"The costs differ from those worked out by plain formulas. A formula may have been overwritten."',
         "ranked=1",
     ),
-    # Above a deductible some hopeless family nearly always has one, and a flag that is always amber says nothing.
     FlagCheck(
-        "Models with an infinite mean have under 0.1% of the support",
-        f"{_THEIR_WEIGHT}<0.001",
+        "No model in the mixture has an infinite mean",
+        f"{_MEANS}=0",
         "infinite_means",
         "ranked=1",
         "OPEN",
@@ -48,10 +60,13 @@ def ask_for(report: Report, layers: int) -> None:
     report.line("layers", "layers_in_use", layers)
     report.block("costs", {"mean": "cost_mean"} | {f"cost {n}": f"cost_{n}" for n in numbers})
     report.block("errors", {"se mean": ""} | {f"se {n}": f"se_{n}" for n in numbers})
-    report.block("prices", {f"price {key}": "" for key in ("mean", *numbers)}, len(_FIGURES))
-    for key in ("mean", *numbers):
-        for place, part in enumerate(("mixture", "se", "experience", "claims", "annual", "rate"), 1):
-            report.name_cell(f"cost_{key}_{part}", f"price {key}", place)
+    for block, line, parts in _BLOCKS:
+        report.block(block, {f"{line} {key}": "" for key in ("mean", *numbers)}, len(parts))
+        for key, (place, part) in product(("mean", *numbers), enumerate(parts, 1)):
+            report.name_cell(f"cost_{key}_{part}", f"{line} {key}", place)
+    report.line("frequency", "frequency_used", 1)
+    report.line("mixed", "models_mixed", 1)
+    report.line("share", "fit_share")
     for tail in _TAILS:
         for number in LEVELS:
             report.line(f"{tail} {number}", f"{tail.lower()}_{number}")
@@ -74,15 +89,14 @@ def write_workings(page: Page, size: int, layers: int) -> None:
     page.heading("Under the mixture: the mean, the first five layers on Setup, and the VaRs")
     names = ["cost_mean", *(f"cost_{n}" for n in range(1, _ABREAST + 1)), *(f"var_{n}" for n in LEVELS)]
     _across(page, "averaged", [f'=IF(ranked=0,"",{name}_mixture)' for name in names])
-    page.heading("The weights, in the order of Models")
-    _across(page, "weights_across", [f"=N(INDEX(plain_xlaic,{number}))" for number in range(1, size + 1)])
-    who = f'IF({_MEANS}=1,"""",{_MEANS}&" models, such as """)&INDEX(fit_label,1,MATCH("infinite",cost_mean,0))'
+    page.heading("The shares of the mixture, in the order of Models")
+    _across(page, "weights_across", [f"=N(INDEX(fit_share,1,{number}))" for number in range(1, size + 1)])
     share = f'IF({_THEIR_WEIGHT}<0.001,"under 0.1",ROUND(100*{_THEIR_WEIGHT},1))'
     mean = f"SUMPRODUCT(weights_across,cost_mean)/(1-{_THEIR_WEIGHT})"
     mean_of_rest = f"IF({mean}<1000,ROUND({mean},4),FIXED({mean},0))"
     rest = f'IF({_THEIR_WEIGHT}>0.999,""," The mean of the rest is "&{mean_of_rest}&".")'
     point = (
-        f'=IF(ranked=0,"",IF({_MEANS}=0,"","The mean is infinite under "&{who}&""", with "&{share}&"% of the support. '
+        f'=IF(ranked=0,"",IF({_MEANS}=0,"","The mean is infinite under models with "&{share}&"% of the support. '
         "So are the mixture's mean, TVaR and any unlimited layer, unless such models are excluded. Limited layers and "
         f'VaR stand."&{rest}))'
     )
@@ -115,7 +129,7 @@ def write_mixture(page: Page, layers: int, *, with_chosen: bool = False) -> None
     """Write the layers side by side, with the tail to their right. `with_chosen` adds the model of Sign-off."""
     page.heading(f'=IF(ranked=0,"Prices","Prices "&{_PER_LOSS})')
     top, left = page.row, LEFT + LABEL_SPAN
-    rows = [(label, "prices", str(number), format) for number, (label, format) in enumerate(_FIGURES, 1)]
+    rows = list(_FIGURES)
     if with_chosen:
         rows.insert(0, ('=IF(chosen_row=0,"",INDEX(fit_label,1,chosen_row))', "costs", "chosen_row", AMOUNT))
     places = range(layers + 1)
@@ -127,12 +141,13 @@ def write_mixture(page: Page, layers: int, *, with_chosen: bool = False) -> None
             page.put(page.row, column, title, Style("header", TEXT, "right", wrap=True))
         page.advance(2)
         for label, block, figure_at, format in rows:
-            look = "total" if figure_at == "1" else "formula"
+            look = "total" if block == "prices" and figure_at in ("1", "5") else "formula"
             page.put(page.row, LEFT, label, Style(look), LABEL_SPAN)
             for column, place in enumerate(abreast, left):
                 page.put(page.row, column, _of_layer(place, block, figure_at), Style(look, format))
             page.advance()
     _tail(page, top, left + _ABREAST + 1)
+    page.text('=IF(ranked=0,"",models_mixed&" "&frequency_used)', "note", lines=3)
 
 
 def _tail(page: Page, top: int, left: int) -> None:

@@ -1,9 +1,9 @@
 """The severity template: from claims with deductibles and limits to a ranking, layer costs and VaR."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from xlaic.templates.build import charts, loss_inputs, loss_results, prices, samples
+from xlaic.templates.build import charts, details, loss_inputs, loss_results, prices, samples
 from xlaic.templates.build.about import write_about
 from xlaic.templates.build.checks import FlagCheck
 from xlaic.templates.build.entries import LEVEL, NOT_NEGATIVE, POSITIVE, Value, one_of
@@ -22,6 +22,9 @@ from xlaic.templates.build.styles import SCORE, STATISTIC
 from xlaic.templates.build.tables import SheetColumn, SheetTable, figure
 
 LAYERS, POINTS, TICKS, CURVES = 5, 60, 8, 3
+_SPLICES, _LIMITS = 3, 4  # cells on Setup
+_EXCESS_TITLE = "Mean excess over each amount, capped at the largest claim (log scales)"
+_SCALES = ("survival x", "survival y", "qq", "excess x", "excess y")
 DEFAULTS: dict[str, Value] = {
     "amounts_are": "ground-up",
     "criterion": "AIC",
@@ -49,30 +52,35 @@ _DATA = (
         one_of("ground-up", "net of deductible"),
         is_required=True,
     ),
-    Setting("fit_from", "Fit the losses from", "Smaller ground-up losses are left out. Blank for all.", NOT_NEGATIVE),
+    Setting(
+        "fit_from",
+        "Fit the losses from",
+        "Smaller ground-up losses are left out. For a list of large losses, its start; 0 if it has every loss.",
+        NOT_NEGATIVE,
+    ),
     loss_inputs.CRITERION,
 )
 _PRICES = (
     Setting("threshold", "Price per loss above", "A ground-up amount. Blank for the least deductible.", NOT_NEGATIVE),
+    Setting("years_listed", "Years listed", "The years of exposure that the claims cover, for annual costs.", POSITIVE),
     Setting(
-        "claims_per_year",
-        "Claims a year",
-        "The number of losses expected above that amount. It gives the annual cost and the rate on line.",
-        POSITIVE,
+        "claims_per_year", "Or claims a year", "The number of losses expected in a year, if Years is blank.", POSITIVE
     ),
+    Setting("counted_above", "Counted above", "The ground-up amount that those losses exceed.", NOT_NEGATIVE),
     *(Setting(f"var_level_{number}", f"VaR level {number}", "", LEVEL, "0.00%") for number in prices.LEVELS),
 )
 STEPS = (
     "On Claims, replace the rows with your claims, each with its deductible and limit. xlaic fits them at once.",
     "On Setup, name the data and its unit, and enter the layers to price.",
-    "Read Results, and Prices for each model's own figures. On Models you can add families, or a fit of your own.",
+    "Read Results, then Prices and Details. On Models you can add families, or a fit of your own.",
     "Complete Sign-off, and print it.",
 )
 METHOD = (
     (
         "Fit",
         "Maximum likelihood, with each claim truncated at its deductible and censored at its limit. Where a parameter "
-        "runs to the edge of its range, the model keeps its full k and is priced by its limiting curve.",
+        "runs to the edge of its range, the model keeps its full k and is priced by its limiting curve, "
+        "which is counted once.",
     ),
     (
         "Tests of fit",
@@ -81,9 +89,15 @@ METHOD = (
     ),
     (
         "Layer cost",
-        "The expected payment in the layer, per ground-up loss above the threshold. The mixture weights each model by "
-        "its share of support, and its standard error counts the spread between the models too. If any model in use "
-        "has an infinite mean, so has the mixture, however small that model's weight.",
+        "The expected payment in the layer, per ground-up loss above the threshold. The mixture averages, by weight, "
+        "the fewest models that hold 99.9% of the support. Its 95% interval allows for the doubt in each model's "
+        "parameters and for the spread between the models.",
+    ),
+    (
+        "Annual cost",
+        "The cost times the losses a year. With the years listed, a claim stands for more losses the higher its "
+        "deductible is, and the interval includes the doubt in their number. The burning cost is the experience of "
+        "a year.",
     ),
     (
         "Experience",
@@ -104,7 +118,7 @@ _LIMITATIONS = (
 
 
 def sample() -> Contents:
-    settings: dict[str, Value] = {"data_name": "Synthetic liability claims", "data_unit": "USD", "claims_per_year": 5}
+    settings: dict[str, Value] = {"data_name": "Synthetic liability claims", "data_unit": "USD", "years_listed": 60}
     return Contents(
         {**DEFAULTS, **settings},
         [list(claim.values()) for claim in samples.claims()],
@@ -114,14 +128,17 @@ def sample() -> Contents:
 
 
 def build(rows: int, models: int, contents: Contents | None = None) -> TemplateBook:
-    from xlaic.losses.severity import SEVERITIES
+    from xlaic.fitting.families import FAMILIES
 
+    families = FAMILIES["severity"]
+    parameters = loss_inputs.most_parameters(families)
     contents = contents or sample()
     book, ranking, layers = TemplateBook("Severity"), loss_ranking(models), max(LAYERS, len(contents.layers))
-    setup = _setup(book, layers, contents)
+    splices, limits = _numbered("splice_at", _SPLICES, contents), _numbered("cover_limit", _LIMITS, contents)
+    setup = _setup(book, layers, splices, limits, contents)
     loss_inputs.write_records(book, "Claims", "claim", HEADERS, _CLAIMS_NOTE, rows, contents)
-    loss_inputs.write_models(book, SEVERITIES, models, _FAMILIES_NOTE, contents)
-    report = _report(book, models, layers)
+    loss_inputs.write_models(book, families, models, _FAMILIES_NOTE, contents)
+    report = _report(book, models, layers, parameters, {"splice at": splices, "limits of cover": limits})
     unit = 'IF(TRIM(data_unit)="","as in the records",TRIM(data_unit))'
     page = write_candidates(book, ranking, response='"ground-up loss"', observation='"claim"', unit=unit)
     prices.write_workings(page, models, layers)
@@ -130,12 +147,13 @@ def build(rows: int, models: int, contents: Contents | None = None) -> TemplateB
         book, "Results", "The fit, the prices and the ranking.", "result", loss_results.WIDTHS, one_page=True
     )
     loss_results.write_headline(results, ranking, contents.source)
+    prices.write_mixture(results, layers)
     charts.anchor(results, _survival_plot(report), results.row, 24, LEFT, 6)
     charts.anchor(results, _qq_plot(report), results.row, 24, LEFT + 6, 5)
     results.row += 24
-    prices.write_mixture(results, layers)
     loss_results.write_ranking(results, ranking, distances=True)
     prices.write_by_model(book, models, layers)
+    details.write_details(book, models, layers, len(limits), _plot_of_curves(report, "excess", _EXCESS_TITLE))
 
     loss_results.write_loss_signoff(
         book,
@@ -146,6 +164,7 @@ def build(rows: int, models: int, contents: Contents | None = None) -> TemplateB
         figures=lambda signoff: prices.write_mixture(signoff, layers, with_chosen=True),
         limitations=_LIMITATIONS,
         points=["infinite_means"],
+        parameters=parameters,
     )
     room = FlagCheck(
         f"There are no more than {layers} layers",
@@ -158,10 +177,23 @@ def build(rows: int, models: int, contents: Contents | None = None) -> TemplateB
     return book
 
 
-def _setup(book: TemplateBook, size: int, contents: Contents) -> list[Requirement]:
+def _numbered(name: str, least: int, contents: Contents) -> list[str]:
+    """The names of a row of like inputs: the usual number, or as many as are filled."""
+    filled = sum(each.startswith(name) for each in contents.settings)
+    return [f"{name}_{number}" for number in range(1, max(least, filled) + 1)]
+
+
+def _setup(
+    book: TemplateBook, size: int, splices: Sequence[str], limits: Sequence[str], contents: Contents
+) -> list[Requirement]:
     page = Page(book, "Setup", "What the claims are, and what to price.", "input", loss_inputs.SETUP_WIDTHS)
     required = loss_inputs.write_settings(page, "Data", _DATA, contents)
     required += loss_inputs.write_settings(page, "Prices", _PRICES, contents)
+    more = [
+        *_alike(splices, "Splice at", "Each amount adds two models, which take the spare rows of Models."),
+        *_alike(limits, "Limit for ILFs", "Details gives the increased limit factors, relative to the first."),
+    ]
+    required += loss_inputs.write_settings(page, "Splices and limits", more, contents)
     page.heading("Layers of the ground-up loss")
     page.text("A layer pays the loss above its attachment, up to its limit. Leave the limit blank for none.", "note")
     columns = [
@@ -179,28 +211,41 @@ def _setup(book: TemplateBook, size: int, contents: Contents) -> list[Requiremen
     ]
 
 
-def _report(book: TemplateBook, size: int, layers: int) -> Report:
-    settings = {
+def _alike(names: Sequence[str], label: str, hint: str) -> list[Setting]:
+    return [Setting(name, f"{label} {n}", hint if n == 1 else "", POSITIVE, _MONEY) for n, name in enumerate(names, 1)]
+
+
+def _report(book: TemplateBook, size: int, layers: int, parameters: int, lists: Mapping[str, Sequence[str]]) -> Report:
+    settings: dict[str, Sequence[Value]] = {
         "kind": ["severity"],
         "net": ['=IF(TRIM(amounts_are)="ground-up","no","yes")'],
         "blank deductible": ["ask"],
         "fit from": [as_entered("fit_from")],
         "price above": [as_entered("threshold")],
         "claims a year": [as_entered("claims_per_year")],
+        "counted above": [as_entered("counted_above")],
+        "years": [as_entered("years_listed")],
+        **{setting: list(map(as_entered, names)) for setting, names in lists.items()},
+        "room for models": [size],
         "attachments": column_entries("layer_attachment", layers),
         "limits": column_entries("layer_limit", layers),
         "levels": [as_entered(f"var_level_{number}") for number in prices.LEVELS],
         "selected": [as_entered("selected_model")],
     }
-    report = Report(book, "Claims", size, max(size, layers, POINTS), settings)
+    limits = len(lists["limits of cover"])
+    report = Report(book, "Claims", size, max(size, layers, POINTS, 1 + 2 * limits), settings, parameters)
     for line in ("truncated", "censored", "bands", "amounts-above-limit", "claims-below-threshold"):
         report.line(line, f"data_{line.replace('-', '_')}", 1)
     prices.ask_for(report, layers)
+    details.ask_for(report, layers, limits)
     report.line("charted", "charted", CURVES)
-    for scale in ("survival x", "survival y", "qq"):
+    for scale in _SCALES:
         report.line(f"{scale} ticks", length=TICKS)
         report.line(f"{scale} labels", length=TICKS)
-    for series in (*(f"survival {number}" for number in range(CURVES + 1)), "qq"):
+    for series in (
+        *(f"{plot} {part}" for plot in ("survival", "excess") for part in (*range(CURVES + 1), "layers")),
+        "qq",
+    ):
         report.line(f"{series} x", length=POINTS)
         report.line(f"{series} y", length=POINTS)
     report.call()
@@ -213,9 +258,9 @@ def _chart_workings(report: Report) -> None:
     report.page.heading("For the charts, whose axes run from 0 to 1")
     named = '=IF(ranked=0," ",IF({0}=""," ",{0}))'.format
     curves = (named(f"INDEX(charted,1,{number})") for number in range(1, CURVES + 1))
-    report.write("names", ["Claims (Kaplan-Meier)", *curves, "A perfect fit"])
+    report.write("names", ["Claims (Kaplan-Meier)", *curves, "A perfect fit", "Ends of the layers"])
     report.write("ends", [0, 1])
-    for scale in ("survival x", "survival y", "qq"):
+    for scale in _SCALES:
         for tick in range(1, TICKS + 1):
             label, position = (report.reference(f"{scale} {line}", tick, tick) for line in ("labels", "ticks"))
             report.write(f"{scale} {tick}", [named(label), *[f"=IF(ranked=0,0,N({position}))"] * 2])
@@ -237,10 +282,14 @@ def _path(report: Report, series: str, name: int) -> charts.Path:
     return charts.Path(report.reference("names", name, name), across, up)
 
 
+def _plot_of_curves(report: Report, plot: str, title: str) -> Any:
+    dots, *curves = (_path(report, f"{plot} {number}", number + 1) for number in range(CURVES + 1))
+    grid, layers = _grid(report, f"{plot} x", f"{plot} y"), _path(report, f"{plot} layers", CURVES + 3)
+    return charts.log_plot((title, "Ground-up loss", ""), dots, curves, *grid, marks=layers)
+
+
 def _survival_plot(report: Report) -> Any:
-    dots, *curves = (_path(report, f"survival {number}", number + 1) for number in range(CURVES + 1))
-    titles = ("Chance that a loss exceeds each amount (log scales)", "Ground-up loss", "")
-    return charts.log_plot(titles, dots, curves, *_grid(report, "survival x", "survival y"))
+    return _plot_of_curves(report, "survival", "Chance that a loss exceeds each amount (log scales)")
 
 
 def _qq_plot(report: Report) -> Any:

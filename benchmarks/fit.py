@@ -40,6 +40,7 @@ def commands(path, size):
     fit = [*xlaic, "fit", "severity", path, "--families", FAMILIES, "--layer", "500k xs 500k"]
     named = {"SciPy script": [sys.executable, HERE / "fit_baseline.py", path]}
     named |= {form: [*fit, "--format", form] for form in ("csv", "text", "json", "html")}
+    named["default set"] = [*xlaic, "fit", "severity", path, "--layer", "500k xs 500k", "--years", "10"]
     named["Python call"] = [sys.executable, "-c", PYTHON_CALL, path, FAMILIES]
     if size <= LARGE_WORKBOOK:
         book = path.with_suffix(".xlsx")
@@ -86,6 +87,8 @@ def measure(path, size):
     wall, _, peak = medians["csv"]
     if script_wall / wall < TARGETS.get(size, 0) or peak > MOST_MB:
         missed.append(f"the time or memory for {size:,} claims")
+    if size <= SMALL and script_wall / medians["default set"][0] < TARGETS.get(size, 0):
+        missed.append(f"the time of the default set for {size:,} claims")
     for name in medians.keys() & WORKBOOK_JOBS:
         wall, _, peak = medians[name]
         if wall > WORKBOOK_SECONDS or peak > WORKBOOK_MB:

@@ -189,7 +189,7 @@ class Results:
             yield rules.report(rule, model=quoted(leader.name), other=quoted(choice), criterion=criterion)
 
     def _prices_alike(self, label: str) -> bool:
-        """Whether a leader of two parts, which BIC often passes over, has a plain rival inside every price's interval."""
+        """Whether the leader has two parts, and this plain rival prices every layer inside its interval."""
         rival = next(model for model in self.counted if model.name == label)
         if not self.leader.fit.family.k > _MOST_IN_ONE_PART >= rival.fit.family.k:
             return False

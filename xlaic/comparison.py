@@ -78,7 +78,9 @@ class Weights(Mapping[str, float]):
     """Weights by label, matched as in a spreadsheet: case and spacing do not matter."""
 
     def __init__(self, judged: JudgedSet) -> None:
-        self._judged, self._labels = judged, judged.accepted().labels
+        verdict = judged.accepted()
+        repeats = [each.label for each in verdict.exclusions if judged.counted_as(each.label) != each.label]
+        self._judged, self._labels = judged, [*verdict.labels, *repeats]
 
     def __getitem__(self, label: object) -> float:
         try:

@@ -6,10 +6,9 @@ from html import escape
 from numbers import Real
 from typing import Any
 
-from xlaic.comparison import Comparison, Weights
+from xlaic.comparison import Comparison
 from xlaic.engine import wording
 from xlaic.engine.phrases import listed
-from xlaic.engine.queries import JudgedSet
 from xlaic.engine.rules import Paths, RuleBook, load_rules
 from xlaic.fitting.answers import Answers, Pairs, Questions, items_of
 from xlaic.fitting.figures import frequency_in_words, parameters_in_words
@@ -94,17 +93,6 @@ def fit_frequency(
     return Fits(Results(sample, Options(_listed(families), criterion=criterion)))
 
 
-class _Weights(Weights):
-    """A model whose curve is counted under another name has a weight of 0."""
-
-    def __init__(self, judged: JudgedSet, repeats: Sequence[str]) -> None:
-        super().__init__(judged)
-        self._labels, self._repeats = [*self._labels, *repeats], set(map(fold, repeats))
-
-    def __getitem__(self, label: object) -> float:
-        return 0.0 if fold(str(label)) in self._repeats else super().__getitem__(label)
-
-
 class Fits(Comparison):
     """A comparison of fitted models. `table` is their candidate table, and `fits["Burr"]` one of them."""
 
@@ -119,10 +107,6 @@ class Fits(Comparison):
     def table(self) -> list[dict[Cell, Cell]]:
         header, *rows = self.results.table
         return [dict(zip(header, row, strict=True)) for row in rows]
-
-    @property
-    def weights(self) -> Weights:
-        return _Weights(self._judged, [model.name for model in self.results.models if model.same_as])
 
     def __getitem__(self, label: str) -> Model:
         self.weights[label]  # raises KeyError, with the reason

@@ -45,7 +45,8 @@ rest <- body$value + sum(shares * log(shares / length(y)))
 gpd <- best(c(0, 1), \\(p) sum(dpareto2(high, 5, exp(p[1]), scale=exp(p[2]), log=TRUE)))
 say("spliced at 5", rest + sum(dpareto1(high, length(high) / sum(log(high / 5)), 5, log=TRUE)), rest + gpd$value)
 two <- function(p, f, ...) plogis(p[5]) * f(..., p[1], exp(p[2])) + plogis(-p[5]) * f(..., p[3], exp(p[4]))
-say("two lognormals", best(c(0.5, -1.5, -4, 0.8, -6), \\(p) sum(log(two(p, dlnorm, y) / (1 - two(p, plnorm, 1)))))$value)
+both <- best(c(0.5, -1.5, -4, 0.8, -6), \\(p) sum(log(two(p, dlnorm, y) / (1 - two(p, plnorm, 1)))))
+say("two lognormals", both$value)
 
 set.seed(1); loss <- rpareto(4000, 2, 8000); d <- rep_len(c(500, 2000, 10000), 4000)
 y <- loss[loss > d]; d <- d[loss > d]; say("amount", y); say("deductible", d)
@@ -62,7 +63,7 @@ hazard <- function(p) log(-log(layer(p) / S(500, p) / 5e4))
 annual <- function(p) layer(p) * sum(1 / S(d, p)) / 8
 say("parameters", exp(p[1] + ends * sqrt(fit$covariance[1, 1])), exp(p[2] + ends * sqrt(fit$covariance[2, 2])))
 say("cost", layer(p) / S(500, p), 5e4 * exp(-exp(hazard(p) - ends * error(hazard))))
-say("annual", annual(p), sum(pmin(pmax(y - 5e4, 0), 5e4)) / 8, sum(1 / S(d, p)) / 8)
+say("annual", annual(p), sum(pmin(pmax(y - 5e4, 0), 5e4)) / 8, sum(S(500, p) / S(d, p)) / 8)
 doubt <- sqrt(error(\\(p) log(annual(p)))^2 + sum(S(d, p)^-2) / sum(1 / S(d, p))^2)
 say("annual interval", annual(p) * exp(ends * doubt))
 say("stated", 30 * layer(p) / S(2e4, p))
@@ -115,7 +116,7 @@ def test_intervals(fits, r):
 
 def test_annual_costs(fits, claims, r):
     price = fits.prices[LAYER]
-    assert [price.annual_cost, price.burning_cost, fits.frequency.losses] == pytest.approx(r["annual"], rel=1e-4)
+    assert [price.annual_cost, price.burning_cost, fits.frequency.losses] == pytest.approx(list(r["annual"]), rel=1e-4)
     stated = xlaic.fit_severity(claims, "Pareto", LAYER, claims_per_year="30 above 20k")
     assert stated.prices[LAYER].annual_cost == pytest.approx(r["stated"][0], rel=1e-4)
 

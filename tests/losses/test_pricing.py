@@ -25,7 +25,7 @@ from xlaic.losses.intervals import Estimate, interval, widened
 LAYER = "5k xs 5k"
 LARGE = (1000 * (1 + np.random.default_rng(0).pareto(1.5, 400))).round(2)
 ABOVE_1000 = {"amount": LARGE, "deductible": [1000] * 400}
-BANDS = {"from": [0, 100, 200, 400, 800], "to": [100, 200, 400, 800], "count": [60, 30, 13, 8, 4]}
+BANDS = {"from": [0, 100, 200, 400, 800], "to": [100, 200, 400, 800, None], "count": [60, 30, 13, 8, 4]}
 
 
 def evenly(law, size):
@@ -83,7 +83,7 @@ def test_a_number_above_an_amount_that_the_listing_does_not_show_is_refused(clai
 
 def test_a_layer_below_the_fitted_losses_has_a_cost_per_loss_and_no_annual_cost():
     assert xlaic.fit_severity(ABOVE_1000, "SPP", "500 xs 1500", threshold=2000).prices["500 xs 1500"].cost == 500
-    with pytest.raises(xlaic.Refused, match="layer-below-losses.*below 2,000"):
+    with pytest.raises(xlaic.Refused, match=r"layer-below-losses.*below 2,000"):
         xlaic.fit_severity(ABOVE_1000, "SPP", "500 xs 1500", threshold=2000, years=8)
 
 
@@ -131,6 +131,7 @@ def test_a_limiting_curve_is_counted_once(families, counted):
     amounts = 100 * np.exp(evenly(stats.weibull_min(0.8), 99) * 1.2)
     fits = xlaic.fit_severity(amounts, families, threshold=100)
     assert sorted(fits.weights.values()) == [0, 0, 1]
+    assert [evaluate("AICWEIGHT", [label, fits.results.table]) for label in fits.weights] == [1, 0, 0]
     assert fits.weights[counted] == 1
     assert [row["reason"] for row in fits.table if row["use"] == "no"] == [f"it is the same curve as {counted}"] * 2
 

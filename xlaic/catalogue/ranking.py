@@ -121,7 +121,9 @@ def aicwhy(rules: RuleBook, model: Argument, table: Block, criterion: Cell, set_
 
     def reason(label: Cell) -> Cell:
         try:
-            judged.places(label)  # first, since a fault elsewhere in the table would hide a bad label
+            judged.places(
+                judged.counted_as(label)
+            )  # first, since a fault elsewhere in the table would hide a bad label
             judged.accepted()
         except Refused as refusal:
             return refusal_line(refusal)

@@ -13,6 +13,8 @@ from xlaic.reading.cells import Cell, CellError, fold, is_blank, key, without_em
 from xlaic.reading.numerals import to_number
 from xlaic.statistics import CRITERIA, Criterion
 
+SAME_CURVE = "it is the same curve as "  # and a label: the reason that a fit gives for such a row
+
 
 def named_criterion(cell: Cell, rules: RuleBook) -> Criterion | None:
     criterion = rules.vocabulary.criterion(cell)
@@ -102,8 +104,15 @@ class JudgedSet:
             raise self.rules.refusal("score-unknown", value=described(score))
         return place
 
+    def counted_as(self, label: Cell) -> Cell:
+        """The label itself, unless a fit has counted its curve under another."""
+        reason = self._reasons.get(key(label), "")
+        return reason.removeprefix(SAME_CURVE) if reason.startswith(SAME_CURVE) else label
+
     def weight(self, label: Cell) -> float:
-        return self.accepted().weights[self.places(label)[0]]
+        weights, counted = self.accepted().weights, self.counted_as(label)
+        place = self.places(counted)[0]
+        return weights[place] if counted is label else 0.0
 
     def pair(self, numerator: Cell, denominator: Cell) -> tuple[Verdict, int, int]:
         """A verdict that covers two models, and their places in it. A fault in a third does not touch their ratio."""

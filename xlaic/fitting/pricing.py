@@ -20,6 +20,7 @@ from xlaic.losses.actuals import Actuals, Backtest
 from xlaic.losses.experience import Steps, kaplan_meier
 from xlaic.losses.intervals import Estimate, Interval, averaged, interval, widened
 from xlaic.losses.records import Bands, Claims
+from xlaic.losses.truncation import unstated_threshold
 from xlaic.reading.numerals import figure, show
 
 
@@ -252,8 +253,8 @@ def _carried(
 ) -> annual.Stated:
     """Below the fitting threshold no curve was fitted, so the listing's own share says how many losses reach it."""
     losses = listed.above(above)
-    # A list of large losses that states no deductible shows nothing below its threshold.
-    if losses.start > above or not (losses.start or records.n < listed.n):
+    is_cut = isinstance(losses, Claims) and unstated_threshold(losses)
+    if losses.start > above or losses.n == records.n or is_cut:
         wanted = "counted above an amount from which the listing shows every loss, such as the threshold"
         value = f"{show(number)} above {show(above)}"
         raise sample.rules.refusal("argument-wrong", name="claims_per_year", value=value, wanted=wanted)

@@ -11,6 +11,7 @@ import numpy as np
 
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.phrases import described
+from xlaic.engine.queries import SAME_CURVE
 from xlaic.engine.rules import RuleBook
 from xlaic.fitting import figures
 from xlaic.fitting.answers import Answers
@@ -22,7 +23,6 @@ from xlaic.fitting.options import Options
 from xlaic.fitting.plots import Line, plot_lines
 from xlaic.fitting.results import TEST_HEADERS, Results, memory_of
 from xlaic.fitting.sample import Sample, read_sample
-from xlaic.fitting.stated import same_curve_as
 from xlaic.losses import experience
 from xlaic.losses.curves import Loss
 from xlaic.losses.records import Bands, Counts
@@ -202,7 +202,7 @@ class _Listed:
         for header, (name, value) in zip(_PARAMETERS, model.named_parameters.items(), strict=False):
             cells |= {header: value, f"name of {header}": name.replace("log scale", "ln scale")}
         if model.same_as:
-            cells |= {"use": "no", "reason": same_curve_as(model.same_as)}
+            cells |= {"use": "no", "reason": SAME_CURVE + model.same_as}
         cells.update(zip(TEST_HEADERS, model.goodness, strict=True))
         return cells | {"state": _state(model), "remark": " ".join(_remarks(model))}
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 from xlaic import statistics
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.phrases import quoted
-from xlaic.engine.queries import JudgedTable
+from xlaic.engine.queries import SAME_CURVE, JudgedTable
 from xlaic.fitting import typed
 from xlaic.fitting.candidates import Candidate, parameter_headers
 from xlaic.fitting.families import chosen_families, spliced_at
@@ -18,7 +18,7 @@ from xlaic.fitting.model import Blend, Model
 from xlaic.fitting.options import Options, Request
 from xlaic.fitting.pricing import Price, Pricing
 from xlaic.fitting.sample import Sample
-from xlaic.fitting.stated import SUPPORT, check_threshold, mixture_shares, same_curve_as
+from xlaic.fitting.stated import SUPPORT, check_threshold, mixture_shares
 from xlaic.losses.actuals import Tally, tally
 from xlaic.losses.estimation import Fitter, Unfitted
 from xlaic.losses.family import Family
@@ -215,7 +215,7 @@ class Results:
         row |= {"family": candidate.family.name, "k": float(model.k if model else candidate.family.k)}
         if model is None:
             return row | {"reason": self.unfitted[candidate.label].reason}
-        row |= {"reason": same_curve_as(model.same_as)} if model.same_as else {"use": "yes"}
+        row |= {"reason": SAME_CURVE + model.same_as} if model.same_as else {"use": "yes"}
         row |= {"loglik": model.fit.loglik, "boundary": model.fit.boundary}
         row.update(zip(parameter_headers(len(model.parameters)), model.parameters, strict=False))
         if not priced:

@@ -17,12 +17,11 @@ from xlaic.fitting.limits import MOST_MIXED, refuse_past
 from xlaic.losses.curves import Curve, Loss, Mixture
 from xlaic.losses.family import Family, Parameters, named
 from xlaic.losses.severity import Severity
-from xlaic.reading.cells import Cell, fold, is_blank, key, to_text
+from xlaic.reading.cells import Cell, fold, is_blank, to_text
 from xlaic.reading.column import Column
 from xlaic.reading.numerals import show
 
 SUPPORT = 0.999  # which the models of a mixture hold
-_SAME_CURVE = "it is the same curve as "
 
 
 def mixture_shares(verdict: Verdict, support: float = SUPPORT) -> dict[int, float]:
@@ -32,19 +31,11 @@ def mixture_shares(verdict: Verdict, support: float = SUPPORT) -> dict[int, floa
     return {place: verdict.weights[place] / total for place in places}
 
 
-def same_curve_as(label: str) -> str:
-    """The reason that a table gives for a model whose curve is counted under this label."""
-    return _SAME_CURVE + label
-
-
 def stated_loss(judged: JudgedSet, model: Cell, threshold: float | None) -> Loss:
     """One model's curve or, if `model` is blank, the mixture. The threshold is by default the table's truncation."""
     verdict = judged.accepted()
     if not is_blank(model):
-        reasons = {fold(exclusion.label): exclusion.reason for exclusion in verdict.exclusions}
-        reason = reasons.get(key(model), "")
-        label = reason.removeprefix(_SAME_CURVE) if reason.startswith(_SAME_CURVE) else model
-        return _curve(judged, judged.rows[judged.places(label)[0]], threshold)
+        return _curve(judged, judged.rows[judged.places(judged.counted_as(model))[0]], threshold)
     refuse_past(MOST_MIXED, len(verdict.weights), "models", judged.rules)
     curves, shares = [_curve(judged, row, threshold) for row in judged.rows], mixture_shares(verdict)
     return Mixture([curves[place] for place in shares], list(shares.values()), curves[0].threshold)

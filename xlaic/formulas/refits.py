@@ -77,7 +77,7 @@ def _entries(call: Call, cell: Cell) -> Iterator[_Entry]:
 def _same_entry(stored: Cell, entry: _Entry) -> bool:
     name, fresh, may_be_at_boundary = entry
     if isinstance(stored, str) and isinstance(fresh, str) and key(fresh) != name:
-        is_remark = name in _REMARKS or fresh.endswith(".")
+        is_remark = name in _REMARKS or fresh.endswith(".") or (name == "use" and may_be_at_boundary)
         return is_remark or (name in _BASIS and _same_figures(stored, fresh))
     if name in _EXACT or not (isinstance(stored, float) and isinstance(fresh, float)):
         return False

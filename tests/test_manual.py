@@ -77,7 +77,7 @@ def test_the_readmes_first_command_gives_a_ranking_and_a_workbook(tmp_path, monk
     arguments = shlex.split(re.search(r"\.venv/bin/xlaic (.*)", text_of("README.md"))[1])
     ran = command(capsys, *arguments)
     assert ran.status == 0
-    assert_shown("Pareto leads ... Pareto ... 0.4603 ... Lognormal ... 0.2803", ran.out + ran.err)
+    assert_shown("Pareto leads ... Pareto ... 0.3834 ... Lognormal ... 0.2334", ran.out + ran.err)
     assert command(capsys, "check", "claims.xlsx", "--strict").status == 0
 
 

@@ -14,13 +14,13 @@ SHARED = ["data_name", "data_unit", "criterion", "selected_model", "selected_why
 INPUTS = {
     "severity": [
         *("data_name", "data_unit", "selected_model", "model_p1"),
-        *("amounts_are", "fit_from", "threshold", "claims_per_year", "var_level_1", "layer_attachment", "layer_limit"),
+        *("amounts_are", "fit_from", "threshold", "years_listed", "var_level_1", "layer_attachment", "layer_limit"),
         *("claim_id", "claim_amount", "claim_deductible", "claim_limit", "claim_count"),
     ],
     "frequency": [*SHARED, "data_observation", "band_top", "count_id", "count_claims", "count_exposure", "count_alike"],
 }
 FAMILIES = {"severity": ["Exponential", "Gamma"], "frequency": ["Poisson", "Geometric"]}
-FEWEST_ROWS = {"severity": 9, "frequency": 4}  # that hold the default families
+FEWEST_ROWS = {"severity": 14, "frequency": 4}  # that hold the default families
 # These are other entries that a user could mean, and rightly give other results.
 POSSIBLE = {
     "blank": "model_family|var_level_1|layer_limit|claim_limit|count_id",

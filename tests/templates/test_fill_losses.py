@@ -23,7 +23,7 @@ LEDGER = [
     ("amount", "censored"),
     *((-row[1], float(place % 7 == 0)) for place, row in enumerate(PAYMENTS[1:99])),
 ]
-LAYERS = [*(f"10 xs {10 * number}" for number in range(6)), "unlimited xs 60"]
+LAYERS = [*(f"10 xs {10 * number + 5}" for number in range(6)), "unlimited xs 60"]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ LAYERS = [*(f"10 xs {10 * number}" for number in range(6)), "unlimited xs 60"]
             PAYMENTS,
             "severity",
             {"answers": Answers(net=True), "threshold": 3.0},
-            Options(["all"], LAYERS, 5.0, 40.0, "EUR", "AICc"),
+            Options(["all"], LAYERS, 5.0, "40 above 5", "EUR", "AICc"),
         ),
         ([row[:2] for row in PAYMENTS[:200]], "severity", {}, Options(["Gamma"])),
         (BANDS, "severity", {}, Options(["Gamma, Pareto"], ["100 xs 100"], criterion="BIC")),
@@ -47,7 +47,7 @@ def test_it_has_the_weights_and_costs_of_the_fit_and_no_sample(grid, kind, readi
     results = Results(read_sample(grid, kind, load_rules(), **reading), options)
     book = Stored(filled_workbook(results, "mine.csv"))
     assert book.passes, book["first_failure"]
-    assert book.weights() == pytest.approx({model.name: results.weight(model) for model in results.models})
+    assert book.weights() == pytest.approx({model.name: results.weight(model) for model in results.counted})
     for number, price in enumerate(results.prices if kind == "severity" else (), 1):
         wanted = [price.cost, price.standard_error, price.annual_cost or ""]
         shown = [book[f"cost_{number}_{part}"] for part in ("mixture", "se", "annual")]

@@ -24,7 +24,11 @@ def assert_agrees_with_scipy(book, models, count, exposure, tops):
     logliks = {family: np.log(mass(family, values, count, exposure)).sum() for family, values in models.items()}
     assert book.passes, book["first_failure"]
     assert book["fit_loglik"] == pytest.approx(list(logliks.values()), abs=1e-6, rel=0)
-    assert book.weights() == pytest.approx(akaike({f: 2 * len(models[f]) - 2 * logliks[f] for f in models}), rel=1e-6)
+    # A family that only reaches the likelihood of a simpler one has run to the same curve.
+    firsts = [
+        f for place, f in enumerate(models) if not np.isclose(list(logliks.values())[:place], logliks[f], 0, 1e-6).any()
+    ]
+    assert book.weights() == pytest.approx(akaike({f: 2 * len(models[f]) - 2 * logliks[f] for f in firsts}), rel=1e-6)
     grid = np.arange(600)
     by_count = [mass(*model, grid[:, None], exposure).sum(axis=1) for model in models.items()]
     bands = np.split(grid, np.array(tops) + 1)

@@ -66,6 +66,14 @@ def cost(law, threshold, attachment, limit):
     return sure + sum(area for area, _ in areas) / law.sf(threshold)
 
 
+def mixture_of(weights):
+    """Each model that the better ones leave over 0.1% of the support to, and its share among those."""
+    kept = {
+        label: weight for label, weight in weights.items() if sum(w for w in weights.values() if w > weight) < 0.999
+    }
+    return {label: weight / sum(kept.values()) for label, weight in kept.items()}
+
+
 def assert_agrees_with_scipy(book, claims, models, threshold, layers):
     laws = {model["label"]: LAWS[model["family"]](*parameters(model)) for model in models}
     logliks = {label: loglik(law, claims) for label, law in laws.items()}
@@ -73,10 +81,12 @@ def assert_agrees_with_scipy(book, claims, models, threshold, layers):
     assert book.passes, book["first_failure"]
     assert book["fit_loglik"] == pytest.approx(list(logliks.values()), abs=1e-6, rel=0)
     assert book.weights() == close(weights)
+    shares = mixture_of(weights)
     for place, (key, layer) in enumerate([("mean", (0, None)), *enumerate(layers, 1)]):
         costs = [cost(law, threshold, *layer) for law in laws.values()]
         assert book[f"cost_{key}"] == close(costs), key
-        average = "infinite" if "infinite" in costs else np.dot(costs, list(weights.values()))
+        mixed = [each for label, each in zip(laws, costs, strict=True) if label in shares]
+        average = "infinite" if "infinite" in mixed else np.dot(mixed, list(shares.values()))
         assert book["averaged"][place] == close(average)
     for number, level in enumerate(LEVELS, 1):
         own = [law.isf((1 - level) * law.sf(threshold)) for law in laws.values()]
@@ -85,7 +95,7 @@ def assert_agrees_with_scipy(book, claims, models, threshold, layers):
         assert book[f"tvar_{number}"] == close(tails)
 
         def beyond(x, level=level):
-            return sum(weights[label] * law.sf(x) / law.sf(threshold) for label, law in laws.items()) - (1 - level)
+            return sum(shares[label] * laws[label].sf(x) / laws[label].sf(threshold) for label in shares) - (1 - level)
 
         mixture = optimize.brentq(beyond, min(own) / 2, max(own) * 2)
         assert book["averaged"][5 + number] == book[f"var_{number}_mixture"] == close(mixture)
@@ -94,7 +104,7 @@ def assert_agrees_with_scipy(book, claims, models, threshold, layers):
 def fill(claims, models, threshold=None, layers=()):
     terms = [{"attachment": attachment, "limit": limit} for attachment, limit in layers]
     filling = Filling("severity", 500).table("claim", claims).table("model", models).table("layer", terms)
-    return filling.set(threshold=threshold)
+    return filling.set(threshold=threshold, years_listed=None)
 
 
 def heavy_claims(scale):
@@ -114,14 +124,18 @@ def fitted(book):
 
 
 def test_sample_is_green_at_its_maxima_and_agrees_with_scipy():
-    book = shipped("severity")
+    assert "Not fitted: it starts at the least deductible" in shipped("severity").text("Results")
+    assert shipped("severity").flags == {"ALL CHECKS PASS"}
+    book = Filling("severity").set(model_family=list(LAWS)).calc()
     layers = list(zip(book["layer_attachment"], [*book["layer_limit"], None], strict=True))
-    assert book.flags == {"ALL CHECKS PASS"}
     assert_agrees_with_scipy(book, CLAIMS, fitted(book), 0, layers)
     for fit, found in zip(fitted(book), book["fit_loglik"], strict=True):
         assert maximum(LAWS[fit["family"]], np.multiply(parameters(fit), 1.1))[1] == pytest.approx(found, abs=2e-3)
-    assert "Not fitted: it starts at the least deductible" in book.text("Results")
-    assert book["cost_1_annual"] == close(book["claims_per_year"] * book["averaged"][1])
+    laws = {fit["label"]: LAWS[fit["family"]](*parameters(fit)) for fit in fitted(book)}
+    deductibles = [claim.get("deductible") or 0 for claim in CLAIMS]
+    totals = {label: cost(law, 0, *layers[0]) * (1 / law.sf(deductibles)).sum() for label, law in laws.items()}
+    total = sum(share * totals[label] for label, share in mixture_of(book.weights()).items())
+    assert book["cost_1_annual"] == close(total / book["years_listed"])
     assert book["cost_1_rate"] == close(book["cost_1_annual"] / book["layer_limit"][0])
 
 
@@ -151,17 +165,18 @@ def test_typed_heavy_tails_in_millions_with_infinite_means():
     layers = [(0, 0.5), (0.02, 0.08), (1, 99), (0.001, 0.002), (2, None)]
     book = fill(claims, models, 0, layers).calc()
     assert_agrees_with_scipy(book, claims, models, 0, layers)
-    assert "The mean is infinite under 4 models" in book.text("Checks")
+    assert "The mean is infinite under models with" in book.text("Checks")
     assert book.check("--strict") == 0
 
 
-def test_an_infinite_mean_with_no_support_is_explained_and_leaves_the_flag_green():
+def test_an_infinite_mean_with_no_support_is_left_out_and_leaves_the_flag_green():
     models = [{"family": "Exponential"}, {"family": "Single-parameter Pareto"}]
     excesses = stats.expon(scale=5000).ppf((np.arange(200) + 0.5) / 200)
     claims = [{"amount": 100 + float(excess), "deductible": 100} for excess in excesses]
     book = fill(claims, models, 100, [(1000, 1000)]).calc()
     assert "ALL CHECKS PASS" in book.text("Sign-off")
-    assert f"The mean of the rest is {100 + excesses.mean():,.0f}." in book.text("Sign-off")
+    assert book["averaged"][0] == close(100 + excesses.mean())
+    assert "99.9% of the support: Exponential." in book.text("Sign-off")
 
 
 def test_payments_net_of_the_deductible_and_layers_around_the_threshold():
@@ -222,16 +237,18 @@ def test_grouped_claims_and_counts_follow_the_headers():
     assert book["master_flag"].startswith("CHECKS PASS, with")
 
     lumps = [{"amount": amount, "count": 40} for amount in (100, 110, 120, 5000, 5100, 5200)]
-    book = fill(lumps, [model("Exponential")]).calc()
+    fill(lumps, [model("Exponential")]).calc().assert_stopped("start abruptly at 100")
+    book = fill(lumps, [model("Exponential")]).set(fit_from=0).calc()
     assert (book["data_n"], book["fit_p1"]) == (240, [close(2605)])
-    assert 'The data reject "Exponential"' in book["headline"]
+    assert book["headline"].startswith("The tail is far from the experience")
     assert book["master_flag"].startswith("CHECKS PASS, with")
 
 
 def test_lists_close_up_and_sign_off_describes_the_model_selected():
-    filling = Filling("severity").clear("model_inputs", 0).clear("layer_inputs", 0)
+    nine = [*LAWS, "Single-parameter Pareto"]
+    filling = Filling("severity").set(model_family=nine).clear("model_inputs", 0).clear("layer_inputs", 0)
     filling.set(model_use={2: "no"}, model_reason={2: "tail too light"}, selected_model="gamma", selected_why="Habit")
-    book, full = filling.calc(), shipped("severity")
+    book, full = filling.calc(), Filling("severity").set(model_family=nine).calc()
     kept = {label: weight for label, weight in full.weights().items() if label not in ("Exponential", "Lognormal")}
     assert book.weights() == close({label: weight / sum(kept.values()) for label, weight in kept.items()})
     assert book["listed_row"][:9] == [6, 7, 2, 4, 5, 8, 3, 9, 0]
@@ -278,7 +295,10 @@ def test_the_plot_puts_a_curve_where_its_labels_say_in_any_unit(scale):
         ({"claim_deductible_header": "SIR 2027"}, "Claims!D7"),
         ({"claim_amount": {300: 5000}}, "--rows"),
         ({"claim_beside": {0: 5000}}, "right of the shaded"),
-        ({"model_family": {14: "GPD"}}, "--models"),
+        ({"model_family": {20: "GPD"}}, "--models"),
+        ({"claims_per_year": 5, "years_listed": None}, "the deductibles differ"),
+        ({"fit_from": 30_000}, "has no annual cost"),
+        ({"model_family": {19: "GPD"}, "splice_at_1": 20_000}, "two spare rows"),
         ({"layer_limit": {5: 1000}}, "shaded layers"),
         ({"model_family": {9: "Exponential"}, "model_label": {9: "A"}, "fit_from": 1e9}, "no claim reaches"),
     ],
@@ -297,6 +317,7 @@ def test_in_libreoffice_pasted_claims_are_priced_and_a_bad_one_is_named(office, 
         book.write(*sample.places["claim_inputs"], None)
         book.ask("paste", "Claims", "C7:C2007", [["loss"], *([amount] for amount in amounts.tolist())])
         book.write(*sample.places["selected_model"], "Lognormal")
+        book.write(*sample.places["selected_why"], "The claims were drawn from it.")
         page = book.sheet("Sign-off")
         assert page["B3"] == "ALL CHECKS PASS"
         row = next(cell[1:] for cell, text in page.items() if text == "Parameter: meanlog")

@@ -80,10 +80,15 @@ PARTS: dict[str, Callable[[Results], Rows]] = {
 }
 
 
-def parameters_in_words(model: Model, digits: int = 6) -> str:
+def _rounded(number: float, digits: int) -> str:
+    """Further digits depend on where the search stopped."""
+    return figure(float(f"{number:.{digits}g}"), digits)
+
+
+def parameters_in_words(model: Model) -> str:
     def described(name: str, value: float) -> str:
-        ends = " to ".join(figure(end, 3) for end in model.intervals.get(name, ()))
-        return f"{name} {figure(value, digits)}" + (f" ({ends})" if ends else "")
+        ends = " to ".join(_rounded(end, 4) for end in model.intervals.get(name, ()))
+        return f"{name} {_rounded(value, 6)}" + (f" ({ends})" if ends else "")
 
     return ", ".join(map(described, *zip(*model.named_parameters.items(), strict=True)))
 

@@ -97,6 +97,8 @@ class Pricing:
 
     def _with_annual(self, price: Price, blend: Blend, volume: annual.Volume) -> Price:
         _, limit, attachment = price.layer
+        if not all(model.above(volume.base).reaches_below(self.records.start) for model in blend.models):
+            return price  # a model outside the mixture, which says nothing of the losses that are counted
         costs = [
             model.estimate(lambda curve: volume.a_year(curve) * curve.costs(attachment, limit), volume.base)
             for model in blend.models

@@ -192,6 +192,18 @@ def test_the_default_set_grows_with_the_claims_and_that_of_aicfit_does_not(size,
     assert np.shape(evaluate("AICFIT", [records, "all"])) == (15, 29)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_the_last_digits_of_the_claims_move_no_figure_of_a_curve_of_two_parts(seed):
+    random = np.random.default_rng(seed)
+    amounts = 1000 + (random.lognormal(7, 0.6, 2000) if seed % 2 else 1000 * random.pareto(1.5, 800))
+    figures = []
+    for unit in (1, 1 + 1e-14):
+        fits = xlaic.fit_severity(amounts * unit, layers=LAYER, threshold=1000)
+        models = [model for model in fits.results.models if model.k > 3]
+        figures.append([*(model.goodness.chi_square for model in models), *fits.prices[LAYER].interval])
+    assert figures[0] == pytest.approx(figures[1], rel=0.01)
+
+
 def test_results_can_be_pickled():
     fits = xlaic.fit_severity(ABOVE_1000, layers=LAYER, years=8, splice_at="3k")
     copy = pickle.loads(pickle.dumps(fits))

@@ -27,6 +27,10 @@ def _sdlog(frame: Frame, u: Values, widest: float) -> Values:
     return frame.spread / np.sqrt(precision)
 
 
+def _is_widest(u: Values, widest: float) -> bool:
+    return bool(_sdlog(Frame(0.0), u, widest) > _AT_EDGE * widest)
+
+
 def _meanlog(frame: Frame, u: Values, sdlog: Values) -> Values:
     """As the sdlog grows, u comes to set the slope of the log density, which the claims still determine."""
     return frame.centre + u * (frame.spread + sdlog**2 / frame.spread)
@@ -41,6 +45,7 @@ class MixedLognormal(Severity):
     grid = ((-3.5, -2.0, -0.7, 0.7, 2.5), (0.6, 1.2, 2.5), (0.0, 0.5, 1.0, 2.0), (0.9, 1.5), (-1.0, -0.4, -0.1))
     limits = (Limit("the two parts meet: the curve is a lognormal", LOGNORMAL, lambda frame, *p: (*p, *p, 0.5)),)
     least_claims = _ENOUGH_CLAIMS
+    edge = "a part runs to the edge of its range, as when its sdlog is the most allowed"
     degeneracy = "its likelihood is highest where one part is a spike, or has most of its mean far past the claims"
     _WIDEST = 6.0  # past this, the ground-up share of a part can be too small for a number
 
@@ -66,9 +71,8 @@ class MixedLognormal(Severity):
         heart = max(p[0] + p[1] ** 2, p[2] + p[3] ** 2)
         return is_spike or heart > math.log(_FARTHEST * frame.largest) or not 1e-250 < p[4] < 1 - 1e-9
 
-    def edge(self, frame: Frame, p: Parameters) -> str:
-        is_wide = max(p[1], p[3]) > _AT_EDGE * self._WIDEST * frame.spread
-        return "an sdlog runs to the most allowed: that part is nearly a power of the loss" if is_wide else ""
+    def at_edge(self, u: Parameters) -> list[int]:
+        return [place for place in (1, 3) if _is_widest(u[place], self._WIDEST)]
 
 
 def _mixed(share: Values, first: Values, second: Values) -> Values:
@@ -88,6 +92,7 @@ class Splice(Severity):
 
     starts_at_deductible = True  # the share is of the losses above the least deductible
     fixed = 1
+    edge = "a part runs to the edge of its range, as when the body is a power of the loss"
     degeneracy = "its likelihood is highest where the body is a spike, or the tail stops dead"
     _WIDEST = 300.0
 
@@ -140,9 +145,8 @@ class Splice(Severity):
     def is_degenerate(self, frame: Frame, p: Parameters) -> bool:
         return bool(p[1] * _AT_EDGE < _NARROWEST * frame.spread or p[3] < -0.9)
 
-    def edge(self, frame: Frame, p: Parameters) -> str:
-        is_wide = p[1] > _AT_EDGE * self._WIDEST * frame.spread
-        return "sdlog grows without end: the body is a power of the loss" if is_wide else ""
+    def at_edge(self, u: Parameters) -> list[int]:
+        return [0] if _is_widest(u[0], self._WIDEST) else []
 
 
 def _just_past(point: Values) -> Values:

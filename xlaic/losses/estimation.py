@@ -120,13 +120,14 @@ class Fitter:
     def _fit_at(self, family: Family, peaks: search.Peaks, run: int) -> Fit:
         information = self.records.n * peaks.curvatures[run]
         determined = information > _FLAT
+        for place in family.at_edge(tuple(peaks.points[run])):
+            determined[np.abs(peaks.axes[run][:, place]).argmax()] = False
         lengths = search.probe_lengths(peaks.curvatures[run])[determined]
         steps = peaks.axes[run][determined] * lengths[:, None]
         points = peaks.points[run] + np.concatenate([np.zeros((1, len(information))), steps, -steps])
         nearby = tuple(np.broadcast_arrays(*self._parameters(family, points)))
         estimate = tuple(column[0, 0] for column in nearby)
-        boundary = "" if determined.all() else "a parameter runs to the edge of its range, where the likelihood is flat"
-        boundary = family.edge(self.records.frame, estimate) or boundary
+        boundary = "" if determined.all() else family.edge
         loglik = float(self.records.likelihood(family, estimate))
         return Fit(family, loglik, estimate, boundary, family, nearby, information[determined] ** -0.5 / lengths)
 

@@ -62,6 +62,7 @@ class Family(ABC):
     least_claims = 0
     fixed = 0  # how many of the last parameters are given, and not estimated
     breaks: tuple[float, ...] = ()  # the values of ln x at which the density jumps
+    edge = "a parameter runs to the edge of its range, where the likelihood is flat"
     degeneracy = "its likelihood keeps rising toward a curve that jumps at the smallest claim"
 
     @property
@@ -97,9 +98,9 @@ class Family(ABC):
         """Whether the curve owes its likelihood to a jump or spike, as `degeneracy` says."""
         return False
 
-    def edge(self, frame: Frame, p: Parameters) -> str:
-        """What happens, if a parameter is at the end of the range that `at` allows it."""
-        return ""
+    def at_edge(self, u: Parameters) -> list[int]:
+        """The coordinates that have reached the end of the range that `at` allows them."""
+        return []
 
     def written(self, p: Parameters) -> tuple[float, ...]:
         """The parameters as a table's p1, p2 and so on."""

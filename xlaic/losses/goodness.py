@@ -25,6 +25,7 @@ from xlaic.losses.special import Array
 _LEAST_IN_BAND, _MOST_BANDS = 5, 20
 _CELLS = 20_000  # in a larger sample, neighbours with the same terms are taken together
 _LEAST_VARIANCE = 1e-12
+_LEAST_APART = 1e-5  # directions that are closer than this differ only by rounding
 _ROUNDING = 1e-9  # hazards that are equal on paper differ by a smaller share than this
 
 
@@ -179,9 +180,11 @@ def _merged(expected: Array, actual: Array) -> list[int]:
 
 
 def _chi_square(residuals: Array, changes: Array) -> Goodness:
-    degrees = len(residuals) - len(changes)
-    if degrees < 1 or not (np.isfinite(residuals).all() and np.isfinite(changes).all()):
+    if len(residuals) <= len(changes) or not (np.isfinite(residuals).all() and np.isfinite(changes).all()):
         return Goodness()
-    removable = changes.T @ np.linalg.lstsq(changes.T, residuals)[0]
+    # Two parameters that move only the last band take one degree of freedom between them.
+    directions = changes.T / np.maximum(np.linalg.norm(changes, axis=1), 1e-300)
+    steps, _, rank, _ = np.linalg.lstsq(directions, residuals, rcond=_LEAST_APART)
+    degrees, removable = len(residuals) - int(rank), directions @ steps
     statistic = float(((residuals - removable) ** 2).sum())
     return Goodness(chi_square=statistic, degrees=float(degrees), p_value=float(chdtrc(degrees, statistic)))

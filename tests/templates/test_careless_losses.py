@@ -69,6 +69,7 @@ def is_named(key, cell, reasons):
         "selected_model": "The model selected on Sign-off",
         "fit_from": "threshold has",
         "band_top": "top of a band",
+        "years_listed": "years has",
         "threshold": "price_above has",
     }
     return re.search(rf"{cell.parent.title}!{cell.coordinate}\b|{by_words.get(key, '$^')}", reasons)

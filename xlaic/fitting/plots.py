@@ -112,7 +112,7 @@ def _layer_outlines(layers: Sequence[Layer], across: Axis) -> tuple[list[float],
     """One path along the foot of a plot, which rises to its top at each end of a layer."""
     ends = sorted({end for _, limit, attachment in layers for end in (attachment, attachment + limit)})
     shown = across.position([end for end in ends if across.ticks[0] <= end <= across.ticks[-1]])
-    return [0.0, *(place for place in shown for _ in range(3))], [0.0, *[0.0, 1.0, 0.0] * len(shown)]
+    return [place for place in shown for _ in range(3)] or [0.0], [0.0, 1.0, 0.0] * len(shown) or [0.0]
 
 
 def _ticks(name: str, scale: Axis, labels: Sequence[str]) -> Iterator[Line]:

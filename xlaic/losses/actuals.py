@@ -92,7 +92,7 @@ class Backtest:
 
     def _of_bands(self, bands: Bands, attachment: float) -> Actuals:
         edges = np.setdiff1d([bands.start, *bands.low, *bands.high], [np.inf])
-        edge = float(edges[min(np.searchsorted(edges, attachment), len(edges) - 1)])
+        edge = float(edges[min(int(np.searchsorted(edges, attachment)), len(edges) - 1)])
         share = sum(weight * float(curve.survival(edge)) for curve, weight in self.parts)
         return Actuals(edge, tally(bands.reaching(edge), bands.n * share), None)
 

@@ -47,7 +47,7 @@ def add_plain_values(book: TemplateBook) -> None:
     page.put(4, LEFT, _kept('"When written: "&master_flag&" "&master_reason'), Style("body", wrap=True))
     for source in sources:
         _copy_page(source, page)
-    if "fit_rounded_1" in book.workbook.defined_names and "Details" not in pages:
+    if "fit_rounded_1" in book.workbook.defined_names:
         _write_parameters(page)
     _write_comparison(book, page)
     pages["About"].field(SHEET, f"If the other sheets show no numbers, read {SHEET}. It says whether it is up to date.")
@@ -107,10 +107,11 @@ def _copy_page(source: Page, page: Page) -> None:
 
 def _write_parameters(page: Page) -> None:
     page.heading("Parameters")
+    parameters = sum(name.startswith("fit_rounded_") for name in page.book.workbook.defined_names)
     left, _, right, _ = range_boundaries(_cells_of(page.book, "fit_label"))
     for place in range(1, (right or 0) - (left or 0) + 2):
         page.put(page.row, LEFT + 1, _kept(f"INDEX(fit_label,1,{place})"), Style())
-        for number in (1, 2, 3):
+        for number in range(1, parameters + 1):
             name, value = (_kept(f"INDEX(fit_{line}_{number},1,{place})") for line in ("name", "rounded"))
             page.put(page.row, LEFT + 2 * number, name, Style(align="right"))
             page.put(page.row, LEFT + 2 * number + 1, value, Style(align="left"))

@@ -118,7 +118,7 @@ _LIMITATIONS = (
 
 
 def sample() -> Contents:
-    settings: dict[str, Value] = {"data_name": "Synthetic liability claims", "data_unit": "USD", "years_listed": 60}
+    settings: dict[str, Value] = {"data_name": "Synthetic liability claims", "data_unit": "USD", "years_listed": 15}
     return Contents(
         {**DEFAULTS, **settings},
         [list(claim.values()) for claim in samples.claims()],

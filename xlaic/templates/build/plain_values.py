@@ -21,7 +21,7 @@ from xlaic.workbook.package import open_package, read_part, sheet_parts
 from xlaic.workbook.patching import replace_parts
 
 SHEET, _INPUTS = "Plain values", "Inputs as written"
-_COPIED = ("Ranking", "Results", "Prices")
+_COPIED = ("Ranking", "Results", "Prices", "Details")
 _FIRST_ROW = 5  # under the banner
 _WIDTHS = (6, 26, *[11.5] * 9)
 _STATUS = (
@@ -107,10 +107,11 @@ def _copy_page(source: Page, page: Page) -> None:
 
 def _write_parameters(page: Page) -> None:
     page.heading("Parameters")
+    parameters = sum(name.startswith("fit_rounded_") for name in page.book.workbook.defined_names)
     left, _, right, _ = range_boundaries(_cells_of(page.book, "fit_label"))
     for place in range(1, (right or 0) - (left or 0) + 2):
         page.put(page.row, LEFT + 1, _kept(f"INDEX(fit_label,1,{place})"), Style())
-        for number in (1, 2, 3):
+        for number in range(1, parameters + 1):
             name, value = (_kept(f"INDEX(fit_{line}_{number},1,{place})") for line in ("name", "rounded"))
             page.put(page.row, LEFT + 2 * number, name, Style(align="right"))
             page.put(page.row, LEFT + 2 * number + 1, value, Style(align="left"))

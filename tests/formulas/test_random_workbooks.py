@@ -68,7 +68,7 @@ def random_book(generator):
         "A13": [
             ["=AICLAYER(500,1000,R1:U3)", '=AICSURVIVAL(Mean,R1:U3,"Gamma")', "=AICQUANTILE(0.9,R1:U3)"],
             ["=AICCURVECHECK(R1:U3)", "=AICFITCHECK(Claims)", '=INDEX(AICFITREPORT(Claims,"Gamma","","loglik",1),1,1)'],
-            ['=INDEX(AICPRICE(Claims,"Gamma","500 xs 500"),2,2)'],
+            ['=INDEX(AICPRICE(Claims,"Gamma","500 xs 500"),2,9)'],
             ['=INDEX(AICFIT(Claims,"Gamma"),2,3)', "=INDEX(AICFITCOUNTS('The fits'!C2:C4),2,3)"],
             [f"=AICWHY({model()},{table()})"],
         ],

@@ -121,9 +121,8 @@ def aicwhy(rules: RuleBook, model: Argument, table: Block, criterion: Cell, set_
 
     def reason(label: Cell) -> Cell:
         try:
-            judged.places(
-                judged.counted_as(label)
-            )  # first, since a fault elsewhere in the table would hide a bad label
+            # First, since a fault elsewhere in the table would hide a bad label.
+            judged.places(judged.counted_as(label))
             judged.accepted()
         except Refused as refusal:
             return refusal_line(refusal)

@@ -39,13 +39,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--years", metavar="N", help="the years that the listing covers, for annual costs")
     add("--claims-per-year", metavar='"N above X"', help="or the losses expected in a year above an amount")
     add("--splice-at", action="append", default=[], metavar="X", help="add curves spliced here; may be repeated")
-    add(
-        "--limits",
-        action="append",
-        default=[],
-        metavar="LIST",
-        help='give increased limit factors, as in "100k,500k,1m"',
-    )
+    limits = 'give increased limit factors, as in "100k,500k,1m"'
+    add("--limits", action="append", default=[], metavar="LIST", help=limits)
     add("--unit", metavar="U", help="the unit of the amounts, such as EUR or DKK millions")
     add("--criterion", metavar="C", help="rank by AIC, AICc or BIC (default: AIC)")
     common.add_output(parser)
@@ -107,9 +102,8 @@ def _refuse_idle_options(options: argparse.Namespace, form: str) -> None:
         if options.kind == "frequency" and getattr(options, name):
             raise XlaicError(f"--{name.replace('_', '-')} applies only to severity.")
     if (options.years or options.claims_per_year) and not options.layer and form != "xlsx":
-        raise XlaicError(
-            f"{'--years' if options.years else '--claims-per-year'} gives the annual cost of a layer: add --layer."
-        )
+        option = "--years" if options.years else "--claims-per-year"
+        raise XlaicError(f"{option} gives the annual cost of a layer: add --layer.")
 
 
 def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport":

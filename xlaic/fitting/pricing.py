@@ -90,9 +90,8 @@ class Pricing:
     def price(self, layer: Layer, blend: Blend) -> Price:
         costs = [self.cost(model, layer) for model in blend.models]
         seen = self.experience(layer.attachment, layer.limit), self.priced_losses.reaching(layer.attachment)
-        price = Price(
-            layer, *averaged(blend.shares, costs), *seen, None, None, interval(blend.shares, costs, layer.limit)
-        )
+        ends = interval(blend.shares, costs, layer.limit)
+        price = Price(layer, *averaged(blend.shares, costs), *seen, None, None, ends)
         return self._with_annual(price, blend, self.volume) if self.volume and layer not in self.below else price
 
     def _with_annual(self, price: Price, blend: Blend, volume: annual.Volume) -> Price:
@@ -136,9 +135,8 @@ class Pricing:
         """That of the mixture."""
         if not (volume := self.volume):
             return None
-        return Frequency(
-            self.mixture.average(lambda model: model.estimate(volume.a_year, volume.base).value), volume.base
-        )
+        losses = self.mixture.average(lambda model: model.estimate(volume.a_year, volume.base).value)
+        return Frequency(losses, volume.base)
 
     @property
     def annual_mean(self) -> float | None:
@@ -147,10 +145,10 @@ class Pricing:
             return None
 
         def total(model: Model) -> float:
-            share = model.above(volume.base).survival(self.threshold) / model.above(self.threshold).survival(
-                volume.base
-            )
-            return float(model.estimate(volume.a_year, volume.base).value * share * model.mean)
+            # One of these is 1, whichever of the two amounts is the higher.
+            share_up = model.above(volume.base).survival(self.threshold)
+            share_down = model.above(self.threshold).survival(volume.base)
+            return float(model.estimate(volume.a_year, volume.base).value * share_up / share_down * model.mean)
 
         return self.mixture.average(total)
 

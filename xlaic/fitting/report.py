@@ -130,9 +130,8 @@ def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iter
     yield from _tail_lines(results, listed, settings)
     yield from _detail_lines(results, listed)
     selected = [model for model in results.models if fold(model.name) == fold(settings.text("selected"))]
-    charted = [*selected, *(model for model in results.ranking if model not in selected and not model.same_as)][
-        :CHARTED
-    ]
+    others = [model for model in results.ranking if model not in selected and not model.same_as]
+    charted = [*selected, *others][:CHARTED]
     yield "charted", [model.name for model in charted]
     yield from plot_lines(results, charted, points)
 

@@ -101,9 +101,8 @@ class Sample:
         self.columns = list(account.columns.values())
         self.scale_text = account.scale_text  # that says that the amounts are in thousands or the like
         self.states_threshold = threshold is not None
-        self.threshold = typed_amount(
-            0.0 if threshold is None else threshold, "threshold", rules, [unit, self.scale_text]
-        )
+        least = 0.0 if threshold is None else threshold
+        self.threshold = typed_amount(least, "threshold", rules, [unit, self.scale_text])
         if self.threshold and layout.form is COUNTS:
             wanted = "left out for counts"
             raise rules.refusal("argument-wrong", name="threshold", value=show(self.threshold), wanted=wanted)

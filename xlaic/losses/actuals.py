@@ -86,9 +86,8 @@ class Backtest:
         with np.errstate(all="ignore"):
             if isinstance(self.records, Bands):
                 return self._of_bands(self.records, attachment)
-            return Actuals(
-                attachment, self._claims(self.records, attachment), self._cost(self.records, attachment, limit)
-            )
+            claims = self._claims(self.records, attachment)
+            return Actuals(attachment, claims, self._cost(self.records, attachment, limit))
 
     def _of_bands(self, bands: Bands, attachment: float) -> Actuals:
         edges = np.setdiff1d([bands.start, *bands.low, *bands.high], [np.inf])

@@ -110,9 +110,9 @@ class Splice(Severity):
         return (_just_past(cast("float", self.point)),)
 
     def placed(self, records: Records) -> Family:
-        return (
-            self if self.point else replace(self, point=_percentile(cast("Claims | Bands", records), self.tail_share))
-        )
+        if self.point:
+            return self
+        return replace(self, point=_percentile(cast("Claims | Bands", records), self.tail_share))
 
     def shortfall(self, records: Records) -> str:
         if self.point is None:

@@ -40,9 +40,8 @@ def _draft(results: Results, data_name: str) -> bytes:
         source=f"In the file that this was made from. {sample.reconciled}",
     )
     usual = TEMPLATES[sample.kind]
-    book = template.build(
-        max(usual.rows, len(sample.lines) + SPARE_ROWS), max(usual.models, len(results.candidates)), contents
-    )
+    rows, models = max(usual.rows, len(sample.lines) + SPARE_ROWS), max(usual.models, len(results.candidates))
+    book = template.build(rows, models, contents)
     add_plain_values(book)
     # Plain numbers go straight into the sheet's XML, which is several times quicker than openpyxl.
     cells: dict[tuple[int, int], Cell] = {}

@@ -13,21 +13,15 @@ WIDTH = 120
 
 def write(report: FitReport, output: TextIO) -> None:
     results = report.results
-    _write(
-        _lines(
-            report,
-            [*prices.answer(results), tables.ranking(results), *tables.details(results), *prices.details(results)],
-        ),
-        output,
-    )
+    shown = [*prices.answer(results), tables.ranking(results), *tables.details(results), *prices.details(results)]
+    _write(_lines(report, shown), output)
 
 
 def write_summary(report: FitReport, output: TextIO) -> None:
     """What a terminal shows when the report itself goes to a file."""
     results = report.results
-    _write(
-        _lines(report, [*prices.answer(results), tables.short_ranking(results), *tables.not_fitted(results)]), output
-    )
+    shown = [*prices.answer(results), tables.short_ranking(results), *tables.not_fitted(results)]
+    _write(_lines(report, shown), output)
 
 
 def _write(lines: Iterable[str], output: TextIO) -> None:

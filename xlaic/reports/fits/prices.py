@@ -130,9 +130,8 @@ def _splices(results: Results) -> Iterator[Table]:
         "delta",
         *(each.text for each in results.layers[: 2 * _LAYERS_ACROSS]),
     )
-    title = "Splice points, with " + (
-        f"annual costs{_in_unit(results)}" if pricing.frequency else f"costs {_per_loss(results)}"
-    )
+    measure = f"annual costs{_in_unit(results)}" if pricing.frequency else f"costs {_per_loss(results)}"
+    title = f"Splice points, with {measure}"
     note = "Every splice is fitted to all the records, so the deltas compare the points."
     if rows:
         yield Table(title if results.layers else "Splice points", header, rows, note=note)

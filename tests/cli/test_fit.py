@@ -134,6 +134,7 @@ def test_no_file_is_replaced_unasked(capsys):
         (["severity", CLAIMS, "--claims-per-year", "5"], "add --layer"),
         (["severity", CLAIMS, "--years", "5"], "add --layer"),
         (["severity", CLAIMS, *LAYER, "--years", "0"], "above 0"),
+        (["severity", CLAIMS, *LAYER, "--years", "2026"], "not a calendar year"),
         (["severity", CLAIMS, *LAYER, "--years", "five"], "14 or 7.5"),
         (["severity", CLAIMS, *LAYER, "--years", "5", "--claims-per-year", "9 above 500"], "each gives the frequency"),
         (["severity", CLAIMS, *LAYER, "--claims-per-year", "9 above lots"], "reads one way"),

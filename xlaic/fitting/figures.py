@@ -108,7 +108,8 @@ def frequency_in_words(results: Results) -> str:
     above = f" above {show(frequency.above)}" if frequency.above else ""
     text = f"{figure(frequency.losses)} losses a year{above}"
     if request.years:
-        return f"{text}, from {show(results.sample.records.n)} claims in {show(request.years)} years"
+        period = "a year" if request.years == 1 else f"{show(request.years)} years"
+        return f"{text}, from {show(results.sample.records.n)} claims in {period}"
     if request.counted_above in (None, frequency.above):
         return f"{text}, as stated"
     return f"{text}, from the {show(request.claims_per_year or 0)} stated above {show(request.counted_above or 0)}"

@@ -16,6 +16,7 @@ from xlaic.reading.numerals import show
 
 _ABOVE = re.compile(r" ?(?:above|over|xs|>) ?")
 _LEAST_NUMBER, _MOST_NUMBER = 1e-12, 1e12  # of years, or of claims in one
+_CALENDAR_YEARS = set(range(1950, 2100)) - {2000}  # simulated losses may cover 2,000 years
 
 
 class Options(NamedTuple):
@@ -63,6 +64,9 @@ class Request:
             self.counted_above = self.threshold
         self.claims_per_year = _positive(number, "claims_per_year", '26.5 or "26.5 above 1.2m"', rules)
         self.years = _positive(options.years, "years", "14 or 7.5", rules)
+        if self.years in _CALENDAR_YEARS:
+            wanted = "how many years the claims cover, such as 14, and not a calendar year"
+            raise rules.refusal("argument-wrong", name="years", value=f"{self.years:.0f}", wanted=wanted)
         if self.years and self.claims_per_year:
             wanted = "left out when the claims per year are stated, since each gives the frequency"
             raise rules.refusal("argument-wrong", name="years", value=show(self.years), wanted=wanted)

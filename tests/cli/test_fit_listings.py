@@ -161,7 +161,7 @@ def test_a_claim_in_several_rows_is_asked_about(header, references, is_asked, fi
 
 def test_a_placeholder_under_the_header_of_a_reference_is_no_repeated_claim():
     claims = {"ClaimNum": [20081656] * 199 + [20081657], "amount": np.geomspace(100, 9000, 200)}
-    assert xlaic.fit_severity(claims, "Exponential").table[0]["n"] == 200
+    assert xlaic.fit_severity(claims, "Exponential", threshold=0).table[0]["n"] == 200
 
 
 def test_a_ledgers_recoveries_are_what_is_left_out(fit):

@@ -39,7 +39,7 @@ def test_a_read_only_file_is_not_replaced_even_by_force(path):
 def command(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "table.csv").write_text("model,AIC\nA,100\nB,102\n")
-    (tmp_path / "claims.csv").write_text("amount\n" + "".join(f"{100 + n**2}\n" for n in range(40)))
+    (tmp_path / "claims.csv").write_text("amount\n" + "".join(f"{10 * (n + 1) ** 2}\n" for n in range(40)))
     return lambda options: main([*request.param.split(), "-o", *options.split()])
 
 

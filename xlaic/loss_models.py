@@ -11,13 +11,15 @@ from xlaic.engine import wording
 from xlaic.engine.phrases import listed
 from xlaic.engine.rules import Paths, RuleBook, load_rules
 from xlaic.fitting.answers import Answers, Pairs, Questions, items_of
+from xlaic.fitting.effects import Effect, Experience, Group, Support
 from xlaic.fitting.figures import frequency_in_words, parameters_in_words
 from xlaic.fitting.layers import read_layer
 from xlaic.fitting.model import Model, alone
-from xlaic.fitting.options import Options
+from xlaic.fitting.options import Options, read_trend
 from xlaic.fitting.pricing import Frequency, LimitedMean, Price
 from xlaic.fitting.results import Results
 from xlaic.fitting.sample import Sample, read_sample
+from xlaic.fitting.term_figures import terms_in_words
 from xlaic.losses.actuals import Actuals
 from xlaic.losses.curves import Loss
 from xlaic.python_records import records_grid
@@ -44,10 +46,13 @@ def fit_severity(
     claims_per_year: float | str | None = None,
     splice_at: Amounts = (),
     limits: Amounts = (),
+    by: str | Sequence[str] = (),
+    trend: float | str | None = None,
+    price_year: float | None = None,
     criterion: str | None = None,
     columns: Choices = _EMPTY,
     leave_out: str | Sequence[str | int] = (),
-    keep: Sequence[int] = (),
+    keep: str | Sequence[str | int] = (),
     none: Mapping[str, str | float] = _EMPTY,
     decimal: str | None = None,
     rules: Paths = (),
@@ -57,9 +62,7 @@ def fit_severity(
     `claims` is a list or array of amounts, a dict of columns, rows under a header row, or a DataFrame.
     """
     book = load_rules(rules)
-    answers = Answers(
-        _pairs(columns), items_of(_listed(leave_out)), _pairs(none), net, decimal, items_of(_listed(keep))
-    )
+    answers = _answers(book, columns, leave_out, keep, decimal, by, trend)._replace(none=_pairs(none), net=net)
     sample = _sample(claims, "severity", book, answers, threshold, unit or "")
     options = Options(
         _listed(families),
@@ -71,6 +74,8 @@ def fit_severity(
         years,
         _listed(splice_at),
         _listed(limits),
+        trend,
+        price_year,
     )
     return SeverityFits(Results(sample, options))
 
@@ -79,18 +84,39 @@ def fit_frequency(
     counts: Any,
     families: str | Sequence[str] = (),
     *,
+    by: str | Sequence[str] = (),
+    trend: float | str | None = None,
+    price_year: float | None = None,
     criterion: str | None = None,
     columns: Choices = _EMPTY,
     leave_out: str | Sequence[str | int] = (),
-    keep: Sequence[int] = (),
+    keep: str | Sequence[str | int] = (),
     decimal: str | None = None,
     rules: Paths = (),
 ) -> "Fits":
     """Fit and rank distributions of claim counts, given in any of the forms that `fit_severity` takes."""
     book = load_rules(rules)
-    answers = Answers(_pairs(columns), items_of(_listed(leave_out)), decimal=decimal, keep=items_of(_listed(keep)))
-    sample = _sample(counts, "frequency", book, answers)
-    return Fits(Results(sample, Options(_listed(families), criterion=criterion)))
+    sample = _sample(counts, "frequency", book, _answers(book, columns, leave_out, keep, decimal, by, trend))
+    return Fits(Results(sample, Options(_listed(families), criterion=criterion, trend=trend, price_year=price_year)))
+
+
+def _answers(
+    rules: RuleBook,
+    columns: Choices,
+    leave_out: Any,
+    keep: Any,
+    decimal: str | None,
+    by: Any,
+    trend: float | str | None,
+) -> Answers:
+    return Answers(
+        _pairs(columns),
+        items_of(_listed(leave_out)),
+        decimal=decimal,
+        keep=items_of(_listed(keep)),
+        by=tuple(map(str, _listed(by))),
+        reads_year=read_trend(trend, rules) != 0,
+    )
 
 
 class Fits(Comparison):
@@ -108,9 +134,36 @@ class Fits(Comparison):
         header, *rows = self.results.table
         return [dict(zip(header, row, strict=True)) for row in rows]
 
+    @property
+    def support(self) -> dict[str, Support]:
+        """For each term."""
+        return {each.term: each for each in self.results.terms.support}
+
+    @property
+    def trend(self) -> Effect | None:
+        return self.results.terms.trend
+
+    @property
+    def relativities(self) -> dict[str, dict[str, Effect]]:
+        """By factor and class."""
+        return self.results.terms.relativities
+
+    def experience_by(self, term: str) -> dict[str, Experience]:
+        """Actual against expected, for each year or class."""
+        return {group.level: self.results.terms.experience(group) for group in self._groups(term)}
+
+    def _groups(self, term: str) -> list[Group]:
+        terms = self.results.terms
+        for name in terms.names:
+            if fold(name) == fold(term):
+                return terms.groups(name)
+        raise KeyError(f"{term!r} is not a term of this fit, which has {listed(terms.names or ['none'])}.")
+
     def __getitem__(self, label: str) -> Model:
-        self.weights[label]  # raises KeyError, with the reason
-        return next(model for model in self.results.models if fold(model.name) == fold(label))
+        models = [model for model in self.results.models if fold(model.name) == fold(label)]
+        if not models:
+            self.weights[label]  # raises KeyError, with the reason
+        return models[0]
 
     def __repr__(self) -> str:
         return "\n".join([super().__repr__(), *(f"  {line}" for line in self._details())])
@@ -122,7 +175,8 @@ class Fits(Comparison):
         edges = [f"{model.name}: {model.fit.boundary}." for model in self.results.ranking if model.fit.boundary]
         prices = map(self._price_line, self.results.prices)
         reading = [self.results.sample.reconciled, wording.printable(self.results.sample.reading)]
-        return [f"{self.best.name} has {parameters_in_words(self.best)}.", *edges, *prices, *reading]
+        terms = map(wording.printable, terms_in_words(self.results))
+        return [f"{self.best.name} has {parameters_in_words(self.best)}.", *edges, *terms, *prices, *reading]
 
     def _price_line(self, price: Price) -> str:
         def within(cost: float | None, ends: Sequence[float]) -> str:
@@ -163,6 +217,17 @@ class SeverityFits(Fits):
 
     def prices_of(self, model: str) -> dict[str, Price]:
         return dict(zip(self.prices, self.results.pricing.prices_of(self[model]), strict=True))
+
+    def prices_by(self, factor: str) -> dict[str, dict[str, Price]]:
+        """By class and layer."""
+        terms, layers = self.results.terms, self.results.layers
+        return {group.level: {each.text: terms.price(group, each) for each in layers} for group in self._groups(factor)}
+
+    def prices_by_trend(self, layer: str) -> dict[str, Price]:
+        """Under "with trend" and "without trend"."""
+        return self.results.terms.prices_by_side(
+            read_layer(layer, self.results.sample.rules, self.results.request.units)
+        )
 
     def limits(self, model: str | None = None) -> list[LimitedMean]:
         return self.results.pricing.limited_means(alone(self[model]) if model else self.results.blend)
@@ -220,7 +285,9 @@ def _keywords(answers: Answers) -> str:
     keywords = answers._asdict() | {
         "columns": {role: others if role == "other" else name for role, name in answers.columns},
         "leave_out": [int(item) if item.isdecimal() else item for item in answers.leave_out],
-        "keep": list(map(int, answers.keep)),
+        "keep": [int(item) if item.isdecimal() else item for item in answers.keep],
+        "by": (),  # these two are no answers
+        "reads_year": False,
         "none": dict(answers.none),
     }
     return ", ".join(f"{name}={value!r}" for name, value in keywords.items() if value)

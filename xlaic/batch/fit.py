@@ -71,7 +71,7 @@ def _refuse_long_text(source: Source, rules: RuleBook) -> None:
 def _read(data: bytes, source: Source, rules: RuleBook, unit: str) -> tuple[Sample, str | None, list[str]]:
     """The records, their sheet's name and how they were read. The sheet itself is too large to keep."""
     origin = Origin(source.area.top, source.area.left) if source.area else Origin()
-    finder = Finder(source.kind, rules.vocabulary, source.answers.columns, origin)
+    finder = Finder(source.kind, rules.vocabulary, source.answers.choices, origin)
     sheet = _chosen(_sheets(data, source, finder), source, finder)
     computed = _compute(data, sheet, source, rules) if sheet.has_formulas else set()
     origin = origin._replace(

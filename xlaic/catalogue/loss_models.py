@@ -1,7 +1,7 @@
 """Fitting and pricing loss distributions. These functions alone need NumPy and SciPy, and import them when called."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -40,6 +40,11 @@ _ANSWERS = (
     Parameter("leave_out", 'Records to leave out, such as "blank, negative, below-deductible".', "range", True),
     Parameter("columns", 'What columns are, such as "amount=Paid; other=Status", or a range of such.', "range", True),
 )
+_TERMS = (
+    Parameter("by", 'Columns of classes, such as "region; cover", or a range of their headers.', "range", True),
+    Parameter("trend", '"estimate", or a rate such as 4%, or 0. If omitted: estimated only with `by`.', optional=True),
+    Parameter("price_year", "The year to price. If omitted: the latest listed.", optional=True),
+)
 _CURVE = (
     Parameter(
         "table",
@@ -51,6 +56,7 @@ _CURVE = (
     Parameter("threshold", "Count only the losses above this. If omitted: the table's truncation.", optional=True),
     CRITERION,
     SET,
+    Parameter("of_class", 'A class such as "region=north". If omitted: the mix of all the classes.', optional=True),
 )
 
 
@@ -62,24 +68,26 @@ def _records(help: str) -> Parameter:
     _records("Claims under the headers amount, deductible, limit, count; or from, to, count."),
     *_SEVERITY_OPTIONS,
     *_ANSWERS,
+    *_TERMS,
     example='=AICFIT(A1:C501, "all", "5m xs 5m")',
     returns_array=True,
 )
 def aicfit(rules: RuleBook, records: Block, *options: Argument) -> Result:
     """Fits severity curves to claims, and gives their candidate table with tests of fit and layer costs."""
-    return _numbered(fit_results(rules, "severity", records, *options).table)
+    return _numbered(fit_results(rules, "severity", records, _named("AICFIT", options)).table)
 
 
 @function(
     _records("Counts under the header claims, and optionally exposure and count."),
     _FAMILIES,
     *_ANSWERS,
+    *_TERMS,
     example="=AICFITCOUNTS(A1:B501)",
     returns_array=True,
 )
 def aicfitcounts(rules: RuleBook, records: Block, *options: Argument) -> Result:
     """Fits frequency distributions to claim counts, and gives their candidate table with a test of fit."""
-    return _numbered(fit_results(rules, "frequency", records, *options).table)
+    return _numbered(fit_results(rules, "frequency", records, _named("AICFITCOUNTS", options)).table)
 
 
 def _numbered(table: Block) -> Block:
@@ -96,18 +104,18 @@ def _numbered(table: Block) -> Block:
     Parameter("item", 'Which finding to show, counted from 1, or "status" for the status alone.', optional=True),
     Parameter("kind", '"severity" (default) for AICFIT, or "frequency" for AICFITCOUNTS.', optional=True),
     *_ANSWERS,
+    *_TERMS,
     example="=AICFITCHECK(A1:C501)",
     on_refusal=refusal_line,
 )
 def aicfitcheck(rules: RuleBook, records: Block, *arguments: Argument) -> Result:
     """The status of a fit and its first finding, as text: a bad row, or a price that is far from the experience."""
-    *first, item, kind, leave_out, columns = arguments
-    options = [*first, leave_out, columns]
-    item, kind = as_block(item)[0][0], as_block(kind)[0][0]
+    given = _named("AICFITCHECK", arguments)
+    item, kind = _first(given["item"]), _first(given["kind"])
     if key(kind) not in ("", "severity", "frequency"):
         raise bad_argument(rules, "kind", kind, '"severity" or "frequency"')
     of: Kind = "frequency" if key(kind) == "frequency" else "severity"
-    return _status(rules, item, lambda: fit_results(rules, of, records, *options))
+    return _status(rules, item, lambda: fit_results(rules, of, records, given))
 
 
 @function(
@@ -120,22 +128,25 @@ def aicfitcheck(rules: RuleBook, records: Block, *arguments: Argument) -> Result
     Parameter("claims_per_year", 'Or the losses expected in a year, as in "26.5 above 1.2m".', optional=True),
     Parameter("splice_at", "An amount, or a range of them. Each adds curves that are spliced there.", "range", True),
     Parameter("limits", 'Limits for increased limit factors, in a range or as in "100k,500k,1m".', "range", True),
-    Parameter("part", '"prices" (default), "experience", "models", "parameters", "limits" or "check".', optional=True),
+    Parameter("part", 'The table to give, such as "prices" (default), "classes" or "check".', optional=True),
+    _TERMS[0],
+    _TERMS[1]._replace(help="A rate a year such as 4%, or 0 for none. If omitted: estimated from any years."),
+    _TERMS[2],
     example='=AICPRICE(A1:C501, , "5m xs 5m", , , , , , , 14)',
     returns_array=True,
 )
 def aicprice(rules: RuleBook, records: Block, *arguments: Argument) -> Result:
     """Fits curves to claims, and gives each layer's price with its 95% interval, experience and annual cost."""
     from xlaic.fitting.figures import PARTS
-    from xlaic.fitting.results import table_cell
+    from xlaic.fitting.table import table_cell
 
-    *options, part = arguments
-    part = as_block(part)[0][0]
+    given = _named("AICPRICE", arguments)
+    part = _first(given["part"])
     if key(part) not in ("", "check", *PARTS):
         raise bad_argument(rules, "part", part, f"one of {', '.join(PARTS)} and check")
     if key(part) == "check":
-        return _status(rules, None, lambda: fit_results(rules, "severity", records, *options))
-    rows = PARTS[key(part) or "prices"](fit_results(rules, "severity", records, *options))
+        return _status(rules, None, lambda: fit_results(rules, "severity", records, given))
+    rows = PARTS[key(part) or "prices"](fit_results(rules, "severity", records, given))
     return tuple(tuple(map(table_cell, row)) for row in rows)
 
 
@@ -228,7 +239,7 @@ def aiccurvecheck(rules: RuleBook, table: Block, *choice: Cell) -> Result:
 def aicfitreport(rules: RuleBook, records: Block, models: Block, settings: Block, lines: Block, width: Cell) -> Result:
     """The results behind the severity and frequency workbooks, in a block of fixed size with one named line a row."""
     from xlaic.fitting.report import report
-    from xlaic.fitting.results import table_cell
+    from xlaic.fitting.table import table_cell
 
     wanted = f"from 1 to {_WIDEST}"
     size = int(number(rules, "width", width, wanted, least=1))
@@ -249,37 +260,60 @@ def _within_limit(cell: Cell) -> Cell:
 NEED_SCIPY = frozenset(name for name, entry in FUNCTIONS.items() if entry.compute.__module__ == __name__)
 
 
-def fit_results(rules: RuleBook, kind: "Kind", records: Block, families: Argument, *options: Argument) -> "Results":
-    """The fit behind a call of AICFIT, AICFITCOUNTS or AICPRICE with these arguments."""
-    from xlaic.fitting.answers import Answers, items_of, pair_of
-    from xlaic.fitting.options import Options
+def _named(function_name: str, arguments: Sequence[Argument]) -> dict[str, Argument]:
+    """The arguments after the records."""
+    return dict(zip((each.name for each in FUNCTIONS[function_name].parameters[1:]), arguments, strict=True))
 
-    of_fit = len(_SEVERITY_OPTIONS) + len(_ANSWERS) - 1
-    (*of_severity, leave_out, columns), of_price = options[:of_fit], options[of_fit:]
-    layers, *values = of_severity or (None,) * 5
-    threshold, net, unit, price_above = (as_block(value)[0][0] for value in values)
+
+def _first(argument: Argument) -> Cell:
+    return as_block(argument)[0][0]
+
+
+def fit_results(rules: RuleBook, kind: "Kind", records: Block, given: Mapping[str, Argument]) -> "Results":
+    """The fit behind a call of AICFIT, AICFITCOUNTS or AICPRICE."""
+    from xlaic.fitting.options import Options, read_trend
+
+    def texts(name: str) -> tuple[str, ...]:
+        return _texts(rules, name, given.get(name))
+
+    def amount(name: str) -> float | str | None:
+        return _amount(rules, name, _first(given.get(name)))
+
+    is_price = "years" in given  # the others' arrays must go on fitting the ranges that they were entered in
+    trend = "".join(texts("trend")) or ("estimate" if is_price or texts("by") or texts("price_year") else "0")
+    answers = _answers(rules, given)._replace(reads_year=read_trend(trend, rules) != 0)
+    unit, least = "".join(texts("unit")), amount("threshold")
+    sample = _sample(rules, kind, records, answers, least, unit if isinstance(least, str) else "")
+    options = Options(
+        texts("families"),
+        texts("layers"),
+        price_above=amount("price_above"),
+        claims_per_year=amount("claims_per_year"),
+        unit=unit,
+        years=amount("years"),
+        splice_at=_amounts(rules, "splice_at", given.get("splice_at")),
+        limits=_amounts(rules, "limits", given.get("limits")),
+        trend=trend,
+        price_year=amount("price_year"),
+        plain_families=not is_price,
+    )
+    return _fitted(sample, options)
+
+
+def _answers(rules: RuleBook, given: Mapping[str, Argument]) -> "Answers":
+    from xlaic.fitting.answers import Answers, items_of, pair_of
+
+    def parts(name: str) -> list[str]:
+        return [part.strip() for text in _texts(rules, name, given[name]) for part in text.split(";") if part.strip()]
+
+    net = _first(given.get("net"))
     is_net = "no" if is_blank(net) else rules.vocabulary.value("use", net)
     if is_net is None:
         raise bad_argument(rules, "net", net, "TRUE or FALSE")
-    kinds = items_of(_texts(rules, "leave_out", leave_out))
+    kinds = items_of(parts("leave_out"))
     if numbered := [item for item in kinds if item.isdecimal()]:  # a range does not know its rows' numbers
         raise bad_argument(rules, "leave_out", numbered[0], 'kinds of record, such as "blank"')
-    pairs = [pair_of(part) for text in _texts(rules, "columns", columns) for part in text.split(";") if part.strip()]
-    answers, unit_text = Answers(tuple(pairs), kinds, net=is_net == "yes"), "".join(_texts(rules, "unit", unit))
-    least = _amount(rules, "threshold", threshold)
-    sample = _sample(rules, kind, records, answers, least, unit_text if isinstance(least, str) else "")
-    names, layer_texts = _texts(rules, "families", families), _texts(rules, "layers", layers)
-    above = _amount(rules, "price_above", price_above)
-    wanted = Options(names, layer_texts, above, unit=unit_text, plain_families=not of_price)
-    if of_price:
-        years, claims_per_year, splice_at, limits = of_price[:4]
-        wanted = wanted._replace(
-            years=_amount(rules, "years", as_block(years)[0][0]),
-            claims_per_year=_amount(rules, "claims_per_year", as_block(claims_per_year)[0][0]),
-            splice_at=_amounts(rules, "splice_at", splice_at),
-            limits=_amounts(rules, "limits", limits),
-        )
-    return _fitted(sample, wanted)
+    return Answers(tuple(map(pair_of, parts("columns"))), kinds, net=is_net == "yes", by=tuple(parts("by")))
 
 
 @lru_cache(maxsize=8)
@@ -328,8 +362,9 @@ def _amount(rules: RuleBook, name: str, cell: Cell) -> float | str | None:
 def _loss(rules: RuleBook, table: Block, *choice: Cell) -> "Loss":
     from xlaic.fitting.stated import stated_loss
 
-    model, threshold, criterion, set_name = choice
-    return stated_loss(candidates(rules, table, criterion, set_name), model, _threshold(rules, "threshold", threshold))
+    model, threshold, criterion, set_name, of_class = choice
+    judged = candidates(rules, table, criterion, set_name)
+    return stated_loss(judged, model, _threshold(rules, "threshold", threshold), of_class)
 
 
 def _threshold(rules: RuleBook, name: str, cell: Cell) -> float | None:

@@ -22,7 +22,10 @@ if TYPE_CHECKING:
     from xlaic.batch.fit import FitReport
 
 # Refusals of the call, or of a file with no records in it. Like an unreadable file, they exit with status 2.
-_UNUSABLE = {"argument-wrong", "family-unknown", "layer-unreadable", "records-missing", "record-column-missing"}
+_UNUSABLE = {
+    *("argument-wrong", "family-unknown", "layer-unreadable"),
+    *("records-missing", "record-column-missing", "class-column-missing"),
+}
 _CRITERIA = ("AIC", "AICc", "BIC")
 _SEVERITY_ONLY = ("layer", "threshold", "net", "price_above", "years", "claims_per_year", "splice_at", "limits")
 
@@ -38,6 +41,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--price-above", metavar="X", help="price per loss above this amount; by default the least deductible")
     add("--years", metavar="N", help="the years that the listing covers, for annual costs")
     add("--claims-per-year", metavar='"N above X"', help="or the losses expected in a year above an amount")
+    add("--by", action="append", default=[], metavar="COLUMN", help="try this column's classes; may be repeated")
+    add("--trend", metavar="RATE", help="fix the trend a year, as in 4%%; 0 for none; by default it is estimated")
+    add("--price-year", metavar="YEAR", help="the year to price; by default the latest listed")
     add("--splice-at", action="append", default=[], metavar="X", help="add curves spliced here; may be repeated")
     limits = 'give increased limit factors, as in "100k,500k,1m"'
     add("--limits", action="append", default=[], metavar="LIST", help=limits)
@@ -51,7 +57,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--column", action="append", default=[], metavar="ROLE=HEADER", help=column)
     kinds = "leave out the records that are blank, negative or below-deductible, or rows by their numbers"
     add("--leave-out", action="append", default=[], metavar="LIST", help=kinds)
-    add("--keep", action="append", default=[], metavar="ROWS", help="fit these rows, though they look like totals")
+    keep = "fit these rows, though they look odd, or take an entry such as NA as a class"
+    add("--keep", action="append", default=[], metavar="LIST", help=keep)
     none = "say what means no deductible or no limit, as in deductible=blank or limit=0"
     add("--none", action="append", default=[], metavar="ROLE=ENTRY", help=none)
     common.add_text_options(parser)
@@ -98,6 +105,8 @@ def _sum_up(report: "FitReport", options: argparse.Namespace, form: str) -> None
 def _refuse_idle_options(options: argparse.Namespace, form: str) -> None:
     if options.host and form != "xlsx":
         raise XlaicError("--for applies to workbooks: add -o report.xlsx.")
+    if form == "xlsx" and (options.by or options.trend or options.price_year):
+        raise XlaicError("A workbook takes no trend or classes. Choose another format, such as -o fit.html.")
     for name in _SEVERITY_ONLY:
         if options.kind == "frequency" and getattr(options, name):
             raise XlaicError(f"--{name.replace('_', '-')} applies only to severity.")
@@ -108,7 +117,7 @@ def _refuse_idle_options(options: argparse.Namespace, form: str) -> None:
 
 def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport":
     from xlaic.batch.fit import Source, fit_file
-    from xlaic.fitting.options import Options
+    from xlaic.fitting.options import Options, read_trend
 
     sheet, area = common.sheet_range(options.range) if options.range else (None, None)
     if sheet and options.sheet and sheet.casefold() != options.sheet.casefold():
@@ -128,6 +137,8 @@ def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport"
             options.net,
             options.decimal,
             items_of(options.keep),
+            tuple(options.by),
+            reads_year=form != "xlsx" and read_trend(options.trend, rules) != 0,
         ),
         encoding=common.encoding(options),
         threshold=options.threshold or None,
@@ -143,6 +154,8 @@ def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport"
         limits=options.limits,
         unit=options.unit,
         criterion=criterion,
+        trend=options.trend,
+        price_year=options.price_year,
     )
     with _progress() as progress:
         return fit_file(source, wanted, rules, progress)

@@ -18,7 +18,7 @@ from xlaic.reading.vocabulary import Vocabulary
 # Findings of one severity are listed in this order, so that the first is the one to mend first.
 _SHIPPED = (
     "columns headers values summaries table reading options "
-    "basis fits scores audit slips averaging calls records detection formulas tracing templates"
+    "basis fits scores audit slips averaging calls records terms detection formulas tracing templates"
 )
 # A column that a firm adds and compares is of the basis, like the shipped `data`.
 _OWN_BASIS_TRAITS = ["basis", "repeatable", "declarable"]

@@ -18,7 +18,14 @@ class Answers(NamedTuple):
     none: Pairs = ()  # "deductible" or "limit", and the entry that means that there is none
     net: bool = False
     decimal: str | None = None  # "point" or "comma"
-    keep: tuple[str, ...] = ()  # the numbers of rows that are records, though they look like totals
+    keep: tuple[str, ...] = ()  # rows that are records though they look odd, and entries such as NA that are classes
+    by: tuple[str, ...] = ()  # the header or letter of each column of classes
+    reads_year: bool = False
+
+    @property
+    def choices(self) -> Pairs:
+        """All that is said of the columns."""
+        return *self.columns, *(("by", name) for name in self.by)
 
     def and_also(self, more: "Answers") -> "Answers":
         chosen = {role for role, _ in more.columns} - {"other"}
@@ -26,7 +33,8 @@ class Answers(NamedTuple):
         leave_out = tuple(dict.fromkeys(self.leave_out + more.leave_out))
         columns, none = tuple(dict.fromkeys(kept + more.columns)), tuple(dict.fromkeys(self.none + more.none))
         keep = tuple(dict.fromkeys(self.keep + more.keep))
-        return Answers(columns, leave_out, none, self.net or more.net, more.decimal or self.decimal, keep)
+        net, decimal = self.net or more.net, more.decimal or self.decimal
+        return self._replace(columns=columns, leave_out=leave_out, none=none, net=net, decimal=decimal, keep=keep)
 
 
 class Answer(NamedTuple):

@@ -8,6 +8,7 @@ from xlaic.engine.phrases import described, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.fitting.limits import MOST_MODELS, refuse_past
 from xlaic.losses.family import Family, named
+from xlaic.losses.strata import Terms
 from xlaic.reading.cells import Cell, Grid, is_blank, to_text
 from xlaic.reading.numerals import to_number
 
@@ -28,6 +29,7 @@ class Candidate(NamedTuple):
     k: float | None = None
     is_used: bool = True
     reason: str = ""
+    terms: Terms = Terms()
 
 
 def read_candidates(rows: Grid, families: Sequence[Family], kind: str, rules: RuleBook) -> dict[int, Candidate]:

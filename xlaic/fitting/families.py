@@ -1,11 +1,11 @@
 """Which families a fit takes, from the names and words that a user gives."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from xlaic.engine.phrases import quoted
 from xlaic.engine.rules import RuleBook
+from xlaic.fitting.answers import items_of
 from xlaic.losses.composite import COMPOSITES, SPLICES, has_claims_enough
 from xlaic.losses.family import Family, named
 from xlaic.losses.frequency import FREQUENCIES
@@ -31,7 +31,7 @@ def chosen_families(texts: Sequence[str], kind: Kind, records: Records, rules: R
         "extended": extended,
     }
     chosen: list[Family] = []
-    for name in filter(None, (fold(name) for text in texts for name in re.split("[,;]", text))):
+    for name in map(fold, items_of(texts)):
         if name in sets:
             chosen += sets[name]
         elif (place := named(name, known)) is not None:

@@ -1,32 +1,27 @@
 """The figures of a severity fit as tables of cells under a header, for AICPRICE, the workbook and the reports."""
 
-import math
 from collections.abc import Callable, Sequence
 
 from xlaic.engine.phrases import listed
 from xlaic.fitting.model import Model, alone
-from xlaic.fitting.pricing import Price
+from xlaic.fitting.pricing import OF_A_PRICE
 from xlaic.fitting.results import Results
+from xlaic.fitting.term_figures import classes, effects, groups, terms, trend
 from xlaic.losses.actuals import Actuals
 from xlaic.reading.cells import Cell
 from xlaic.reading.numerals import figure, show
 
 MIXTURE = "Mixture by weight"
 Rows = list[Sequence[Cell]]
-
-_OF_A_PRICE = ("cost", "95% from", "95% to", "annual cost", "annual 95% from", "annual 95% to")
-
-
-def _quoted(price: Price) -> Sequence[Cell]:
-    return price.cost, *price.cost_interval, price.annual_cost, *(price.annual_interval or (None, None))
+_ROOM_FOR_NAMES = 300  # letters
 
 
 def prices(results: Results) -> Rows:
     pricing = results.pricing
-    header = ("layer", *_OF_A_PRICE, "experience", "claims behind it", "burning cost", "loss on line")
+    header = ("layer", *OF_A_PRICE, "experience", "claims behind it", "burning cost", "loss on line")
     shared = (*(pricing.frequency or (None, None)), pricing.threshold)
     rows = (
-        (p.layer.text, *_quoted(p), p.experience, p.claims_reaching, p.burning_cost, p.loss_on_line, *shared)
+        (p.layer.text, *p.quoted, p.experience, p.claims_reaching, p.burning_cost, p.loss_on_line, *shared)
         for p in pricing.prices
     )
     return [(*header, "losses a year", "counted above", "priced above"), *rows]
@@ -34,11 +29,11 @@ def prices(results: Results) -> Rows:
 
 def models(results: Results) -> Rows:
     rows = (
-        (price.layer.text, model.name, results.share(model), *_quoted(price), model.fit.boundary)
+        (price.layer.text, model.name, results.share(model), *price.quoted, model.fit.boundary)
         for model in results.ranking
         for price in results.pricing.prices_of(model)
     )
-    return [("layer", "priced by", "share of the mixture", *_OF_A_PRICE, "boundary"), *rows]
+    return [("layer", "priced by", "share of the mixture", *OF_A_PRICE, "boundary"), *rows]
 
 
 def experience(results: Results) -> Rows:
@@ -64,9 +59,9 @@ def parameters(results: Results) -> Rows:
     return [("curve", "parameter", "estimate", "95% from", "95% to", "boundary"), *rows]
 
 
-def limits(results: Results) -> Rows:
+def limits(results: Results, shown: Sequence[Model] = ()) -> Rows:
     """The mixture comes first. Each limit has a column for its limited mean, and one for its factor."""
-    blends = {MIXTURE: results.blend} | {model.name: alone(model) for model in results.ranking}
+    blends = {MIXTURE: results.blend} | {model.name: alone(model) for model in shown or results.ranking}
     header = [text for limit in results.request.limits for text in (f"mean to {show(limit)}", f"ILF {show(limit)}")]
     rows: Rows = [
         (name, *(number for each in results.pricing.limited_means(blend) for number in each[1:]))
@@ -76,7 +71,8 @@ def limits(results: Results) -> Rows:
 
 
 PARTS: dict[str, Callable[[Results], Rows]] = {
-    part.__name__: part for part in (prices, experience, models, parameters, limits)
+    **{part.__name__: part for part in (prices, experience, models, parameters, limits)},
+    **{part.__name__: part for part in (terms, effects, trend, classes, groups)},
 }
 
 
@@ -93,7 +89,7 @@ def parameters_in_words(model: Model) -> str:
     return ", ".join(map(described, *zip(*model.named_parameters.items(), strict=True)))
 
 
-def mixture_in_words(results: Results, room: float = math.inf) -> str:
+def mixture_in_words(results: Results, room: int = _ROOM_FOR_NAMES) -> str:
     names = listed([model.name for model in results.blend.models])
     if len(names) > room:
         names = f"the first {len(results.blend.models)} of the ranking"
@@ -107,6 +103,8 @@ def frequency_in_words(results: Results) -> str:
         return ""
     above = f" above {show(frequency.above)}" if frequency.above else ""
     text = f"{figure(frequency.losses)} losses a year{above}"
+    if any(model.trend is not None for model in results.blend.models):
+        text += f" in {request.price_year:g}"
     if request.years:
         period = "a year" if request.years == 1 else f"{show(request.years)} years"
         return f"{text}, from {show(results.sample.records.n)} claims in {period}"

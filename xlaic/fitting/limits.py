@@ -9,6 +9,10 @@ MOST_LAYERS = 50  # in one fit
 MOST_SPLICES = 10  # points at which curves are spliced, in one fit
 MOST_LIMITS = 30  # for increased limit factors
 MOST_MODELS = 100  # in a workbook's list, and in AICFITREPORT
+MOST_FACTORS = 4  # columns of classes, in one fit
+MOST_LEVELS = 60  # classes of one factor
+MOST_CLASSES = 500  # of severity, counting each combination of the factors' classes
+MOST_FITTED = 500  # models, with every family and set of terms
 MOST_MIXED = 1_000  # models in the mixture of AICLAYER, AICSURVIVAL and AICQUANTILE
 
 _ADVICE = {
@@ -17,6 +21,8 @@ _ADVICE = {
     "layers": "price the others in a second fit, or with AICLAYER",
     "splice points": "try the others in a second fit",
     "limits": "price the others in a second fit, or with AICLAYER",
+    "factors": "try the others in a second fit",
+    "combinations of classes": "join some classes, or use fewer factors",
     "models": "remove those with the least support",
 }
 

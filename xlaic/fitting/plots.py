@@ -63,7 +63,7 @@ def plot_lines(results: Results, models: Sequence[Model], points: int) -> Iterat
     if not losses.n:
         return
     start = losses.start if isinstance(losses, Bands) else max(results.threshold, records.start)
-    curves = [model.above(start) for model in models]
+    curves = [model.as_listed(start) for model in models]
     steps = kaplan_meier(losses).spaced(points)
     amounts, survival = steps.amounts[steps.survival > 0], steps.survival[steps.survival > 0]
     if not len(amounts):

@@ -1,7 +1,7 @@
 """The prices of layers and limits, under one model or the mixture, beside what the claims themselves show."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -17,11 +17,16 @@ from xlaic.fitting.sample import Sample
 from xlaic.fitting.stated import check_threshold
 from xlaic.losses import annual
 from xlaic.losses.actuals import Actuals, Backtest
+from xlaic.losses.curves import Curve
 from xlaic.losses.experience import Steps, kaplan_meier
 from xlaic.losses.intervals import Estimate, Interval, averaged, interval, widened
+from xlaic.losses.portfolio import Portfolio
 from xlaic.losses.records import Bands, Claims
+from xlaic.losses.special import Array
 from xlaic.losses.truncation import unstated_threshold
 from xlaic.reading.numerals import figure, show
+
+OF_A_PRICE = ("cost", "95% from", "95% to", "annual cost", "annual 95% from", "annual 95% to")
 
 
 class Price(NamedTuple):
@@ -42,6 +47,11 @@ class Price(NamedTuple):
     def interval(self) -> Interval:
         """Of the annual cost if there is one, and otherwise of the cost."""
         return self.annual_interval or self.cost_interval
+
+    @property
+    def quoted(self) -> tuple[float | None, ...]:
+        """The figures under `OF_A_PRICE`."""
+        return self.cost, *self.cost_interval, self.annual_cost, *(self.annual_interval or (None, None))
 
     @property
     def rate_on_line(self) -> float | None:
@@ -66,6 +76,8 @@ class Pricing:
         self.records, self.rules = cast("Claims | Bands", sample.records), sample.rules
         self.request, self.mixture, self.threshold = request, mixture, request.threshold
         self.volume = _volume(sample, request)
+        self.strata = sample.strata
+        self._prices: dict[Hashable, Price] = {}
         self._costs: dict[tuple[Model, Layer], Estimate] = {}
         for model in mixture.models if self.volume else ():
             check_threshold(model.above(self._base), model.name, self.records.start, self.rules)
@@ -88,41 +100,74 @@ class Pricing:
         return self._costs[model, layer]
 
     def price(self, layer: Layer, blend: Blend) -> Price:
-        costs = [self.cost(model, layer) for model in blend.models]
-        seen = self.experience(layer.attachment, layer.limit), self.priced_losses.reaching(layer.attachment)
-        ends = interval(blend.shares, costs, layer.limit)
-        price = Price(layer, *averaged(blend.shares, costs), *seen, None, None, ends)
-        return self._with_annual(price, blend, self.volume) if self.volume and layer not in self.below else price
+        if (key := (layer, *blend.models, *blend.shares)) not in self._prices:
+            costs = [self.cost(model, layer) for model in blend.models]
+            seen = self.experience(layer.attachment, layer.limit), self.priced_losses.reaching(layer.attachment)
+            price = self._with_annual(_per_loss(layer, blend, costs, *seen), blend)
+            is_annual = price.annual_cost is not None
+            self._prices[key] = price._replace(
+                burning_cost=self._burning_cost(self._counted, layer) if is_annual else None
+            )
+        return self._prices[key]
 
-    def _with_annual(self, price: Price, blend: Blend, volume: annual.Volume) -> Price:
+    def price_among(self, layer: Layer, blend: Blend, marked: Array) -> Price:
+        """For the losses of the marked strata. It has no experience."""
+
+        def cost(portfolio: Portfolio) -> Array:
+            return portfolio.among(marked).costs(layer.attachment, layer.limit)
+
+        costs = [model.estimate(cost, self.threshold, by_class=True) for model in blend.models]
+        reaching = cast("Claims", self.strata.among(marked).records).reaching(layer.attachment)
+        return self._with_annual(_per_loss(layer, blend, costs, None, reaching), blend, marked)
+
+    def _with_annual(self, price: Price, blend: Blend, marked: Array | None = None) -> Price:
         _, limit, attachment = price.layer
+        if not self.volume or price.layer in self.below:
+            return price
+        volume = self.volume if marked is None else annual.Among(self.volume, marked)
         if not all(model.above(volume.base).reaches_below(self.records.start) for model in blend.models):
             return price  # a model outside the mixture, which says nothing of the losses that are counted
-        costs = [
-            model.estimate(lambda curve: volume.a_year(curve) * curve.costs(attachment, limit), volume.base)
-            for model in blend.models
-        ]
-        numbers = [model.estimate(volume.a_year, volume.base) for model in blend.models]
-        if not all(math.isfinite(number.value) for number in numbers):
+
+        def total(loss: Curve | Portfolio) -> Array:
+            part = loss if marked is None else cast("Portfolio", loss).among(marked)
+            return np.asarray(volume.a_year(loss) * part.costs(attachment, limit))
+
+        by_class = marked is not None
+        costs = [model.estimate(total, volume.base, by_class) for model in blend.models]
+        numbers = [model.estimate(volume.a_year, volume.base, by_class) for model in blend.models]
+        if not all(0 < number.value < math.inf for number in numbers):
             return price  # a curve that gives some deductible no chance of being passed
         most = max(number * math.exp(min(4 * error / number, 10)) for number, error in numbers)
         cost = averaged(blend.shares, costs).value
         with np.errstate(all="ignore"):
-            doubt = blend.average(lambda model: volume.doubt(model.above(volume.base)))
+            doubt = blend.average(
+                lambda model: volume.doubt((model.portfolio if by_class else model.above)(volume.base))
+            )
         return price._replace(
             annual_cost=cost,
             loss_on_line=cost / limit if math.isfinite(limit) else None,
             annual_interval=widened(cost, interval(blend.shares, costs, most * limit), doubt),
-            burning_cost=self._burning_cost(volume, attachment, limit),
         )
 
-    def _burning_cost(self, volume: annual.Volume, attachment: float, limit: float) -> float | None:
-        if not self._counted:
+    def _burning_cost(self, steps: Steps | None, layer: Layer, volume: annual.Volume | None = None) -> float | None:
+        volume = volume or self.volume
+        if not (steps and volume):
             return None
-        cost = self._counted.cost(attachment, limit)
+        cost = steps.cost(layer.attachment, layer.limit)
         with np.errstate(all="ignore"):
-            number = float(volume.a_year(self._counted)[0])
+            number = float(volume.a_year(steps)[0])
         return cost * number if cost is not None and math.isfinite(number) else None
+
+    def trended_burning_cost(self, layer: Layer, trend: float) -> float | None:
+        """With each claim and its deductible brought to the year priced."""
+        ages = self.strata.years - self.request.price_year
+        claims = cast("Claims", self.strata.moved(math.log1p(trend) * ages).records)
+        if not self.volume or layer.attachment < claims.start:
+            return None
+        if self.request.years:
+            return self._burning_cost(kaplan_meier(claims), layer, annual.Listed(claims, self.request.years))
+        losses = claims.above(self._base)
+        return self._burning_cost(kaplan_meier(losses) if losses.n and self._base >= claims.start else None, layer)
 
     @cached_property
     def _counted(self) -> Steps | None:
@@ -185,14 +230,23 @@ class Pricing:
 
     @cached_property
     def _backtest(self) -> Backtest:
-        return Backtest(self.records, self.mixture.above(self.records.start).curves, self.mixture.shares)
+        return Backtest(self.strata, [model.fit for model in self.mixture.models], self.mixture.shares)
 
     @cached_property
     def actuals(self) -> list[Actuals]:
         """For each layer."""
         tested = (self._backtest.layer(layer.attachment, layer.limit) for layer in self.request.layers)
         pairs = zip(tested, self.prices, strict=True)
-        return [each.beside_price(self.priced_losses, price.cost, price.experience) for each, price in pairs]
+        return [
+            each.beside_price(self.priced_losses, self._as_listed(price), price.experience) for each, price in pairs
+        ]
+
+    def _as_listed(self, price: Price) -> float:
+        """The cost that the experience should show, which has no trend in it."""
+        _, limit, attachment = price.layer
+        if price.experience is None or math.isinf(price.cost) or all(model.is_plain for model in self.mixture.models):
+            return price.cost
+        return self.mixture.average(lambda model: model.as_listed(self.threshold).cost(attachment, limit))
 
     @cached_property
     def tail_actuals(self) -> list[Actuals]:
@@ -208,6 +262,11 @@ class Pricing:
                 yield self.rules.report("price-off-experience", None, None, **fields, figures=_gap(actuals))
         if tails := [actuals for actuals in self.tail_actuals if actuals.is_off]:
             yield self.rules.report("tail-off-experience", figures=_gap(tails[-1]))
+
+
+def _per_loss(layer: Layer, blend: Blend, costs: list[Estimate], experience: float | None, reaching: float) -> Price:
+    ends = interval(blend.shares, costs, layer.limit)
+    return Price(layer, *averaged(blend.shares, costs), experience, reaching, None, None, ends)
 
 
 def _gap(actuals: Actuals) -> str:

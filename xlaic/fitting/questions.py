@@ -39,6 +39,8 @@ class ColumnQuestions:
         wanted = f"{unfound.role} = {quoted(unfound.name)}" if unfound.name else unfound.role
         found = [quoted(title) for title in self.titles.values() if title]
         shown = ", ".join(found[:_MOST_HEADERS]) + (" and others" if found[_MOST_HEADERS:] else "")
+        if unfound.role == "by":
+            return Question(self.rules.report("class-column-missing", name=quoted(unfound.name), found=shown))
         finding = self.rules.report("record-column-missing", wanted=wanted, found=shown or "absent", role=unfound.role)
         answers = [self._answer(unfound.role, place) for place in unfound.likely[:_MOST_LIKELY]]
         return Question(finding, answers, is_toss_up=len(answers) > 1)
@@ -87,7 +89,7 @@ class ColumnQuestions:
             if is_total and (entries.numbers["count"][account.is_record] > 1).any():
                 yield self._of_suspects(account.layout, {places["count"]: Suspicion(("pooled",), "")})
         for role in {*FLAGS} & places.keys() - chosen.keys():
-            if account.marked_censored()[1]:
+            if account.marked_censored[1]:
                 suspicion = Suspicion((role,), "it takes as exact some claims that reach their limit")
                 yield self._of_suspects(account.layout, {places[role]: suspicion})
 

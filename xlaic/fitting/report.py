@@ -21,8 +21,9 @@ from xlaic.fitting.layers import Layer
 from xlaic.fitting.model import Model
 from xlaic.fitting.options import Options
 from xlaic.fitting.plots import Line, plot_lines
-from xlaic.fitting.results import TEST_HEADERS, Results, memory_of
+from xlaic.fitting.results import Results, memory_of
 from xlaic.fitting.sample import Sample, read_sample
+from xlaic.fitting.table import TEST_HEADERS
 from xlaic.losses import experience
 from xlaic.losses.curves import Loss
 from xlaic.losses.records import Bands, Counts

@@ -12,18 +12,20 @@ from xlaic.engine.predicates import TOTALS
 from xlaic.engine.rules import RuleBook
 from xlaic.fitting.answers import Answers, Question, Questions, asking_at_once
 from xlaic.fitting.layers import typed_amount
-from xlaic.fitting.limits import MOST_BANDS, MOST_ROWS, refuse_past
+from xlaic.fitting.limits import MOST_BANDS, MOST_FACTORS, MOST_ROWS, refuse_past
 from xlaic.fitting.questions import ColumnQuestions, describe_column
 from xlaic.fitting.sifting import Line, Sifting, predicates
+from xlaic.fitting.terms import stratified
 from xlaic.losses.records import Bands, Claims, Counts
 from xlaic.losses.special import Array
 from xlaic.losses.truncation import unstated_threshold
-from xlaic.reading.cells import Cell, Grid
+from xlaic.reading.cells import Cell, Grid, fold
 from xlaic.reading.fingerprint import fingerprint
 from xlaic.reading.listing.account import Account
 from xlaic.reading.listing.entries import Entries
 from xlaic.reading.listing.forms import BANDS, CLAIMS, COUNTS, FORMS, Kind, Origin
 from xlaic.reading.listing.layout import Finder, Unfound
+from xlaic.reading.listing.terms import TermColumns
 from xlaic.reading.numerals import show, to_number
 
 _MARKS = {None: None, "point": ".", "comma": ","}
@@ -58,11 +60,13 @@ def _check_answers(answers: Answers, kind: Kind, rules: RuleBook) -> None:
                 wanted = listed([*allowed, others] if others else allowed, "or")
                 raise rules.refusal("argument-wrong", name=name, value=quoted(value), wanted=wanted)
 
-    roles = [*dict.fromkeys(role for form in reversed(FORMS[kind]) for role in form.roles), "other"]
+    roles = [*dict.fromkeys(role for form in reversed(FORMS[kind]) for role in form.roles), "year", "other"]
     kinds = ["blank", *dict.fromkeys(rule.entry["leave_out"] for rule in rules.of_records if "leave_out" in rule.entry)]
     check("A column's role", (role for role, _ in answers.columns), roles)
     check("What to leave out", (item for item in answers.leave_out if not item.isdecimal()), kinds, "a row's number")
-    check("What to keep", (item for item in answers.keep if not item.isdecimal()), [], "a row's number")
+    odd = (item for item in answers.keep if not (item.isdecimal() or answers.by))
+    check("What to keep", odd, [], "a row's number")
+    refuse_past(MOST_FACTORS, len(answers.by), "factors", rules)
     check("A term that may be none", (role for role, _ in answers.none), ["deductible", "limit"])
     check("What means none", (text for _, text in answers.none if to_number(text) is None), ["blank"], "a number")
     check("The decimal mark", [answers.decimal], ["point", "comma"])
@@ -70,7 +74,7 @@ def _check_answers(answers: Answers, kind: Kind, rules: RuleBook) -> None:
 
 def _account(grid: Grid, kind: Kind, rules: RuleBook, answers: Answers, origin: Origin) -> Account:
     """Each step rests on the one before, so its questions are raised before the next is taken."""
-    layout = Finder(kind, rules.vocabulary, answers.columns, origin).layout(grid)
+    layout = Finder(kind, rules.vocabulary, answers.choices, origin).layout(grid)
     asker = ColumnQuestions(rules, origin, layout.titles)
     if isinstance(layout, Unfound):
         if not layout.titles:
@@ -79,10 +83,16 @@ def _account(grid: Grid, kind: Kind, rules: RuleBook, answers: Answers, origin: 
     _stop_for(asker.of_layout(layout))
     if answers.net and layout.form is not CLAIMS:
         raise rules.refusal("argument-wrong", name="net", value="TRUE", wanted="left out, except for single claims")
+    if layout.form is BANDS and (answers.by or layout.is_year_chosen):
+        wanted = "left out for grouped claims, which take no terms"
+        raise rules.refusal("argument-wrong", name="A year or class", value="given", wanted=wanted)
+    if not answers.reads_year:
+        layout = layout._replace(years=())
     entries = Entries(grid, layout, rules.vocabulary, origin, _MARKS[answers.decimal])
     _stop_for(asker.of_decimal_mark(entries))
-    vouched = [int(number) - 1 - entries.top for number in answers.keep]
-    return Account(grid, entries, answers.net, layout.form.main in dict(answers.columns), vouched)
+    vouched = [int(number) - 1 - entries.top for number in answers.keep if number.isdecimal()]
+    terms = TermColumns(entries, list(map(fold, answers.keep)))
+    return Account(grid, entries, terms, answers.net, layout.form.main in dict(answers.columns), vouched)
 
 
 def _stop_for(questions: Iterable[Question]) -> None:
@@ -116,13 +126,17 @@ class Sample:
         _stop_for([*doubts, *sifting.questions])
 
         self.notes: list[Finding] = sifting.notes
-        self.lines = np.flatnonzero(sifting.kept) + entries.top  # each record's row on its sheet, counted from 0
+        rows = np.flatnonzero(sifting.kept)
+        self.lines = rows + entries.top  # each record's row on its sheet, counted from 0
         self.entered = _entered(sifting)
         self.is_open = entries.is_open[sifting.kept]
+        self.entered_terms = {entries.layout.titles[place]: entries.cells(place, rows) for place in account.terms.roles}
         self.assumptions = list(_assumptions(account, answers))  # in sentences
         self.before_threshold = self.records = self._records(sifting)
         if self.threshold and not isinstance(self.records, Counts):
             self.records = self._above(self.records)
+        self.has_years = account.terms.year is not None
+        self.strata = stratified(self.records, account.terms, sifting.kept & (sifting.figures["count"] > 0), rules)
         self.reconciliation = sifting.reconciliation()
         if self.left_out:
             self.notes.append(rules.report("records-left-out", what=self.left_out))
@@ -205,7 +219,7 @@ class Sample:
             amount, limit, count = figures["amount"], figures["limit"], figures["count"]
             if over := count[amount > limit].sum():
                 self.notes.append(self.rules.report("amounts-above-limit", count=show(over)))
-            censored = (amount >= limit) | sifting.account.marked_censored()[0][kept]
+            censored = (amount >= limit) | sifting.account.marked_censored[0][kept]
             records = Claims(np.minimum(amount, limit), figures["deductible"], censored, count)
             is_below = ~records.reach(self.threshold)
         kept[kept] = is_below
@@ -238,7 +252,7 @@ class Sample:
 def _entered(sifting: Sifting) -> dict[str, Array]:
     """The records by role, as a template takes them: before any threshold, and censored only by their limits."""
     entered = {role: values[sifting.kept] for role, values in sifting.entered.items() if role in sifting.figures}
-    if "amount" in entered and (flagged := sifting.account.marked_censored()[0][sifting.kept]).any():
+    if "amount" in entered and (flagged := sifting.account.marked_censored[0][sifting.kept]).any():
         limits = entered.get("limit", math.nan)
         entered["limit"] = np.where(flagged, np.fmin(limits, entered["amount"]), limits)
     return entered

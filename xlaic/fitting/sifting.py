@@ -7,12 +7,13 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from xlaic.engine.findings import Finding
-from xlaic.engine.phrases import described, quoted
+from xlaic.engine.phrases import described, listed, quoted
 from xlaic.engine.predicates import ROLES, Predicate, read_predicate
 from xlaic.engine.rules import Rule, RuleBook
 from xlaic.engine.wording import counted
 from xlaic.fitting.answers import Answer, Answers, Question
 from xlaic.losses.special import Array
+from xlaic.reading.cells import key, to_text
 from xlaic.reading.listing.account import Account
 from xlaic.reading.listing.entries import NONE, joined
 from xlaic.reading.listing.forms import BANDS, CLAIMS, COUNTS
@@ -23,6 +24,8 @@ _ROWS_NAMED = 8
 _MOST_BY_NUMBER = 20  # rows that an answer leaves out one by one
 _FEW = 0.25  # of the records; a fault in more of them is likelier a convention of the file
 _NET = Answer(("the amounts and limits are net of the deductible",), Answers(net=True))
+_LEAVE_OUT_BLANKS = Answer(("the records with a blank are to be left out",), Answers(leave_out=("blank",)))
+_YEARS_APART = 15  # a year so far from all the others would decide the trend
 _NOUNS = {
     "note": "note",
     "summary": "summary row",
@@ -63,6 +66,7 @@ class Sifting:
         self.entered = self._entered()
         self._sift_shapes()
         self._sift_cells()
+        self._sift_terms()
         self.figures = self._figures()
         for rule in rules.of_records:
             for predicate in predicates(rule):
@@ -108,7 +112,7 @@ class Sifting:
             rows = np.array([line - self.entries.top])
             self._ask_to_drop("record-cut-off", form.main, rows, "no row is missing after it", False)
         rows = np.array(account.repeated_headers(), dtype=int)
-        at = "".join(self._cell(form.main, row) for row in rows[:1])
+        at = "".join(self._cell(account.layout.places[form.main], row) for row in rows[:1])
         self._ask_to_drop("records-in-two-tables", form.main, rows, "the tables are parts of one", False, at=at)
         for sign in dict.fromkeys(account.doubts.values()):
             rows = np.array(sorted(row for row, each in account.doubts.items() if each == sign))
@@ -134,6 +138,42 @@ class Sifting:
             if (is_blank := np.isnan(values) & self.kept).any() and not self._may_be_blank(role):
                 self._sift_blanks(role, is_blank)
 
+    def _sift_terms(self) -> None:
+        """A record with no year or class is left out of every model or of none, so that all have the same records."""
+        terms = self.account.terms
+        for name, (_, codes) in terms.classes.items():
+            self._sift_lacking(name, terms.factors[name], codes < 0, may_be_class=True)
+        if terms.year is None:
+            return
+        cells, rows = self.entries.cells(terms.year), np.flatnonzero(np.isnan(terms.years) & self.kept)
+        is_blank = np.zeros(len(cells), bool)
+        is_blank[rows] = [terms.is_blank(cells[row]) for row in rows.tolist()]
+        self._sift_lacking("year", terms.year, is_blank, may_be_class=False)
+        vouched = [int(item) for item in self.answers.keep if item.isdecimal()]
+        is_stray = _stray_years(terms.years, self.kept) & ~np.isin(self._numbered, vouched)
+        for is_odd, are_years in ((np.isnan(terms.years), False), (is_stray, True)):
+            rows = np.flatnonzero(is_odd & self.kept)
+            numbers = tuple(map(str, self._numbered[rows].tolist()))
+            answers = [Answer(("such a row is to be left out",), Answers(leave_out=numbers))]
+            answers += [Answer(("its year is right",), Answers(keep=numbers))] * are_years
+            answers = [*answers * (len(rows) <= _MOST_BY_NUMBER), self._with_no_trend(terms.year)]
+            self._report(self.rules.events["record-year-odd"], "year", rows, answers, True, terms.year)
+
+    def _sift_lacking(self, role: str, place: int, is_blank: Array, may_be_class: bool) -> None:
+        if "blank" in self.answers.leave_out:
+            self.leave_out("blank", is_blank)
+        rows = np.flatnonzero(is_blank & self.kept)
+        answers = [_LEAVE_OUT_BLANKS] if may_be_class else [_LEAVE_OUT_BLANKS, self._with_no_trend(place)]
+        written = {key(cell): to_text(cell) for cell in self.entries.cells(place, rows)}
+        if may_be_class and written and all(written):
+            entries = tuple(written.values())
+            answers.append(Answer((f"{listed(list(map(quoted, entries)))} is a class",), Answers(keep=entries)))
+        is_usual = len(rows) > _FEW * self.kept.sum()
+        self._report(self.rules.events["record-term-blank"], role, rows, answers, is_usual, place)
+
+    def _with_no_trend(self, place: int) -> Answer:
+        return Answer(("no trend is wanted",), Answers(columns=(("other", self.entries.origin.letters(place)),)))
+
     def _may_be_blank(self, role: str) -> bool:
         """A blank count is 1, except in a table of bands or a tally, where it might as well be 0."""
         form = self.account.layout.form
@@ -145,7 +185,7 @@ class Sifting:
         if "blank" in self.answers.leave_out:
             self.leave_out("blank", is_blank)
             return
-        answers = [Answer(("the records with a blank are to be left out",), Answers(leave_out=("blank",)))]
+        answers = [_LEAVE_OUT_BLANKS]
         if role in NONE and not (self.entered[role] == NONE[role]).any():
             answers.append(Answer((f"a blank {role} means none",), Answers(none=((role, "blank"),))))
         is_usual = is_blank.sum() > _FEW * self.kept.sum()
@@ -198,18 +238,27 @@ class Sifting:
         self._report(rule, role, np.flatnonzero(is_broken), answers, is_toss_up, wanted=predicate.wanted)
 
     def _report(
-        self, rule: Rule, role: str, rows: Array, answers: Sequence[Answer], is_toss_up: bool, **fields: str
+        self,
+        rule: Rule,
+        role: str,
+        rows: Array,
+        answers: Sequence[Answer],
+        is_toss_up: bool,
+        place: int | None = None,
+        /,
+        **fields: str,
     ) -> None:
-        """The first row in full, and the others in one line."""
+        """The first row in full, and the others in one line. The column is by default the role's."""
         if not len(rows):
             return
+        place = self.account.layout.places[role] if place is None else place
         first, sheet = int(rows[0]), self.entries.origin.sheet
-        value = described(self.entries.body[first][self.account.layout.places[role]])
+        value = described(self.entries.body[first][place])
         texts = {"row": str(self._numbered[first]), "role": role, "value": value, **fields}
-        findings = [rule.finding(texts, self._cell(role, first), sheet)]
+        findings = [rule.finding(texts, self._cell(place, first), sheet)]
         if others := self._numbered[rows[1 : _ROWS_NAMED + 2]].tolist():
             named = ", ".join(map(str, others[:_ROWS_NAMED])) + (" and others" if others[_ROWS_NAMED:] else "")
-            count, cell = counted(len(rows) - 1, "more row"), self._cell(role, int(rows[1]))
+            count, cell = counted(len(rows) - 1, "more row"), self._cell(place, int(rows[1]))
             more = self.rules.report("record-faults-more", sheet, cell, count=count, rows=named)
             findings.append(more._replace(severity=rule.severity))
         if rule.severity != "error":
@@ -218,9 +267,8 @@ class Sifting:
         self.questions += [Question(findings[0], answers, is_toss_up), *map(Question, findings[1:])]
         self.kept[rows] = False
 
-    def _cell(self, role: str, row: int) -> str:
-        layout = self.account.layout
-        return self.entries.origin.address(layout.first + row, layout.places[role])
+    def _cell(self, place: int, row: int) -> str:
+        return self.entries.origin.address(self.account.layout.first + row, place)
 
     def _ask_to_drop(self, rule: str, role: str, rows: Array, condition: str, is_likely: bool, **fields: str) -> None:
         """The only answer is to leave the rows out by their numbers."""
@@ -228,6 +276,15 @@ class Sifting:
         answer = Answer((condition,), Answers(leave_out=tuple(map(str, self._numbered[rows].tolist()))))
         answers = [answer] if len(rows) <= _MOST_BY_NUMBER else []
         self._report(self.rules.events[rule], role, rows, answers, not is_likely, **fields)
+
+
+def _stray_years(years: Array, kept: Array) -> Array:
+    """Those that a wide gap parts from the median."""
+    known = years[kept & ~np.isnan(years)]
+    distinct = np.unique(known)
+    run_starts = distinct[1:][np.diff(distinct) > _YEARS_APART]
+    middle = np.searchsorted(run_starts, np.median(known) if len(known) else 0, "right")
+    return np.asarray(~np.isnan(years) & (np.searchsorted(run_starts, years, "right") != middle))
 
 
 def predicates(rule: Rule) -> Iterator[Predicate]:

@@ -3,7 +3,11 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import cast
+
+import numpy as np
 
 from xlaic import statistics
 from xlaic.engine.findings import Refused
@@ -12,10 +16,12 @@ from xlaic.engine.queries import JudgedSet
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.verdict import Verdict
 from xlaic.fitting.candidates import parameter_headers
+from xlaic.fitting.classes import START, StatedClasses
 from xlaic.fitting.families import FAMILIES
 from xlaic.fitting.limits import MOST_MIXED, refuse_past
 from xlaic.losses.curves import Curve, Loss, Mixture
 from xlaic.losses.family import Family, Parameters, named
+from xlaic.losses.portfolio import Portfolio
 from xlaic.losses.severity import Severity
 from xlaic.reading.cells import Cell, fold, is_blank, to_text
 from xlaic.reading.column import Column
@@ -31,17 +37,17 @@ def mixture_shares(verdict: Verdict, support: float = SUPPORT) -> dict[int, floa
     return {place: verdict.weights[place] / total for place in places}
 
 
-def stated_loss(judged: JudgedSet, model: Cell, threshold: float | None) -> Loss:
-    """One model's curve or, if `model` is blank, the mixture. The threshold is by default the table's truncation."""
-    verdict = judged.accepted()
+def stated_loss(judged: JudgedSet, model: Cell, threshold: float | None, of_class: Cell = None) -> Loss:
+    """One model's loss or, if `model` is blank, the mixture's. The threshold is by default the table's truncation."""
+    verdict, classes = judged.accepted(), StatedClasses(judged, of_class)
     if not is_blank(model):
-        return _curve(judged, judged.rows[judged.places(judged.counted_as(model))[0]], threshold)
+        return _loss(judged, judged.rows[judged.places(judged.counted_as(model))[0]], threshold, classes)
     refuse_past(MOST_MIXED, len(verdict.weights), "models", judged.rules)
-    curves, shares = [_curve(judged, row, threshold) for row in judged.rows], mixture_shares(verdict)
-    return Mixture([curves[place] for place in shares], list(shares.values()), curves[0].threshold)
+    losses, shares = [_loss(judged, row, threshold, classes) for row in judged.rows], mixture_shares(verdict)
+    return Mixture([losses[place] for place in shares], list(shares.values()), losses[0].threshold)
 
 
-def check_threshold(curve: Curve, label: str, deductible: float, rules: RuleBook) -> None:
+def check_threshold(curve: Curve | Portfolio, label: str, deductible: float, rules: RuleBook) -> None:
     """Refuse a threshold at which a curve fitted above this deductible has no meaning."""
     if not curve.reaches_below(deductible):
         cause = f"starts at {show(deductible)}"
@@ -77,24 +83,45 @@ def read_parameters(
     return parameters
 
 
-def _curve(judged: JudgedSet, row: int, threshold: float | None) -> Curve:
+def _loss(judged: JudgedSet, row: int, threshold: float | None, classes: StatedClasses) -> Loss:
+    """The row's curve, or the mix of its classes' curves."""
+    family, start = _family(judged, row), _truncation(judged, row, threshold)
+    stated, above = classes.of(row), start if threshold is None else threshold
+    own_start = classes.number(START, row)
+    starts_at = own_start if own_start >= 0 else start
+    is_apart = bool(classes.apart_by(row))
+    parts = {each.part: _parameters(judged, row, family, starts_at, each.part if is_apart else None) for each in stated}
+    curves = [Curve(family, parts[each.part], above, math.log(each.relativity)) for each in stated]
+    for curve in curves:
+        check_threshold(curve, judged.table.label(row), start, judged.rules)
+    if len(curves) == 1:
+        return curves[0]
+    # One of these is 1, whichever of the two amounts is the higher.
+    rises = [replace(curve, threshold=start).survival(above) / curve.survival(start) for curve in curves]
+    losses = np.multiply(rises, [each.share for each in stated])
+    return Mixture(curves, (losses / losses.sum()).tolist(), above)
+
+
+def _family(judged: JudgedSet, row: int) -> Severity:
     rules, table = judged.rules, judged.table
-    label = name(table, row)
     spelling = (_column(judged, "family") or table.columns["model"]).cells[row]
     families = FAMILIES["severity"]
     place = named(to_text(spelling), families)
     if place is None:
         names = ", ".join(family.name for family in families)
         raise rules.refusal("family-unknown", value=described(spelling), kind="severity", names=names)
-    family = cast("Severity", families[place])
-    columns = [_column(judged, header) for header in parameter_headers(len(family.parameters) + 1)]
+    return cast("Severity", families[place])
+
+
+def _parameters(judged: JudgedSet, row: int, family: Family, start: float, part: int | None) -> Parameters:
+    """The row's own or, if its classes are apart, those of one class."""
+    headers = parameter_headers(len(family.parameters) + 1)
+    if part is not None:
+        headers = parameter_headers((part + 1) * family.room)[part * family.room :][: family.room]
+    columns = [_column(judged, header) for header in headers]
     cells = [column.cells[row] if column else None for column in columns]
     written = [column.number(column.cells[row]) if column else math.nan for column in columns]
-    start = _truncation(judged, row, threshold)
-    parameters = read_parameters(family, written, cells, start, label, rules)
-    curve = Curve(family, parameters, start if threshold is None else threshold)
-    check_threshold(curve, table.label(row), start, rules)
-    return curve
+    return read_parameters(family, written, cells, start, name(judged.table, row), judged.rules)
 
 
 def _truncation(judged: JudgedSet, row: int, threshold: float | None) -> float:
@@ -111,11 +138,13 @@ def _truncation(judged: JudgedSet, row: int, threshold: float | None) -> float:
     return 0.0
 
 
-def _column(judged: JudgedSet, role: str) -> Column | None:
-    def plain(header: str) -> str:
-        return re.sub(r"param(eter)?|\(.*\)|[\W_]", lambda match: "p" if match[0][0] == "p" else "", fold(header))
+@lru_cache(maxsize=1024)
+def _plain(header: str) -> str:
+    return re.sub(r"param(eter)?|\(.*\)|[\W_]", lambda match: "p" if match[0][0] == "p" else "", fold(header))
 
-    found = [column for column in judged.table.all_columns if plain(column.header) == role]
+
+def _column(judged: JudgedSet, role: str) -> Column | None:
+    found = [column for column in judged.table.all_columns if _plain(column.header) == role]
     if len(found) > 1:
         raise judged.rules.refusal("column-unknown", value=quoted(role), count=len(found))
     return found[0] if found else None

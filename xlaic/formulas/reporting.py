@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import Literal
 
 from xlaic.catalogue import evaluate
@@ -123,7 +124,6 @@ def fit_warnings(tasks: Iterable[Task], rules: RuleBook) -> Iterator[Finding]:
             if call.function.name in _FIT_KINDS and is_block(call.result):
                 first.setdefault(id(call), (task, call))
     for task, call in first.values():
-        records, *options = call.arguments
-        options += [None] * (len(call.function.parameters) - len(call.arguments))
-        for warning in fit_results(rules, _FIT_KINDS[call.function.name], as_block(records), *options).warnings:
+        given = dict(zip_longest((parameter.name for parameter in call.function.parameters), call.arguments))
+        for warning in fit_results(rules, _FIT_KINDS[call.function.name], as_block(given["records"]), given).warnings:
             yield warning._replace(sheet=task.sheet.name, cell=address(task.row, task.column))

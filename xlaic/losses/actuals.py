@@ -6,16 +6,19 @@ its limit, so the share of the claims that each limit stops is that which the li
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.special import gammainc, gammaincc  # type: ignore[import-untyped]
 
-from xlaic.losses.curves import Curve
+from xlaic.losses.estimation import Fit
+from xlaic.losses.portfolio import Curves
 from xlaic.losses.records import Bands, Claims, Points
 from xlaic.losses.special import Array
+from xlaic.losses.strata import Strata
 
-_GRID, _DEDUCTIBLE_BINS = 300, 100
+_GRID = 300
+_NONE_EXPECTED = 1e-100  # claims; the cost of so few counts only if it is infinite
 _CLOSED = 1e-100  # the share of cover past a limit that stops every claim; not 0, since others may enter higher up
 _PAST_LARGEST = 10.0  # a cost is tested up to this multiple of the largest claim
 # A gap is a finding if it is both this large and this unlikely. A wider one need not be as unlikely.
@@ -66,13 +69,16 @@ class Actuals(NamedTuple):
 
 
 class Backtest:
-    """Holds curves, averaged by weight, against the records. They must start at the least deductible."""
+    """Holds fits, averaged by weight, against the records, each in its own year and class."""
 
-    def __init__(self, records: Claims | Bands, curves: Sequence[Curve], weights: Sequence[float]) -> None:
-        self.records, self.parts = records, list(zip(curves, weights, strict=True))
-        if isinstance(records, Claims):
-            self._entries = records.deductibles.thinned(_DEDUCTIBLE_BINS)
-            self._limits, self._log_open = _limits(records)
+    def __init__(self, strata: Strata, fits: Sequence[Fit], weights: Sequence[float]) -> None:
+        self.records = cast("Claims | Bands", strata.records)
+        self.strata, self.parts = (
+            strata,
+            [(Curves(fit, strata), weight) for fit, weight in zip(fits, weights, strict=True)],
+        )
+        if isinstance(self.records, Claims):
+            self._limits, self._log_open = _limits(self.records)
 
     def tail_starts(self) -> list[float]:
         """The amounts that about twice, and a quarter of, the square root of the number of claims exceed."""
@@ -87,12 +93,13 @@ class Backtest:
             if isinstance(self.records, Bands):
                 return self._of_bands(self.records, attachment)
             claims = self._claims(self.records, attachment)
-            return Actuals(attachment, claims, self._cost(self.records, attachment, limit))
+            return Actuals(attachment, claims, self.cost(attachment, limit))
 
     def _of_bands(self, bands: Bands, attachment: float) -> Actuals:
         edges = np.setdiff1d([bands.start, *bands.low, *bands.high], [np.inf])
         edge = float(edges[min(int(np.searchsorted(edges, attachment)), len(edges) - 1)])
-        share = sum(weight * float(curve.survival(edge)) for curve, weight in self.parts)
+        logs = [curves.on_grid(np.array([bands.start, edge]))[0] for curves, _ in self.parts]
+        share = float(np.exp(np.diff(logs)[:, 0]) @ [weight for _, weight in self.parts])
         return Actuals(edge, tally(bands.reaching(edge), bands.n * share), None)
 
     def _claims(self, claims: Claims, attachment: float) -> Tally:
@@ -103,12 +110,15 @@ class Backtest:
         chance = tally(claims.reaching(attachment) - sure, expected, tied=tied).chance
         return Tally(claims.reaching(attachment), expected + sure, chance)
 
-    def _cost(self, claims: Claims, attachment: float, limit: float) -> Tally:
-        """What the listing shows of the layer: from each claim's deductible, and up to its limit."""
+    @np.errstate(all="ignore")
+    def cost(self, attachment: float, limit: float) -> Tally:
+        """What single claims show of the layer: from each claim's deductible, and up to its limit."""
+        claims = cast("Claims", self.records)
         top, largest = attachment + limit, claims.frame.largest
         bottom = max(attachment, claims.start, claims.frame.smallest * 1e-9)
         end = max(min(top, _PAST_LARGEST * max(largest, attachment)), bottom)
-        steps = np.concatenate([self._entries.values, self._limits[:: 1 + len(self._limits) // _GRID]])
+        deductibles = np.unique(self.strata.deductibles.values)
+        steps = np.concatenate([each[:: 1 + len(each) // _GRID] for each in (deductibles, self._limits)])
         edges = np.union1d(np.geomspace(bottom, end, _GRID), steps[(bottom < steps) & (steps < end)])
         middles = (edges[1:] + edges[:-1]) / 2
         slices = self._passing(middles) * np.diff(edges)
@@ -120,29 +130,24 @@ class Backtest:
         return tested._replace(expected=expected + self._cost_past(end, top))
 
     def _cost_past(self, end: float, top: float) -> float:
-        if top <= end:
-            return 0.0
-        losses = (
-            (curve, weight * math.exp(self._log_losses(curve, np.array([end]))[0])) for curve, weight in self.parts
-        )
-        return sum(number * curve.cost(end, top - end) for curve, number in losses if number > 1e-9)
+        total, amounts = 0.0, np.array([end])
+        for curves, weight in self.parts if top > end else ():
+            passing = weight * np.exp(self._log_passing(curves, amounts)[:, 0])
+            places = np.flatnonzero(passing > _NONE_EXPECTED)
+            total += float(curves.each(lambda curve: curve.costs(end, top - end), end, places)[0] @ passing[places])
+        return total
 
     def _passing(self, amounts: Array) -> Array:
         """The expected number of claims that are seen to pass each amount."""
-        logs = np.log(amounts)
-        parts = (
-            weight * np.exp(self._log_losses(curve, amounts) + curve.log_survival(logs)) for curve, weight in self.parts
-        )
+        parts = (weight * np.exp(self._log_passing(curves, amounts)).sum(axis=0) for curves, weight in self.parts)
         return np.asarray(sum(parts, np.zeros(len(amounts))))
 
-    def _log_losses(self, curve: Curve, amounts: Array) -> Array:
-        """The log of the number of losses behind the claims whose cover includes each amount."""
-        deductibles, claims = self._entries
-        at_entry = self._log_open[np.searchsorted(self._limits, deductibles, side="right")]
-        entered = np.logaddexp.accumulate(np.log(claims) - curve.log_survival(np.log(deductibles)) - at_entry)
-        so_far = np.append(-np.inf, entered)[np.searchsorted(deductibles, amounts, side="right")]
-        logs = so_far + self._log_open[np.searchsorted(self._limits, amounts)]
-        return np.where(logs > math.log(_CLOSED) / 2, logs, -np.inf)
+    def _log_passing(self, curves: Curves, amounts: Array) -> Array:
+        """The log of the expected claims of each stratum whose cover includes each amount, and that pass it."""
+        at_entry = self._log_open[np.searchsorted(self._limits, self.strata.deductibles.values, side="right")]
+        still_open = self._log_open[np.searchsorted(self._limits, amounts)]
+        losses = curves.log_losses(amounts, -at_entry) + still_open
+        return np.where(losses > math.log(_CLOSED) / 2, losses + curves.on_grid(amounts), -np.inf)
 
 
 def _limits(claims: Claims) -> tuple[Array, Array]:

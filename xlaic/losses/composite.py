@@ -91,6 +91,7 @@ class Splice(Severity):
     point: float | None = None  # None until it is placed
 
     starts_at_deductible = True  # the share is of the losses above the least deductible
+    has_scale = False
     fixed = 1
     edge = "a part runs to the edge of its range, as when the body is a power of the loss"
     degeneracy = "its likelihood is highest where the body is a spike, or the tail stops dead"

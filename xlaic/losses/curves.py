@@ -20,7 +20,7 @@ from xlaic.losses.special import Array, Values
 _FAR = 575.0  # ln of the largest amount that is looked at, about 1e250
 _PANEL_WIDTH, _NODES, _TOLERANCE, _MOST_PANELS, _MOST_ROUNDS = 6.0, 17, 1e-9, 200, 24
 _HALVINGS = 64
-_LEAST_SHARE_SEEN = 1e-6
+LEAST_SHARE_SEEN = 1e-6
 
 
 class Tail(NamedTuple):
@@ -70,6 +70,7 @@ class Curve(Loss):
     family: Severity
     parameters: Parameters  # numbers; or columns, for `costs` under several sets of parameters at once
     threshold: float
+    shift: Values = 0.0  # the log of a factor on the scale
 
     def log_survival(self, t: Values) -> Array:
         """At t = ln x."""
@@ -78,7 +79,7 @@ class Curve(Loss):
             return np.where(t == -np.inf, 0.0, np.minimum(ratio, 0))
 
     def _ground_up(self, t: Values) -> Values:
-        return self.family.log_survival(np.asarray(t), tuple(map(np.asarray, self.parameters)))
+        return self.family.log_survival(np.asarray(t - self.shift), tuple(map(np.asarray, self.parameters)))
 
     @cached_property
     def _at_threshold(self) -> Values:
@@ -114,7 +115,7 @@ class Curve(Loss):
         """Whether a curve fitted above this deductible can be followed down to the threshold."""
         if self.threshold >= deductible:
             return True
-        return not self.family.starts_at_deductible and bool(self.survival(deductible) > _LEAST_SHARE_SEEN)
+        return not self.family.starts_at_deductible and bool(self.survival(deductible) > LEAST_SHARE_SEEN)
 
     def _log_integrand(self, t: Array) -> Array:
         return np.atleast_2d(t + self.log_survival(t))
@@ -130,7 +131,7 @@ class Curve(Loss):
 class Mixture(Loss):
     """The models' survival functions above the threshold, averaged by weight."""
 
-    curves: Sequence[Curve]
+    curves: Sequence[Loss]
     weights: Sequence[float]
     threshold: float
 

@@ -1,19 +1,22 @@
 """Maximum likelihood: a family's best interior peak, or the limiting curve that does as well."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 
 from xlaic.losses import search
-from xlaic.losses.family import Family, Parameters
-from xlaic.losses.records import Likelihood, Records
+from xlaic.losses.family import Family, Frame, Parameters
+from xlaic.losses.records import Bands, Claims, Likelihood, Records
 from xlaic.losses.special import Array
+from xlaic.losses.strata import NO_EFFECTS, Effects
 
 _COARSE_BINS, _FINE_BINS = 40, 2000
 _FINE_BINS_PAST_3 = 300  # the probes of a search grow as the square of the number of parameters
-_FLAT = 1e-5  # a curvature of the log-likelihood below this leaves a parameter undetermined
+FLAT = 1e-5  # a curvature of the log-likelihood below this leaves a parameter undetermined
 _WORTH_POLISHING = 1e-3  # how far, per record, a peak on the coarse points may lie below the best
 
 
@@ -27,14 +30,25 @@ class Fit:
     # That curve's parameters, each as a column: the estimate, a small step up each axis of the covariance, and down.
     nearby: Parameters
     stretch: Array  # for each axis, a standard error over the step
+    point: tuple[float, ...] = ()  # where the search ended
+    effects: Effects = NO_EFFECTS  # with terms, the parameters are those of the base class in the year priced
+    parts: tuple["Fit", ...] = ()  # one for each class, if their parameters are apart
 
     @property
     def estimate(self) -> Parameters:
         return tuple(column[0, 0] for column in self.nearby)
 
+    @property
+    def identity(self) -> Hashable:
+        """The same for the fits that have come to one curve for every record."""
+        curves, terms = tuple(part.curve for part in self.parts or (self,)), self.effects.terms
+        if terms.by and set(curves) == {self.curve} and self.curve.is_one_scale:
+            return (self.curve,), terms._replace(factors=(terms.by,), by="")
+        return curves, terms
+
     def changes(self, values: Array) -> Array:
         """From a quantity at each of `nearby`, its change over one standard error along each axis."""
-        up, down = np.split(values[1:], 2)
+        up, down = values[1 : 1 + len(self.stretch)], values[1 + len(self.stretch) :]
         return np.asarray(((up - down).T * self.stretch / 2).T)
 
     def standard_error(self, values: Array) -> float:
@@ -49,14 +63,20 @@ class Unfitted:
 
 
 class Fitter:
-    """Fits families to one set of records, each at most once."""
+    """Fits families to one set of records, each at most once. A `start` takes the place of their least deductible."""
 
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: Records, start: float | None = None) -> None:
         self.records = records
+        least = records.start if isinstance(records, Claims | Bands) else 0.0
+        self.start = least if start is None else start
         self._fits: dict[Family, Fit | Unfitted] = {}
         self._likelihoods: dict[tuple[int, tuple[float, ...]], Likelihood] = {}
         # Two log-likelihoods this close count as equal. Rounding grows with the number of records.
         self._tie = 1e-3 + 1e-9 * records.n
+
+    @cached_property
+    def frame(self) -> Frame:
+        return self.records.frame._replace(start=self.start)
 
     def fit(self, family: Family) -> Fit | Unfitted:
         if reason := family.shortfall(self.records):
@@ -72,7 +92,7 @@ class Fitter:
         return self._fits[family]
 
     def _best(self, family: Family) -> Fit | Unfitted:
-        if reason := family.obstacle(self.records.frame):
+        if reason := family.obstacle(self.frame):
             return Unfitted(family, reason)
         interior, met_cliff = self._interior(family)
         fits = [*self._limits(family), *interior]
@@ -89,7 +109,7 @@ class Fitter:
             fit = self._remembered(limit.curve)
             if isinstance(fit, Fit):
                 words = "; then ".join(filter(None, (limit.words, fit.boundary)))
-                parameters = limit.embed(self.records.frame, *fit.parameters)
+                parameters = limit.embed(self.frame, *fit.parameters)
                 fits.append(replace(fit, family=family, parameters=parameters, boundary=words))
         return sorted(fits, key=lambda fit: len(fit.curve.grid))
 
@@ -113,26 +133,19 @@ class Fitter:
         return [self._fit_at(family, peaks, max(proper, key=peaks.heights.__getitem__))], met_cliff
 
     def _proper(self, family: Family, peaks: search.Peaks) -> list[int]:
-        frame = self.records.frame
+        frame = self.frame
         runs = np.flatnonzero(np.isfinite(peaks.heights)).tolist()
         return [run for run in runs if not family.is_degenerate(frame, family.at(frame, tuple(peaks.points[run])))]
 
     def _fit_at(self, family: Family, peaks: search.Peaks, run: int) -> Fit:
-        information = self.records.n * peaks.curvatures[run]
-        determined = information > _FLAT
-        for place in family.at_edge(tuple(peaks.points[run])):
-            determined[np.abs(peaks.axes[run][:, place]).argmax()] = False
-        lengths = search.probe_lengths(peaks.curvatures[run])[determined]
-        steps = peaks.axes[run][determined] * lengths[:, None]
-        points = peaks.points[run] + np.concatenate([np.zeros((1, len(information))), steps, -steps])
+        points, stretch, boundary = around(family, peaks, run, self.records.n)
         nearby = tuple(np.broadcast_arrays(*self._parameters(family, points)))
         estimate = tuple(column[0, 0] for column in nearby)
-        boundary = "" if determined.all() else family.edge
         loglik = float(self.records.likelihood(family, estimate))
-        return Fit(family, loglik, estimate, boundary, family, nearby, information[determined] ** -0.5 / lengths)
+        return Fit(family, loglik, estimate, boundary, family, nearby, stretch, tuple(points[0]))
 
     def _parameters(self, family: Family, points: Array) -> Parameters:
-        return family.at(self.records.frame, tuple(points[..., place, None] for place in range(points.shape[-1])))
+        return family.at(self.frame, tuple(points[..., place, None] for place in range(points.shape[-1])))
 
     def _objective(self, family: Family, likelihood: Likelihood) -> search.Objective:
         def mean_loglik(points: Array) -> Array:
@@ -146,6 +159,18 @@ class Fitter:
             finer = self.records.likelihood if bins == _FINE_BINS else self._thinned(_FINE_BINS, breaks)
             self._likelihoods[bins, breaks] = finer.thinned(bins, breaks)
         return self._likelihoods[bins, breaks]
+
+
+def around(family: Family, peaks: search.Peaks, run: int, n: float) -> tuple[Array, Array, str]:
+    """The points of a fit's `nearby`, their `stretch`, and the words for an axis that is left undetermined."""
+    information = n * peaks.curvatures[run]
+    determined = information > FLAT
+    for place in family.at_edge(tuple(peaks.points[run])):
+        determined[np.abs(peaks.axes[run][:, place]).argmax()] = False
+    lengths = search.probe_lengths(peaks.curvatures[run])[determined]
+    steps = peaks.axes[run][determined] * lengths[:, None]
+    points = peaks.points[run] + np.concatenate([np.zeros((1, len(information))), steps, -steps])
+    return points, information[determined] ** -0.5 / lengths, "" if determined.all() else family.edge
 
 
 def _starts(family: Family, objective: search.Objective) -> Array:

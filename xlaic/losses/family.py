@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from xlaic.losses.special import Values
 
 if TYPE_CHECKING:
@@ -27,6 +29,11 @@ class Frame(NamedTuple):
     smallest: float = 0.0  # some claim is known to be at most this
     largest: float = math.inf  # some claim is known to be at least this
     grouped: bool = False
+
+    def moved(self, shift: Values) -> "Frame":
+        """The frame of records whose scale or rate is exp(shift) times as large."""
+        amounts = {name: getattr(self, name) * np.exp(shift) for name in ("start", "excess", "smallest", "largest")}
+        return self._replace(centre=self.centre + shift, **amounts)
 
 
 class Parameter(NamedTuple):
@@ -60,6 +67,7 @@ class Family(ABC):
     limits: tuple[Limit, ...] = ()
     contains: tuple["Family", ...] = ()  # special cases, which the family's maximum must reach
     least_claims = 0
+    has_scale = True  # whether the likelihood is smooth in a factor on the whole curve, and depends on it
     fixed = 0  # how many of the last parameters are given, and not estimated
     breaks: tuple[float, ...] = ()  # the values of ln x at which the density jumps
     edge = "a parameter runs to the edge of its range, where the likelihood is flat"
@@ -68,6 +76,16 @@ class Family(ABC):
     @property
     def k(self) -> int:
         return len(self.parameters) - self.fixed
+
+    @property
+    def is_one_scale(self) -> bool:
+        """Whether a scale or rate is all that it has, so that a class's relativity gives the class its own curve."""
+        return self.has_scale and len(self.grid) == 1
+
+    @property
+    def room(self) -> int:
+        """The most cells that its parameters take in a table."""
+        return len(self.parameters)
 
     def __eq__(self, other: object) -> bool:
         """A family that has been pickled is still the same one."""

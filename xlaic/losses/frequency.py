@@ -22,6 +22,13 @@ class Frequency(Family):
     def at_least(self, claims: Values, exposure: Values, p: Parameters) -> Values:
         """The chance of this many claims or more, for 1 claim and up."""
 
+    def log_chance(self, claims: Values, is_open: Values, exposure: Values, p: Parameters) -> Values:
+        """Of so many claims or, in an open class, of so many or more."""
+        logs = self.log_mass(claims, exposure, p)
+        if not is_open.any():
+            return logs
+        return np.where(is_open, np.log(self.at_least(np.maximum(claims, 1), exposure, p)), logs)
+
     def mean(self, p: Parameters) -> Values:
         """The expected claims per unit of exposure."""
         return p[0]

@@ -6,8 +6,12 @@ because their tables do not hold for estimated parameters.
 
 The chi-square test does allow for them: it leaves out the part of the residuals that a change of the parameters could
 remove, and a degree of freedom with each (the statistic of Dzhaparidze and Nikulin).
+
+A model with terms is tested on the records with its effects taken out. Classes with curves of their own add their
+chi-square statistics and degrees of freedom.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -26,6 +30,7 @@ _LEAST_IN_BAND, _MOST_BANDS = 5, 20
 _CELLS = 20_000  # in a larger sample, neighbours with the same terms are taken together
 _LEAST_VARIANCE = 1e-12
 _LEAST_APART = 1e-5  # directions that are closer than this differ only by rounding
+_LEAST_HAZARD = 1e-300
 _ROUNDING = 1e-9  # hazards that are equal on paper differ by a smaller share than this
 
 
@@ -57,34 +62,33 @@ class Tester:
     def test(self, fit: Fit) -> Goodness:
         """`fit` must be of these records."""
         if fit.curve not in self._known:
-            with np.errstate(all="ignore"):
-                self._known[fit.curve] = self._test(fit)
+            self._known[fit.curve] = together([(self, fit)])
         return self._known[fit.curve]
 
-    def _test(self, fit: Fit) -> Goodness:
+    def chi_square(self, fit: Fit) -> Goodness:
         if isinstance(self.records, Counts):
             return _test_counts(self.records, fit)
         if isinstance(self.records, Bands):
             return _test_bands(self.records, fit)
-        return self._test_claims(cast("Claims", self.records), fit)
-
-    def _test_claims(self, claims: Claims, fit: Fit) -> Goodness:
-        family, sample = cast("Severity", fit.curve), self._sample
-        curve = Curve(family, fit.estimate, claims.start)
-        entered = curve.log_survival(sample.deductibles.values)[sample.terms]
-        ks, ad = _distances(entered - curve.log_survival(sample.amounts), sample.censored, sample.weights)
         # A band's expected claims are the model's hazard, summed over the claims that were open to it.
         edges, actual, exits, entries = self._bands
-        nearby = Curve(family, fit.nearby, claims.start)
+        nearby = Curve(cast("Severity", fit.curve), fit.nearby, cast("Claims", self.records).start)
         expected = np.diff(_hazard_below(nearby, exits, edges) - _hazard_below(nearby, entries, edges), prepend=0)
         deviance = 2 * (xlogy(actual, actual / expected[0]) - actual + expected[0])
         residuals = np.sign(actual - expected[0]) * np.sqrt(np.maximum(deviance, 0))
-        return _chi_square(residuals, fit.changes(expected) / np.sqrt(expected[0]))._replace(ks=ks, ad=ad)
+        return _chi_square(residuals, _removable(fit, fit.changes(expected) / np.sqrt(expected[0])))
+
+    def hazards(self, fit: Fit) -> tuple[Array, Array, Array]:
+        """Each claim's cumulative hazard above its deductible, whether it is censored, and its weight."""
+        sample = self._sample
+        curve = Curve(cast("Severity", fit.curve), fit.estimate, cast("Claims", self.records).start)
+        entered = curve.log_survival(sample.deductibles.values)[sample.terms]
+        return entered - curve.log_survival(sample.amounts), sample.censored, sample.weights
 
     @cached_property
     def _sample(self) -> _Sample:
         claims = cast("Claims", self.records)
-        order = np.lexsort((claims.count, claims.deductible, claims.censored, claims.amount))
+        order = _in_order(claims)
         deductibles = claims.deductibles
         terms, censored = np.searchsorted(deductibles.values, claims.deductible)[order], claims.censored[order]
         cells = (np.arccos(np.linspace(1, -1, len(order))) * _CELLS / np.pi).astype(np.int64)  # finest in the tails
@@ -107,14 +111,45 @@ class Tester:
         edges = np.log((amounts[lasts] + amounts[lasts + 1]) / 2)  # midway, so that rounded amounts do no harm
         actual = np.diff(running[lasts], prepend=0, append=running[-1])
         exits = claims.amounts.logs().thinned(_CELLS // 10)
-        return edges, actual, exits, self._sample.deductibles
+        return edges, actual, exits, claims.deductibles.thinned(_CELLS // 10, np.exp(edges)).logs()
+
+
+@np.errstate(all="ignore")
+def together(parts: Sequence[tuple[Tester, Fit]]) -> Goodness:
+    """The tests of one model, whose parts are each fitted to records of their own."""
+    tested = [each for each in (tester.chi_square(fit) for tester, fit in parts) if each.degrees]
+    statistic, degrees = sum(each.chi_square or 0 for each in tested), sum(each.degrees or 0 for each in tested)
+    goodness = Goodness(None, None, statistic, degrees, float(chdtrc(degrees, statistic))) if tested else Goodness()
+    if not isinstance(parts[0][0].records, Claims):
+        return goodness
+    ks, ad = _distances(*map(np.concatenate, zip(*(tester.hazards(fit) for tester, fit in parts), strict=True)))
+    return goodness._replace(ks=ks, ad=ad)
+
+
+def _in_order(claims: Claims) -> Array:
+    """By amount. Only the ties are sorted by their terms too, which is slow."""
+    order = np.argsort(claims.amount)
+    equals_next = np.diff(claims.amount[order]) == 0
+    is_tied = np.append(equals_next, False) | np.append(False, equals_next)
+    tied = claims.among(order[is_tied])
+    order[is_tied] = order[is_tied][np.lexsort((tied.count, tied.deductible, tied.censored, tied.amount))]
+    return order
+
+
+def _removable(fit: Fit, changes: Array) -> Array:
+    """The axes of a model with terms move its curve in no more ways than the curve has parameters."""
+    ways = len(fit.curve.grid)
+    if len(changes) <= ways or not np.isfinite(changes).all():
+        return changes
+    _, sizes, directions = np.linalg.svd(changes, full_matrices=False)
+    return np.asarray(sizes[:ways, None] * directions[:ways])
 
 
 def _distances(hazards: Array, censored: Array, count: Array) -> tuple[float, float]:
     """Kolmogorov-Smirnov and Anderson-Darling, from each claim's cumulative hazard above its deductible."""
     n = count.sum()
     # A censored claim exceeds its limit, so it is still at risk when an exact claim ends there.
-    order = np.lexsort((censored, hazards * (1 + _ROUNDING * censored)))
+    order = np.argsort(hazards * (1 + _ROUNDING * censored) + _LEAST_HAZARD * censored)
     hazards, censored, count = np.maximum(hazards[order], 0), censored[order], count[order]
     beyond = np.cumprod(1 - np.where(censored, 0, count) / np.cumsum(count[::-1])[::-1])
     places, after = -np.expm1(-hazards), 1 - beyond
@@ -163,7 +198,7 @@ def _test_counts(counts: Counts, fit: Fit) -> Goodness:
     covariance = np.diag(expected[0]) - (chances[0].T * weights) @ chances[0]
     variances, axes = np.linalg.eigh(covariance)
     whiten = axes / np.sqrt(np.maximum(variances, _LEAST_VARIANCE))
-    return _chi_square((actual - expected[0]) @ whiten, fit.changes(expected) @ whiten)
+    return _chi_square((actual - expected[0]) @ whiten, _removable(fit, fit.changes(expected) @ whiten))
 
 
 def _merged(expected: Array, actual: Array) -> list[int]:
@@ -187,4 +222,4 @@ def _chi_square(residuals: Array, changes: Array) -> Goodness:
     steps, _, rank, _ = np.linalg.lstsq(directions, residuals, rcond=_LEAST_APART)
     degrees, removable = len(residuals) - int(rank), directions @ steps
     statistic = float(((residuals - removable) ** 2).sum())
-    return Goodness(chi_square=statistic, degrees=float(degrees), p_value=float(chdtrc(degrees, statistic)))
+    return Goodness(chi_square=statistic, degrees=float(degrees))

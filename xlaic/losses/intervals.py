@@ -15,6 +15,7 @@ Interval = tuple[float, float]
 _TAIL, _Z = 0.025, 1.959963984540054
 _HALVINGS = 44
 _TINY = 1e-300
+_NOTHING = 1e-6  # of the figure; a lower end is given as 0
 
 
 class Estimate(NamedTuple):
@@ -48,7 +49,7 @@ def interval(weights: Sequence[float], estimates: Sequence[Estimate], ceiling: f
         ends = _quantiles(np.array(weights), centres, spreads)
         low, high = ceiling * np.exp(-np.exp(-ends)) if math.isfinite(ceiling) else np.exp(ends)
     mean = averaged(weights, estimates).value  # which one dear model of little weight can put past the end
-    return min(float(low), mean), max(float(high), mean)
+    return min(float(low), mean) * bool(low > _NOTHING * mean), max(float(high), mean)
 
 
 def _quantiles(weights: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:

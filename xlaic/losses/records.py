@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from xlaic.losses.family import Frame, Parameters
+from xlaic.losses.scatter import two_for_each
 from xlaic.losses.special import Array, Values, log_complement
 
 _KEPT_AT_EACH_END = 5  # a curve that ends, or rises steeply, depends on the outermost claims one by one
@@ -50,20 +51,7 @@ class Points(NamedTuple):
         ends = np.arange(_KEPT_AT_EACH_END)
         by_break = np.minimum(np.searchsorted(values, breaks), size - 1)
         starts = np.unique(np.concatenate([by_width, by_rank, by_break, ends + 1, size - 1 - ends]))
-        lengths = np.diff(starts, append=size)
-        total = np.add.reduceat(weights, starts)
-        mean = np.add.reduceat(weights * values, starts) / total
-        gap = values - np.repeat(mean, lengths)
-        squares = weights * gap * gap
-        variance = np.add.reduceat(squares, starts) / total
-        wide = (lengths > 1) & (variance > 0)
-        lean = (np.add.reduceat(squares * gap, starts) / total)[wide] / (2 * variance[wide])
-        reach = np.sqrt(variance[wide] + lean**2)
-        upper_share = (1 - lean / reach) / 2
-        return Points.of(
-            np.concatenate([values[starts[~wide]], mean[wide] + lean - reach, mean[wide] + lean + reach]),
-            np.concatenate([total[~wide], total[wide] * (1 - upper_share), total[wide] * upper_share]),
-        )
+        return Points.of(*two_for_each(values, weights, starts)[:2])
 
 
 class Likelihood(ABC):
@@ -177,6 +165,14 @@ class Claims(Records):
             return f"it needs {k + 1} different amounts below their limits, and the claims have {distinct}"
         return "" if self.frame.excess else "every claim equals its deductible"
 
+    def among(self, kept: Array) -> "Claims":
+        return Claims(self.amount[kept], self.deductible[kept], self.censored[kept], self.count[kept])
+
+    def moved(self, shifts: Array) -> "Claims":
+        """Without each claim's own factor on the scale, of which this is the log."""
+        factors = np.exp(-shifts)
+        return Claims(self.amount * factors, self.deductible * factors, self.censored, self.count)
+
     def reach(self, threshold: float) -> Array:
         """Which claims say something of the losses from the threshold up."""
         return np.where(self.censored, self.amount > threshold, self.amount >= threshold)
@@ -259,10 +255,14 @@ class Counts(Records, Likelihood):
         return self.thinned(len(self.count))  # merges the rows that are alike, and no more
 
     def __call__(self, family: Any, p: Parameters) -> Values:
-        logs = family.log_mass(self.claims, self.exposure, p)
-        if self.is_open.any():
-            logs = np.where(self.is_open, np.log(family.at_least(np.maximum(self.claims, 1), self.exposure, p)), logs)
-        return _total(logs, self.count)
+        return _total(family.log_chance(self.claims, self.is_open, self.exposure, p), self.count)
+
+    def among(self, kept: Array) -> "Counts":
+        return Counts(self.claims[kept], self.exposure[kept], self.count[kept], self.is_open[kept])
+
+    def moved(self, shifts: Array) -> "Counts":
+        """With each record's own factor on the rate, of which this is the log, in its exposure."""
+        return Counts(self.claims, self.exposure * np.exp(shifts), self.count, self.is_open)
 
     def thinned(self, bins: int, breaks: Sequence[float] = ()) -> "Counts":
         keys = 2 * self.claims + self.is_open

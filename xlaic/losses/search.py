@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -31,6 +31,15 @@ class Peaks(NamedTuple):
     curvatures: Array  # along each axis; above 0 at a maximum
 
 
+class Measures(NamedTuple):
+    """For each run: the slopes and curvatures along new axes, and whether every probe was inside the domain."""
+
+    slopes: Array
+    curvatures: Array
+    axes: Array
+    measured: Array
+
+
 def climb(objective: Objective, starts: Array, least_gain: float) -> Peaks:
     runs, size = starts.shape
     return _climb(objective, starts.copy(), np.tile(np.eye(size), (runs, 1, 1)), np.ones((runs, size)), least_gain)
@@ -48,8 +57,8 @@ def _climb(objective: Objective, points: Array, axes: Array, curvatures: Array, 
         if not len(active):
             break
         here = points[active]
-        lengths = probe_lengths(curvatures[active])
-        slopes, bends, new_axes, measured = _measure(objective, here, heights[active], axes[active], lengths)
+        so_far = Peaks(here, heights[active], axes[active], curvatures[active])
+        slopes, bends, new_axes, measured = _measure(objective, so_far, _LONGEST_AXIS)
         bends[~measured] = 1e4 * np.maximum(np.abs(curvatures[active][~measured]), 1)  # for shorter probes next
         axes[active], curvatures[active] = new_axes, bends
         steps = slopes[:, None] / (np.abs(bends[:, None]) + np.abs(slopes[:, None]) / _RADII + 1e-300)
@@ -65,8 +74,7 @@ def _climb(objective: Objective, points: Array, axes: Array, curvatures: Array, 
 
 def refined(objective: Objective, peaks: Peaks) -> Peaks:
     """The same peaks, with their curvature measured well enough for standard errors."""
-    lengths = probe_lengths(peaks.curvatures, _LONGEST_AXIS_AT_PEAK)
-    _, bends, axes, measured = _measure(objective, peaks.points, peaks.heights, peaks.axes, lengths)
+    _, bends, axes, measured = _measure(objective, peaks, _LONGEST_AXIS_AT_PEAK)
     axes[~measured], bends[~measured] = peaks.axes[~measured], peaks.curvatures[~measured]
     return peaks._replace(axes=axes, curvatures=bends)
 
@@ -75,27 +83,33 @@ def probe_lengths(curvatures: Array, longest_axis: float = _LONGEST_AXIS) -> Arr
     return _PROBE / np.sqrt(np.maximum(np.abs(curvatures), longest_axis**-2))
 
 
-def _measure(
-    objective: Objective, points: Array, heights: Array, axes: Array, lengths: Array
-) -> tuple[Array, Array, Array, Array]:
-    """The slopes and curvatures along the new axes, those axes, and whether every probe was inside the domain."""
-    size = points.shape[1]
-    offsets = _directions(size) @ (axes * lengths[:, :, None])
+def _measure(objective: Objective, peaks: Peaks, longest_axis: float) -> Measures:
+    if hasattr(objective, "measure"):  # it knows a quicker way
+        return cast("Measures", objective.measure(peaks, longest_axis))
+    points, heights, axes, curvatures = peaks
+    lengths = probe_lengths(curvatures, longest_axis)
+    offsets = directions(points.shape[1]) @ (axes * lengths[:, :, None])
     values = objective(points[:, None] + np.concatenate([offsets, -offsets], axis=1)) - heights[:, None]
     measured = np.isfinite(values).all(axis=1)
     values[~measured] = 0
-    ahead, behind = np.split(values, 2, axis=1)
+    slopes, hessians = differences(values, lengths)
+    bends, turn = np.linalg.eigh(hessians)
+    return Measures((slopes[:, None] @ turn)[:, 0], bends, turn.transpose(0, 2, 1) @ axes, measured)
+
+
+def differences(rises: Array, lengths: Array) -> tuple[Array, Array]:
+    """Each row's slopes and matrix of curvatures, from its rises at probes of these lengths ahead and then behind."""
+    size = lengths.shape[-1]
+    ahead, behind = rises[:, : rises.shape[1] // 2], rises[:, rises.shape[1] // 2 :]
     falls = -(ahead + behind)
-    hessian = falls[:, :size, None] * np.eye(size)
+    hessians = falls[:, :size, None] * np.eye(size)
     for place, (i, j) in enumerate(combinations(range(size), 2), size):
-        hessian[:, i, j] = hessian[:, j, i] = (falls[:, place] - falls[:, i] - falls[:, j]) / 2
-    bends, turn = np.linalg.eigh(hessian / (lengths[:, :, None] * lengths[:, None, :]))
-    slopes = ((ahead - behind)[:, None, :size] / (2 * lengths[:, None]) @ turn)[:, 0]
-    return slopes, bends, turn.transpose(0, 2, 1) @ axes, measured
+        hessians[:, i, j] = hessians[:, j, i] = (falls[:, place] - falls[:, i] - falls[:, j]) / 2
+    return (ahead - behind)[:, :size] / (2 * lengths), hessians / (lengths[..., :, None] * lengths[..., None, :])
 
 
 @cache
-def _directions(size: int) -> Array:
+def directions(size: int) -> Array:
     """Each axis, then the sum of each pair."""
     unit = np.eye(size)
     return np.array([*unit, *(one + other for one, other in combinations(unit, 2))])

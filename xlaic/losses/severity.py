@@ -78,6 +78,7 @@ class SingleParameterPareto(Severity):
     name, spellings, default = "Single-parameter Pareto", ("pareto1", "Pareto I", "single Pareto", "SPP"), True
     parameters: tuple[Parameter, ...] = (Parameter("shape"),)
     starts_at_deductible = needs_deductible = True
+    has_scale = False
     grid: tuple[Sequence[float], ...] = (_WIDE,)
 
     def at(self, frame: Frame, u: Parameters) -> Parameters:
@@ -138,6 +139,7 @@ class Weibull(Severity):
 
     name, spellings, default = "Weibull", ("weibull_min",), True
     parameters, grid = _SHAPE_SCALE, (_NEAR, _NEAR)
+    room = 3
     contains = (EXPONENTIAL,)
     limits = (
         Limit(
@@ -367,6 +369,7 @@ class _Power(_InverseBurrCurve):
     """F(x) = (x / scale)^power up to the scale."""
 
     name, parameters, grid = "Power", _TWO_SHAPES, (_WIDE, _WIDE)
+    has_scale = False
 
     def at(self, frame: Frame, u: Parameters) -> Parameters:
         return bounded_exp(u[0]) / frame.spread / LARGE, LARGE, _end(frame, u[1])
@@ -492,6 +495,7 @@ class MixedExponential(_MixedExponentialCurve):
 class _GeneralisedParetoCurve(Severity):
     parameters = (signed("shape"), Parameter("scale"))
     starts_at_deductible = needs_deductible = True
+    has_scale = False
 
     def log_density(self, t: Values, p: Parameters) -> Values:
         shape, scale, _ = p
@@ -525,7 +529,7 @@ class GeneralisedPareto(_GeneralisedParetoCurve):
         return bool(p[1] < 1e-10 * frame.start)
 
 
-INVERSE_BURR, INVERSE_GAMMA, GPD = InverseBurr(), InverseGamma(), GeneralisedPareto()
+BURR, INVERSE_BURR, INVERSE_GAMMA, GPD = Burr(), InverseBurr(), InverseGamma(), GeneralisedPareto()
 SEVERITIES: tuple[Severity, ...] = (
     EXPONENTIAL,
     Gamma(),
@@ -533,7 +537,7 @@ SEVERITIES: tuple[Severity, ...] = (
     WEIBULL,
     PARETO,
     LOGLOGISTIC,
-    Burr(),
+    BURR,
     INVERSE_BURR,
     INVERSE_GAMMA,
     INVERSE_WEIBULL,

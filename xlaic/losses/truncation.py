@@ -1,19 +1,25 @@
 """Whether a listing starts at a threshold that nobody has stated."""
 
 import math
+from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
 from xlaic.losses.estimation import Fit, Fitter
-from xlaic.losses.records import Claims
+from xlaic.losses.records import Claims, Points
 from xlaic.losses.severity import EXPONENTIAL, INVERSE_GAMMA, LOGNORMAL, SINGLE_PARAMETER_PARETO, WEIBULL, Severity
+from xlaic.losses.special import Array
+from xlaic.losses.strata import Strata
 
 _TELLING_GAIN = 10.0  # in AIC
+_TELLING_IN_GROUP = 14.0  # higher, since many groups are tried
+_OUTER = np.array([0.25, 0.125])  # the shares of the claims that are in the first or last years
 _LEAST_CLAIMS, _LOWEST, _MOST_CLAIMS = 8, 60, 1000
 _MATERIAL = 0.05  # of the way from the least deductible to the median
 
 
-def unstated_threshold(claims: Claims) -> float | None:
+def unstated_threshold(claims: Claims, telling_gain: float = _TELLING_GAIN) -> float | None:
     """The smallest claim, if the claims are fitted far better as starting there than at their deductibles.
 
     Only the lowest claims are looked at, so that the shape of the tail has no say.
@@ -29,7 +35,30 @@ def unstated_threshold(claims: Claims) -> float | None:
     lowest = _lowest(claims, step)
     from_start = _least_aic(lowest.above(start), SINGLE_PARAMETER_PARETO, EXPONENTIAL)
     as_listed = _least_aic(lowest, LOGNORMAL, WEIBULL, INVERSE_GAMMA)
-    return float(amounts[0]) if math.isfinite(as_listed) and as_listed - from_start > _TELLING_GAIN else None
+    return float(amounts[0]) if math.isfinite(as_listed) and as_listed - from_start > telling_gain else None
+
+
+def moving_threshold(strata: Strata, term: str) -> tuple[str, float] | None:
+    """A class, or else the first or last years, whose claims have an unstated threshold; and its smallest claim."""
+    for name, marked in _classes(strata, term) if term in strata.factors else _outer_years(strata):
+        if start := unstated_threshold(cast("Claims", strata.among(marked).records), _TELLING_IN_GROUP):
+            return name, start
+    return None
+
+
+def _classes(strata: Strata, factor: str) -> Iterator[tuple[str, Array]]:
+    levels, codes = strata.factors[factor]
+    return ((f'{factor} "{level}"', codes == code) for code, level in enumerate(levels))
+
+
+def _outer_years(strata: Strata) -> Iterator[tuple[str, Array]]:
+    years, claims = Points.of(strata.years, strata.claims)
+    shares = np.cumsum(claims) / claims.sum()
+    late = [(year, years[-1]) for year in years[np.searchsorted(shares, 1 - _OUTER)]]
+    early = [(years[0], year) for year in years[np.searchsorted(shares, _OUTER)]]
+    for first, last in dict.fromkeys(late + early):
+        name = f"{first:g}" if first == last else f"{first:g} to {last:g}"
+        yield name, (first <= strata.years) & (strata.years <= last)
 
 
 def _lowest(claims: Claims, step: float) -> Claims:

@@ -140,6 +140,9 @@ class Vocabulary:
         """Whether the text is in one of the lists that help to find tables."""
         return (header_key(text) or text.strip()) in self._hint_keys(name)
 
+    def hint_list(self, name: str) -> Sequence[str]:
+        return self._hints[name]
+
     def _keys_of_hints(self, name: str) -> set[str]:
         return {header_key(word) or word for word in self._hints[name]}
 

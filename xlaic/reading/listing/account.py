@@ -1,6 +1,7 @@
 """What each row and column of a listing is. This describes; the rules decide what to make of it."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from xlaic.reading.listing.layout import has_word, is_spelling
 from xlaic.reading.listing.money import stated_unit
 from xlaic.reading.listing.rows import Likeness, sort_wordy_rows
 from xlaic.reading.listing.summaries import Summaries
+from xlaic.reading.listing.terms import TermColumns
 from xlaic.reading.numerals import SIGNS, is_numeral
 from xlaic.reading.units import Unit
 
@@ -32,8 +34,10 @@ class Account:
     The user has `vouched` that some rows are no summaries.
     """
 
-    def __init__(self, grid: Grid, entries: Entries, net: bool, is_main_chosen: bool, vouched: Sequence[int]) -> None:
-        self.entries, self.layout = entries, entries.layout
+    def __init__(
+        self, grid: Grid, entries: Entries, terms: TermColumns, net: bool, is_main_chosen: bool, vouched: Sequence[int]
+    ) -> None:
+        self.entries, self.layout, self.terms = entries, entries.layout, terms
         self.measure = measure = self._measure()
         likeness = Likeness(entries, measure)
         self.empty, self.notes, self.unsplit = sort_wordy_rows(entries, likeness)
@@ -49,10 +53,9 @@ class Account:
         is_sound = self.is_record & ((main > 0) if self.layout.form is CLAIMS else (main >= 0))
         is_sound[list(self.doubts)] = False
         others = OtherColumns(entries, np.flatnonzero(is_sound), net, is_main_chosen)
-        self.suspects: dict[int, Suspicion] = {
-            place: suspicion for place in self.layout.unread if (suspicion := others.suspicion(place))
-        }
-        roles = {place: role for role, place in self.layout.places.items()}
+        roles = {**terms.roles, **{place: role for role, place in self.layout.places.items()}}
+        suspicions = {place: others.suspicion(place) for place in self.layout.titles if place not in roles}
+        self.suspects: dict[int, Suspicion] = {place: each for place, each in suspicions.items() if each}
         self.columns = {
             place: ColumnRead(entries.origin.letters(place), title, roles[place])
             if place in roles
@@ -81,6 +84,7 @@ class Account:
                 return role
         return None
 
+    @cached_property
     def marked_censored(self) -> tuple[Array, bool]:
         """The claims that a flag marks, and whether it calls exact any that reach their limit."""
         numbers = self.entries.numbers

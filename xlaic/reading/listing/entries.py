@@ -122,7 +122,7 @@ class Entries:
         meant = {cell: self._meant(role, cell) for cell in set(others)}
         numbers[rows] = [meant[cell] for cell in others]
         self.is_open[rows] |= (role == "claims") & (numbers[rows] > 0)
-        blanks = {cell for cell, number in meant.items() if math.isnan(number) and self._is_unknown(cell)}
+        blanks = {cell for cell, number in meant.items() if math.isnan(number) and self.is_unknown(cell)}
         self.numbers[role], self.blank[role] = numbers, np.zeros(len(cells), dtype=bool)
         self.blank[role][rows] = [cell in blanks for cell in others]
 
@@ -140,7 +140,7 @@ class Entries:
         is_none = self.vocabulary.hints("no_terms", text) or self.vocabulary.value(_NONE_AS_IN[role], text) == "none"
         return NONE[role] if is_none else math.nan
 
-    def _is_unknown(self, cell: Cell) -> bool:
+    def is_unknown(self, cell: Cell) -> bool:
         return is_blank(cell) or (isinstance(cell, str) and self.vocabulary.hints("placeholders", cell))
 
     def _turn_signs(self) -> bool:

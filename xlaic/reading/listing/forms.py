@@ -26,6 +26,7 @@ class Form(NamedTuple):
 
 
 FLAGS = ("censored", "uncensored")
+TERMS = ("year", "by")  # the roles of the columns that a model may depend on
 MONEY = ("amount", "deductible", "limit", "from", "to")
 CLAIMS = Form("claims", ("amount",), ("deductible", "limit", "count", *FLAGS))
 BANDS = Form("bands", ("from", "to", "count"), (), barred=("deductible", "limit"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from xlaic.reading.cells import Cell, Grid, fold, is_blank, to_text
 from xlaic.reading.header_row import HEADER_WITHIN, first_filled, header_row
-from xlaic.reading.listing.forms import CLAIMS, FORMS, Form, Kind, Origin
+from xlaic.reading.listing.forms import BANDS, CLAIMS, FORMS, TERMS, Form, Kind, Origin
 from xlaic.reading.listing.money import currency_of
 from xlaic.reading.numerals import is_numeral, to_number
 from xlaic.reading.vocabulary import Vocabulary, header_key
@@ -38,6 +38,9 @@ class Layout(NamedTuple):
     rivals: Sequence[Sequence[Reading]] = ()  # groups of readings, of which only one can hold
     barred: Sequence[int] = ()  # columns with a role that the form cannot honour
     strays: Sequence[tuple[int, int]] = ()  # the row and column of each header that seems to head another table
+    factors: Mapping[str, int] = {}  # the column of each factor, by its header
+    years: Sequence[int] = ()  # the columns that may hold the year, the likeliest first
+    is_year_chosen: bool = False
 
     @property
     def unread(self) -> list[int]:
@@ -58,13 +61,17 @@ class Finder:
 
     def __init__(self, kind: Kind, vocabulary: Vocabulary, choices: Sequence[tuple[str, str]], origin: Origin) -> None:
         self.forms, self.vocabulary, self.origin = FORMS[kind], vocabulary, origin
-        self.others = [name for role, name in choices if role == "other"]
-        self.chosen = {role: name for role, name in choices if role != "other"}
+        self.chosen = {role: name for role, name in choices if role not in ("other", *TERMS)}
+        self._terms = [(role, name) for role, name in choices if role in TERMS]
+        self._aside = [name for role, name in choices if role == "other"]
+        # Claims may be classed by their deductible or limit. Any other column of classes has no second role.
+        classes = [name for _, name in self._terms if self.role(name) not in ("deductible", "limit")]
+        self.others = [*self._aside, *classes]
 
     def role(self, header: str) -> str:
         """The first role that a header may stand for, or else "other"."""
         chosen = (role for role, name in self.chosen.items() if header_key(name) == header_key(header))
-        known = (role for form in self.forms for role in form.roles if self._is_spelling(header, form, role))
+        known = (role for form in self.forms for role in form.roles if is_spelling(self.vocabulary, header, form, role))
         return next(chosen, None) or next(known, "other")
 
     def layout(self, grid: Grid) -> Layout | Unfound:
@@ -72,7 +79,24 @@ class Finder:
         if not first_filled(grid):
             return Unfound(self.forms[-1].main, "", {})
         index = self._header_row(grid)
-        return self._unheaded(grid) if index is None else self._headed(grid, index)
+        layout = self._unheaded(grid) if index is None else self._headed(grid, index)
+        return self._with_terms(layout, grid) if isinstance(layout, Layout) else layout
+
+    def _with_terms(self, layout: Layout, grid: Grid) -> Layout | Unfound:
+        header = [layout.titles.get(place) for place in range(len(grid[0]))]
+        chosen: dict[str, list[int]] = {role: [] for role in TERMS}
+        for role, name in self._terms:
+            if not (places := [place for place in self._named(header, name) if place in layout.titles]):
+                return Unfound(role, name, layout.titles)
+            chosen[role].append(places[0])
+        factors = {" ".join((header[place] or self.origin.letters(place)).split()): place for place in chosen["by"]}
+        free = [] if layout.form is BANDS else [place for place in layout.unread if place not in layout.ignored]
+        keys = {place: header_key(_outside_brackets(layout.titles[place])) for place in free}
+        spellings = map(header_key, self.vocabulary.hint_list("year_headers"))
+        years = [place for spelling in spellings for place in free if keys[place] == spelling]
+        if any(header_key(name) == "year" for name in factors):  # each year is then a class, and there is no trend
+            years = []
+        return layout._replace(factors=factors, years=chosen["year"] or years, is_year_chosen=bool(chosen["year"]))
 
     def evidence(self, grid: Grid) -> int:
         """2 for known headers with numbers under them; 1 for the headers alone, or a lone column of numbers; else 0."""
@@ -109,10 +133,7 @@ class Finder:
         taken = [place for name in (*self.others, *self.chosen.values()) for place in self._named(row, name)]
         texts = {place: to_text(cell) for place, cell in enumerate(row) if cell and place not in taken}
         named = [place for place, text in texts.items() if header_key(text) == role]
-        return named or [place for place, text in texts.items() if self._is_spelling(text, form, role)]
-
-    def _is_spelling(self, header: str, form: Form, role: str) -> bool:
-        return is_spelling(self.vocabulary, header, form, role)
+        return named or [place for place, text in texts.items() if is_spelling(self.vocabulary, text, form, role)]
 
     def _named(self, row: Row, name: str) -> list[int]:
         """The columns with this header, or else the one with this letter."""
@@ -125,7 +146,7 @@ class Finder:
     def _headed(self, grid: Grid, index: int) -> Layout | Unfound:
         row, titles = grid[index], _titles(grid, index)
         form = self._form(row) or self.forms[-1]
-        for name in self.others:
+        for name in self._aside:
             if not self._named(row, name):
                 return Unfound("other", name, titles)
         readings = self._readings(form, row, grid[index + 1 : index + _GLANCE])
@@ -168,7 +189,7 @@ class Finder:
         for place in set(layout.unread) - {*layout.block, *layout.ignored}:
             column = [row[place] for row in grid]
             for text in dict.fromkeys(cell for cell in column if isinstance(cell, str) and cell[:1].isalpha()):
-                if not self._is_spelling(text, layout.form, main):
+                if not is_spelling(self.vocabulary, text, layout.form, main):
                     continue
                 index = column.index(text)
                 if sum(map(is_numeral, column[index + 1 : index + 1 + _LEAST_IN_TABLE])) == _LEAST_IN_TABLE:

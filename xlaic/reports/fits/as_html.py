@@ -4,8 +4,9 @@ import os
 from typing import TextIO
 
 from xlaic.batch.fit import FitReport
+from xlaic.fitting.term_figures import terms_in_words
 from xlaic.reports import for_reviewers
-from xlaic.reports.fits import CAUTION, headline, plots, prices, tables
+from xlaic.reports.fits import CAUTION, headline, plots, prices, tables, terms
 from xlaic.reports.pages import PAGES
 
 
@@ -17,9 +18,10 @@ def write(report: FitReport, output: TextIO) -> None:
         headline=headline(results),
         reconciliation=tables.reconciliation(results),
         findings=tables.findings(results),
-        answer=prices.answer(results),
-        ranking=tables.ranking(results),
-        details=[*tables.details(results), *prices.details(results)],
+        terms=terms_in_words(results),
+        answer=[*prices.answer(results), *terms.answer(results)],
+        ranking=tables.ranking(results, tables.shown(results)),
+        details=[*terms.details(results), *tables.details(results), *prices.details(results)],
         plots=plots.plots(results),
         frame=plots.FRAME,
         caution=CAUTION,

@@ -7,6 +7,7 @@ from typing import Any, TextIO
 from xlaic import __version__
 from xlaic.batch.fit import FitReport
 from xlaic.engine.wording import printable
+from xlaic.fitting.effects import WITH, WITHOUT, Group
 from xlaic.fitting.model import Blend, Model, alone
 from xlaic.fitting.pricing import Price
 from xlaic.fitting.results import Results
@@ -48,6 +49,7 @@ def write(report: FitReport, output: TextIO) -> None:
             for label, each in results.unfitted.items()
         ],
         "mixture": _mixture(results),
+        "terms": _terms(results) if results.terms.names else None,
     }
     output.write(json.dumps(_finite(document), indent=1) + "\n")
 
@@ -56,12 +58,15 @@ def _model(results: Results, model: Model) -> dict[str, object]:
     return {
         "model": model.name,
         "family": model.fit.family.name,
+        "terms": model.terms._asdict(),
         "k": model.k,
         "loglik": model.fit.loglik,
         **results.standing(model)._asdict(),
         "same_curve_as": model.same_as or None,
         "parameters": model.named_parameters,
         "parameter_intervals": model.intervals,
+        "trend": model.trend,
+        "relativities": model.relativities,
         "boundary": model.fit.boundary or None,
         "tests": {**model.goodness._asdict(), "rejected": model.rejected},
         **_figures(results, alone(model)),
@@ -82,10 +87,50 @@ def _mixture(results: Results) -> dict[str, object]:
     }
 
 
+def _terms(results: Results) -> dict[str, object]:
+    terms = results.terms
+    return {
+        "price_year": results.request.price_year if results.request.has_trend else None,
+        "support": [each._asdict() for each in terms.support],
+        "trend": terms.trend and terms.trend._asdict(),
+        "with_trend": _side(results, WITH),
+        "without_trend": _side(results, WITHOUT),
+        "groups": [_group(results, group) for name in terms.names for group in terms.groups(name)],
+    }
+
+
+def _side(results: Results, side: str) -> dict[str, object] | None:
+    if (blend := results.terms.sides.get(side)) is None:
+        return None
+    prices = (results.terms.prices_by_side(layer)[side] for layer in results.layers)
+    layers = [_quoted(price) | {"burning_cost": price.burning_cost} for price in prices]
+    return {"mean": blend.average(lambda model: model.mean), "layers": layers}
+
+
+def _group(results: Results, group: Group) -> dict[str, object]:
+    """A year or a class."""
+    terms, is_class = results.terms, group.term in results.sample.strata.factors
+    listed, grossed_up, tally = terms.experience(group)
+    relativity = terms.relativities.get(group.term, {}).get(group.level)
+    has_rate = is_class and results.sample.kind == "frequency"
+    return {
+        "term": group.term,
+        "level": group.level,
+        "listed": listed,
+        "grossed_up": grossed_up,
+        "actuals": _tally(tally),
+        "far_apart": tally.is_off,
+        "relativity": relativity and relativity._asdict(),
+        "rate": terms.rate(results.blend, group)._asdict() if has_rate else None,
+        "layers": [_quoted(terms.price(group, layer)) for layer in results.layers if is_class],
+    }
+
+
 def _figures(results: Results, blend: Blend) -> dict[str, object]:
     mean = blend.average(lambda model: model.mean)
     if results.sample.kind == "frequency":
-        return {"mean": mean, "tail": [], "total_claims": _tally(results.total_claims(mean))}
+        listed = blend.average(lambda model: model.listed_rate)
+        return {"mean": mean, "tail": [], "total_claims": _tally(results.total_claims(listed))}
     return {
         "mean": mean,
         "tail": [tail._asdict() for tail in blend.above(results.threshold).tails(LEVELS)],

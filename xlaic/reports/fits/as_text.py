@@ -6,21 +6,28 @@ from typing import TextIO
 
 from xlaic.batch.fit import FitReport
 from xlaic.engine import wording
-from xlaic.reports.fits import CAUTION, headline, prices, tables
+from xlaic.fitting.term_figures import terms_in_words
+from xlaic.reports.fits import CAUTION, headline, prices, tables, terms
 
 WIDTH = 120
 
 
 def write(report: FitReport, output: TextIO) -> None:
     results = report.results
-    shown = [*prices.answer(results), tables.ranking(results), *tables.details(results), *prices.details(results)]
+    shown = [*prices.answer(results), *terms.answer(results), tables.ranking(results, tables.shown(results))]
+    shown += [*terms.details(results), *tables.details(results), *prices.details(results)]
     _write(_lines(report, shown), output)
 
 
 def write_summary(report: FitReport, output: TextIO) -> None:
     """What a terminal shows when the report itself goes to a file."""
     results = report.results
-    shown = [*prices.answer(results), tables.short_ranking(results), *tables.not_fitted(results)]
+    shown = [
+        *prices.answer(results),
+        *terms.answer(results),
+        tables.short_ranking(results),
+        *tables.not_fitted(results),
+    ]
     _write(_lines(report, shown), output)
 
 
@@ -31,6 +38,8 @@ def _write(lines: Iterable[str], output: TextIO) -> None:
 def _lines(report: FitReport, shown: Iterable[tables.Table]) -> Iterator[str]:
     results = report.results
     yield from _wrapped(f"{report.path}: {headline(results)}", "", "  ")
+    for sentence in terms_in_words(results):
+        yield from _wrapped(sentence)
     yield from _wrapped(results.sample.reconciled)
     yield from _wrapped(" ".join(report.reading))
     for finding in tables.findings(results):

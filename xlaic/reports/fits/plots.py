@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ _MOST_STEPS, _CURVE_POINTS = 600, 160
 _LETTER_WIDTH, _LEAST_TICK_GAP = 7.5, 32
 _MARGIN = 1.5  # a logarithmic axis reaches this factor past the data
 _FARTHEST_LAYER = 100  # times the largest claim; an axis reaches no farther for a layer
+_WITH_TERMS = "A model with terms is drawn for all the claims together, each in its own year and class."
 _FAR_OUTSIDE = 5  # lengths of an axis; a point beyond is drawn there, and clipped
 
 
@@ -88,14 +88,17 @@ def plots(results: Results) -> list[Plot]:
     if isinstance(records, Counts):
         return [_counts(results, records)]
     # The plots show all that was fitted, whatever the threshold for pricing.
-    curves = {m.name: replace(m.curve, threshold=records.start) for m in leading(results) if m.curve}
+    curves = {m.name: m.as_listed(records.start) for m in leading(results)}
     steps = experience.kaplan_meier(records).spaced(_MOST_STEPS)
     if not (steps.survival > 0).any():
         return []
     unit = f" ({results.options.unit})" if results.options.unit else ""
     layers = results.layers
     excesses = _mean_excess(records, curves, layers, unit)
-    return [_survival(records, steps, curves, layers, unit), *excesses, _quantiles(records, curves, layers, unit)]
+    drawn = [_survival(records, steps, curves, layers, unit), *excesses, _quantiles(records, curves, layers, unit)]
+    if all(model.is_plain for model in leading(results)):
+        return drawn
+    return [plot._replace(caption=f"{plot.caption} {_WITH_TERMS}") for plot in drawn]
 
 
 def _points(x: _LogAxis, y: _LogAxis, across: Array, up: Array) -> list[tuple[float, float]]:
@@ -162,7 +165,7 @@ def _quantiles(records: Claims | Bands, curves: dict[str, Curve], layers: Sequen
 def _counts(results: Results, records: Counts) -> Plot:
     edges = count_edges(records)
     actual = experience.actual_counts(records, edges)
-    expected = {m.name: experience.expected_counts(records, m.fit, edges) for m in leading(results)}
+    expected = {m.name: m.expected_counts(edges) for m in leading(results)}
     y = _LogAxis(0.1, np.max([actual, *expected.values()]) * _MARGIN, FRAME.bottom, FRAME.top)
     centres = np.linspace(FRAME.left, FRAME.right, 2 * len(edges) + 1)[1::2].round(1).tolist()
     series = [Series("Actual", "bars", "bars", list(zip(centres, y.at(np.maximum(actual, y.low)), strict=True)))]

@@ -1,7 +1,7 @@
 """The tables of prices that the text and HTML reports show."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from xlaic.engine.phrases import listed
 from xlaic.fitting import figures
@@ -13,10 +13,9 @@ from xlaic.losses.composite import Splice
 from xlaic.reading.cells import Cell
 from xlaic.reading.numerals import figure, show
 from xlaic.reports.fits import LEVELS
-from xlaic.reports.fits.tables import Row, Table, rates
+from xlaic.reports.fits.tables import INTERVAL, Row, Table, between, described, in_year, rates
 
 _LAYERS_ACROSS, _LIMITS_ACROSS = 2, 3
-_INTERVAL = "95% interval"
 
 
 def answer(results: Results) -> Iterator[Table]:
@@ -58,17 +57,13 @@ def _amount(cell: Cell) -> str:
     return show(cell) if isinstance(cell, float) else ""
 
 
-def _between(ends: Sequence[float] | None) -> str:
-    return " to ".join(figure(end, 3) for end in ends or ())
-
-
 def _in_unit(results: Results) -> str:
     return f", in {results.options.unit}" if results.options.unit else ""
 
 
 def _per_loss(results: Results) -> str:
     above = f" above {show(results.threshold)}" if results.threshold else ""
-    return f"per loss{above}{_in_unit(results)}"
+    return f"per loss{above}{in_year(results)}{_in_unit(results)}"
 
 
 def _costs(results: Results) -> Table:
@@ -76,7 +71,7 @@ def _costs(results: Results) -> Table:
         (
             p.layer.text,
             figure(p.cost),
-            _between(p.cost_interval),
+            between(p.cost_interval),
             figure(p.experience) or "unknown",
             show(p.claims_reaching),
         )
@@ -85,7 +80,7 @@ def _costs(results: Results) -> Table:
     note = figures.mixture_in_words(results)
     if any(price.experience is None for price in results.prices):
         note += " Experience is unknown where the records do not show the whole layer."
-    header = ("layer", "cost", _INTERVAL, "experience", "claims behind it")
+    header = ("layer", "cost", INTERVAL, "experience", "claims behind it")
     return Table(f"Prices {_per_loss(results)}", header, rows, note=note)
 
 
@@ -93,11 +88,14 @@ def _annual_costs(results: Results) -> Table:
     def row(price: Price) -> Row:
         on_line = "" if price.loss_on_line is None else f"{figure(100 * price.loss_on_line, 3)}%"
         burning = figure(price.burning_cost) or "unknown"
-        return price.layer.text, figure(price.annual_cost), _between(price.annual_interval), burning, on_line
+        return price.layer.text, figure(price.annual_cost), between(price.annual_interval), burning, on_line
 
-    header = ("layer", "annual cost", _INTERVAL, "burning cost", "loss on line")
+    header = ("layer", "annual cost", INTERVAL, "burning cost", "loss on line")
     note = f"The frequency is {figures.frequency_in_words(results)}."
-    return Table(f"Annual costs{_in_unit(results)}", header, list(map(row, results.prices)), note=note)
+    note += " The burning cost has no trend." * results.request.has_trend
+    return Table(
+        f"Annual costs{in_year(results)}{_in_unit(results)}", header, list(map(row, results.prices)), note=note
+    )
 
 
 def _by_model(results: Results, shown: slice) -> Table:
@@ -106,23 +104,26 @@ def _by_model(results: Results, shown: slice) -> Table:
     def row(name: str, blend: Blend) -> Row:
         cells = [name]
         for price in (results.pricing.price(layer, blend) for layer in results.layers[shown]):
-            cells += [figure(price.cost), _between(price.cost_interval), *[figure(price.annual_cost)] * is_annual]
+            cells += [figure(price.cost), between(price.cost_interval), *[figure(price.annual_cost)] * is_annual]
         return cells
 
-    header = [text for layer in results.layers[shown] for text in (layer.text, _INTERVAL, *["a year"] * is_annual)]
-    rows = [row(model.name, alone(model)) for model in results.ranking]
+    header = [text for layer in results.layers[shown] for text in (layer.text, INTERVAL, *["a year"] * is_annual)]
+    rows = [row(model.name, alone(model)) for model in described(results)]
     return Table(f"Layer costs {_per_loss(results)}", ["model", *header], rows, [row(MIXTURE, results.blend)])
 
 
 def _splices(results: Results) -> Iterator[Table]:
     pricing, rows = results.pricing, []
     spliced = [(family, model) for model in results.ranking if isinstance(family := model.fit.family, Splice)]
-    for family, model in sorted(spliced, key=lambda each: each[0].point or 0):
+    best = dict(reversed(spliced))  # of each splice's sets of terms
+    for family, model in sorted(best.items(), key=lambda each: (each[0].point or 0, results.standing(each[1]))):
         point = family.point or 0
         prices = pricing.prices_of(model)[: 2 * _LAYERS_ACROSS]
         costs = (figure(price.annual_cost if pricing.frequency else price.cost) for price in prices)
         standing = f"{results.standing(model).delta:,.2f}"
-        rows.append((family.name, figure(point), show(pricing.records.reaching(point)), standing, *costs))
+        rows.append(
+            (family.name + model.terms.suffix, figure(point), show(pricing.records.reaching(point)), standing, *costs)
+        )
     header = (
         "model",
         "spliced at",
@@ -138,7 +139,7 @@ def _splices(results: Results) -> Iterator[Table]:
 
 
 def _limits(results: Results) -> Iterator[Table]:
-    table = [list(map(_text, row)) for row in figures.limits(results)]
+    table = [list(map(_text, row)) for row in figures.limits(results, described(results))]
     note = "An increased limit factor (ILF) is a limited mean over that at the first limit."
     for start in range(1, len(table[0]), 2 * _LIMITS_ACROSS):
         header, mixed, *rows = ([row[0], *row[start : start + 2 * _LIMITS_ACROSS]] for row in table)
@@ -152,10 +153,9 @@ def _tails(results: Results) -> Table:
         return [name, *map(figure, (blend.average(lambda model: model.mean), *amounts))]
 
     header = ["model", "mean", *(f"{name} {100 * level:g}%" for level in LEVELS for name in ("VaR", "TVaR"))]
-    rows = [row(model.name, alone(model)) for model in results.ranking]
-    note = (
-        f"These describe one ground-up loss with no limit, and not a year's total. {figures.mixture_in_words(results)}"
-    )
+    rows = [row(model.name, alone(model)) for model in described(results)]
+    note = "These describe one ground-up loss with no limit, and not a year's total."
+    note += f" {figures.mixture_in_words(results)}" * (not results.layers)
     summary = [row(MIXTURE, results.blend)]
     endless = [model for model in results.blend.models if math.isinf(model.mean)]
     rest = [model for model in results.blend.models if model not in endless]

@@ -8,15 +8,19 @@ import numpy as np
 
 from xlaic.engine import wording
 from xlaic.engine.findings import Finding
+from xlaic.engine.phrases import listed
 from xlaic.fitting.figures import MIXTURE, mixture_in_words, parameters_in_words
-from xlaic.fitting.model import Model
+from xlaic.fitting.model import Blend, Model, alone
 from xlaic.fitting.results import Results
 from xlaic.losses import experience
 from xlaic.losses.records import Counts
 from xlaic.losses.special import Array
 from xlaic.reading.numerals import figure, show
 
+INTERVAL = "95% interval"
+
 _LEADING = 4  # models in a plot, or beside the actual counts
+_SHOWN, _DESCRIBED, _REASONS = 10, 3, 4  # of a fit with terms
 _LEAST_P_SHOWN = 1e-4
 _REPEAT = " A repeat has run to the same curve as another model, which alone takes that curve's weight."
 
@@ -30,6 +34,10 @@ class Table(NamedTuple):
     summary: Sequence[Row] = ()
     note: str = ""
     is_prose: bool = False  # whether the last column holds words; the first always does
+
+
+def between(ends: Sequence[float] | None) -> str:
+    return " to ".join(figure(end, 3) for end in ends or ())
 
 
 def findings(results: Results) -> list[Finding]:
@@ -48,19 +56,29 @@ def reconciliation(results: Results) -> Table:
 
 
 def leading(results: Results) -> list[Model]:
-    return [model for model in results.ranking if not model.same_as][:_LEADING]
+    return [model for model in results.ranking if not model.uncounted][:_LEADING]
 
 
-def ranking(results: Results) -> Table:
+def shown(results: Results) -> list[Model]:
+    """The models that a report for people lists. Terms multiply them past what anyone would read."""
+    return results.ranking[:_SHOWN] if results.terms.names else results.ranking
+
+
+def described(results: Results) -> list[Model]:
+    """Those whose parameters and own figures it gives."""
+    return results.ranking[:_DESCRIBED] if results.terms.names else results.ranking
+
+
+def ranking(results: Results, models: Sequence[Model]) -> Table:
     verdict = results.verdict
     scores = {row[1]: row[2:5] for row in wording.ranking_rows(verdict)[1:]}
     has_distances = any(model.goodness.ks is not None for model in results.models)
     header = ["model", "k", "loglik", str(verdict.criterion), "delta", "weight"]
     header += ["KS", "AD"] if has_distances else []
     rows = []
-    for model in results.ranking:
+    for model in models:
         score, delta, _ = results.standing(model)
-        standing = (f"{score:,.2f}", f"{delta:,.2f}", "repeat") if model.same_as else scores[model.name]
+        standing = scores.get(model.name) or (f"{score:,.2f}", f"{delta:,.2f}", "repeat" if model.same_as else "none")
         row = [model.name, str(model.k), f"{model.fit.loglik:,.2f}", *standing]
         if has_distances:
             row += [f"{model.goodness.ks:.4f}", figure(model.goodness.ad, 3)]
@@ -68,25 +86,33 @@ def ranking(results: Results) -> Table:
     note = "The data reject a model when p, of the chi-square test, is below 0.01."
     if has_distances:
         note += " KS and AD are the Kolmogorov-Smirnov and Anderson-Darling statistics; smaller is closer."
-    if len(results.counted) < len(results.models):
-        note += _REPEAT
-    return Table("Ranking and tests of fit", [*header, "chi-square", "df", "p", "rejected"], rows, note=note)
+    header += ["chi-square", "df", "p", "rejected"]
+    return Table("Ranking and tests of fit", header, rows, note=note + _of_those_shown(results, models))
+
+
+def _of_those_shown(results: Results, models: Sequence[Model]) -> str:
+    note = _REPEAT * any(model.same_as for model in models)
+    if reasons := list(dict.fromkeys(model.set_aside for model in models if model.set_aside)):
+        note += f" A model has no weight if {listed(reasons, 'or if')}."
+    if len(models) < len(results.models):
+        note += f" These are the best {len(models)} of {len(results.models)}; the CSV and JSON reports have them all."
+    return note
 
 
 def short_ranking(results: Results) -> Table:
     """The scores and the verdict of the test, in a width that suits any terminal."""
-    full = ranking(results)
+    full = ranking(results, shown(results))
     kept = ("model", "k", results.verdict.criterion, "delta", "weight", "rejected")
     header, *rows = ([row[full.header.index(name)] for name in kept] for row in (full.header, *full.rows))
     note = "A model is rejected if it fails the chi-square test at 1%."
-    return Table("Ranking", header, rows, note=note + _REPEAT * (len(results.counted) < len(results.models)))
+    return Table("Ranking", header, rows, note=note + _of_those_shown(results, shown(results)))
 
 
 def details(results: Results) -> Iterator[Table]:
     """The tables of the models themselves."""
     records = results.sample.records
     yield _parameters(results)
-    if edges := [(model.name, _edge(model)) for model in results.ranking if model.fit.boundary]:
+    if edges := [(model.name, _edge(model)) for model in described(results) if model.fit.boundary]:
         note = "Such a model keeps its full k, and stands for the curve that it tends to. Each curve is counted once."
         yield Table("At a boundary", ("model", "what happens"), edges, note=note, is_prose=True)
     yield from not_fitted(results)
@@ -101,19 +127,31 @@ def _edge(model: Model) -> str:
 def rates(results: Results) -> Table:
     """For counts."""
 
-    def row(name: str, mean: float) -> Row:
-        total = results.total_claims(mean)
-        return (name, figure(mean), figure(total.expected), show(total.actual)) if total else (name, figure(mean))
+    def row(name: str, blend: Blend) -> Row:
+        mean = figure(blend.average(lambda model: model.mean))
+        total = results.total_claims(blend.average(lambda model: model.listed_rate))
+        return (name, mean, figure(total.expected), show(total.actual)) if total else (name, mean)
 
-    rows, mixed = [row(model.name, model.mean) for model in results.ranking], row(MIXTURE, results.mean)
+    rows, mixed = [row(model.name, alone(model)) for model in described(results)], row(MIXTURE, results.blend)
     header = ("model", "mean", "fitted total", "actual total")[: len(mixed)]
-    return Table("Mean claims per unit of exposure", header, rows, [mixed], mixture_in_words(results))
+    title = f"Mean claims per unit of exposure{in_year(results)}"
+    return Table(title, header, rows, [mixed], mixture_in_words(results))
+
+
+def in_year(results: Results) -> str:
+    return f" in {results.request.price_year:g}" if results.request.has_trend else ""
 
 
 def not_fitted(results: Results) -> Iterator[Table]:
-    """A table, if any family could not be fitted."""
-    if reasons := [(label, each.reason) for label, each in results.unfitted.items()]:
-        yield Table("Not fitted", ("family", "reason"), reasons, is_prose=True)
+    """A table, if any model could not be fitted. With terms, those that share a reason share a row."""
+    rows = [(label, each.reason) for label, each in results.unfitted.items()]
+    note = ""
+    if results.terms.names:
+        labels = {reason: [label for label, own in rows if own == reason] for _, reason in rows}
+        rows = [(first + f" and {len(rest)} more" * bool(rest), reason) for reason, (first, *rest) in labels.items()]
+        rows, note = rows[:_REASONS], "The CSV and JSON reports have the others." * (len(rows) > _REASONS)
+    if rows:
+        yield Table("Not fitted", ("model", "reason"), rows, note=note, is_prose=True)
 
 
 def count_edges(records: Counts) -> Array:
@@ -140,14 +178,17 @@ def _chi_square(model: Model) -> Row:
 
 
 def _parameters(results: Results) -> Table:
-    rows = [(model.name, parameters_in_words(model)) for model in results.ranking]
+    rows = [(model.name, parameters_in_words(model)) for model in described(results)]
+    note = "95% intervals are in brackets."
+    if any(model.terms.trend or model.terms.factors for model in described(results)):
+        note += " With terms, the parameters are those of the base class in the year priced."
     title = "Parameters of the ground-up loss" if results.sample.kind == "severity" else "Parameters"
-    return Table(title, ("model", "parameters"), rows, note="95% intervals are in brackets.", is_prose=True)
+    return Table(title, ("model", "parameters"), rows, note=note, is_prose=True)
 
 
 def _counts(results: Results, records: Counts) -> Table:
     edges, models = count_edges(records), leading(results)
     actual = map(show, experience.actual_counts(records, edges))
-    expected = [[f"{number:,.1f}" for number in experience.expected_counts(records, m.fit, edges)] for m in models]
+    expected = [[f"{number:,.1f}" for number in m.expected_counts(edges)] for m in models]
     rows = list(zip(count_bands(edges.tolist()), actual, *expected, strict=True))
     return Table("Actual and expected records", ["claims", "actual", *(model.name for model in models)], rows)

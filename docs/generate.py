@@ -56,7 +56,9 @@ def commands():
         rows = []
         for action in parser._actions[1:]:
             value = "" if action.nargs == 0 else "|".join(action.choices or ()) or action.metavar or action.dest.upper()
-            rows.append([f"`{' '.join(filter(None, [', '.join(action.option_strings), value]))}`", action.help or ""])
+            rows.append(
+                [f"`{' '.join(filter(None, [', '.join(action.option_strings), value]))}`", (action.help or "") % ()]
+            )
         options = f"\n{table(['Argument', 'Meaning'], rows)}" if rows else ""
         names = f"\n```\n{parser.epilog}\n```\n" if parser.epilog and "\n" in parser.epilog else ""
         yield f"## xlaic {name}\n\n{parser.description}\n{options}{names}"

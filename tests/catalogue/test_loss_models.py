@@ -19,7 +19,11 @@ from xlaic.reading.cells import NUM_ERROR, VALUE_ERROR
 
 CLAIMS = block(["amount"], *np.random.default_rng(0).lognormal(7, 1.2, (200, 1)).round())
 TYPED = grid("model,family,p1,p2,AIC,deductible / Light,Exponential,100,,50,20 / Heavy,Lomax,0.5,80,50,20")
-RULES = tomllib.loads((ROOT / "rules" / "records.toml").read_text(encoding="utf-8"))["rule"]
+RULES = [
+    rule
+    for name in ("records", "terms")
+    for rule in tomllib.loads((ROOT / "rules" / f"{name}.toml").read_text(encoding="utf-8"))["rule"]
+]
 
 
 def test_the_catalogue_imports_without_numpy():
@@ -104,8 +108,8 @@ def test_the_examples_of_warnings_and_notes(rule, side):
     table, _, formula = rule[side].strip().rpartition("\n")
     arguments = next(csv.reader([formula.partition("table, ")[2][:-1]], skipinitialspace=True))
     kind = "frequency" if "AICFITCOUNTS" in formula else "severity"
-    given = [grid(table), *arguments, *[None] * (6 - len(arguments))]
-    findings = " ".join(evaluate("AICFITCHECK", [*given, item, kind]) for item in (1.0, 2.0, 3.0))
+    given = [grid(table), *arguments[:6], *[None] * (6 - len(arguments))]
+    findings = " ".join(evaluate("AICFITCHECK", [*given, item, kind, *arguments[6:]]) for item in (1.0, 2.0, 3.0))
     assert (rule["name"] in findings) == (side == "failing")
 
 

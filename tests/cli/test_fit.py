@@ -90,7 +90,7 @@ def test_the_terminal_sees_the_ranking_when_the_report_goes_to_a_file(name, caps
     assert (ran.status, ran.err) == (0, "")
     summary, _ = ran.out.split(f"Wrote {name}.")
     shown = re.findall(r"(?m)^  (\S.*?) +\d +[\d,.]+ +[\d.]+ +(\S+) +(?:yes|no)$", summary)
-    assert [label for label, _ in shown] == [m["family"] for m in sorted(models, key=lambda m: -m["weight"])]
+    assert [label for label, _ in shown] == [m["model"] for m in sorted(models, key=lambda m: -m["weight"])][:10]
     assert float(shown[0][1]) == pytest.approx(max(model["weight"] for model in models), abs=1e-4)
 
 

@@ -35,7 +35,8 @@ def fit(tmp_path, capsys):
 
 def estimate(ran):
     assert ran.status == 0, ran.err
-    return next(iter(json.loads(ran.out)["models"][0]["parameters"].values()))
+    plain = next(model for model in json.loads(ran.out)["models"] if model["model"] == model["family"])
+    return next(iter(plain["parameters"].values()))
 
 
 @pytest.mark.parametrize(

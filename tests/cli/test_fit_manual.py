@@ -17,7 +17,7 @@ def test_the_json_shown_has_the_members_written(tmp_path, capsys):
     def members(value):
         if isinstance(value, dict):
             return {name: members(item) for name, item in value.items()}
-        return members(value[0]) if isinstance(value, list) else None
+        return members(value[0]) if isinstance(value, list) and value else None
 
     (tmp_path / "c.csv").write_text("amount\n120\n340\n95\n6100\n")
     options = [

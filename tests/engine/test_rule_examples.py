@@ -22,7 +22,7 @@ from xlaic.reading.models import read_table
 
 RULES = load_rules()
 FILES = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in (ROOT / "rules").glob("*.toml")}
-TRIED_ELSEWHERE = ("tracing", "formulas", "templates", "records", "options")
+TRIED_ELSEWHERE = ("tracing", "formulas", "templates", "records", "terms", "options")
 ENTRIES = [entry for name, data in FILES.items() if name not in TRIED_ELSEWHERE for entry in data.get("rule", ())]
 FINDER_ONLY = {entry["name"] for entry in FILES["detection"]["rule"]}
 # Without --range, these examples are no comparison at all, or are given a criterion, or end sooner.

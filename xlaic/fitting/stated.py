@@ -127,6 +127,9 @@ def _parameters(judged: JudgedSet, row: int, family: Family, start: float, part:
 def _truncation(judged: JudgedSet, row: int, threshold: float | None) -> float:
     """The least deductible, or 0 if the table states none."""
     column = judged.table.columns.get("truncation")
+    if column is None and _column(judged, "boundary"):  # a fit writes this column early, and the truncation late
+        cause = "the table of fits lacks its last columns"
+        raise judged.rules.refusal("curve-start-missing", model=name(judged.table, row), cause=cause)
     if column is None or column.senses.get(column.cells[row], "none") == "none":
         return 0.0
     amount = column.number(column.cells[row])

@@ -26,9 +26,10 @@ say <- function(name, ...) cat(name, ":", sprintf("%.17g", c(...)), "\\n")
 load <- function(file) within(read.csv(file), {age <- year - 2025; zone <- relevel(factor(zone), "north")})
 censored <- load("censored.csv"); d <- load("truncated.csv"); counts <- load("counts.csv")
 score <- function(fit) c(logLik(fit), attr(logLik(fit), "df"))
-surv <- function(terms, law, data=censored) survreg(as.formula(paste("Surv(amount, amount < limit) ~", terms)), data, dist=law)
+surv <- function(terms, law, data=censored)
+  survreg(as.formula(paste("Surv(amount, amount < limit) ~", terms)), data, dist=law)
 counted <- function(terms) as.formula(paste("claims ~ offset(log(exposure)) +", terms))
-inflated <- function(terms) zeroinfl(as.formula(paste("claims ~ offset(log(exposure)) +", terms, "| 1")), counts, reltol=1e-13)
+inflated <- function(terms) zeroinfl(counted(paste(terms, "| 1")), counts, reltol=1e-13)
 fit <- surv("age + zone + cover", "lognormal"); say("lognormal", coef(fit)[2:4], sqrt(diag(vcov(fit)))[2:4])
 fit <- glm(counted("age + zone + cover"), poisson, counts); say("poisson", coef(fit)[2:4], sqrt(diag(vcov(fit)))[2:4])
 say("rate", sum(predict(fit, transform(counts, age=2), type="response")) / sum(counts$exposure))
@@ -39,7 +40,8 @@ X <- model.matrix(~ age + zone, d); exact <- d$amount < d$limit
 peak <- function(density, tail, start) {
   minus <- function(b) {
     scale <- exp(X %*% b[1:4]); shape <- exp(b[5])
-    -sum(ifelse(exact, density(d$amount, scale, shape), tail(d$amount, scale, shape)) - tail(d$deductible, scale, shape))
+    own <- ifelse(exact, density(d$amount, scale, shape), tail(d$amount, scale, shape))
+    -sum(own - tail(d$deductible, scale, shape))
   }
   for (i in 1:3) start <- optim(start, minus, method="BFGS", control=list(reltol=1e-15))$par
   list(b=start, loglik=-minus(start))

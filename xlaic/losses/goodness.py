@@ -49,9 +49,10 @@ class _Sample(NamedTuple):
 
     amounts: Array
     terms: Array  # the place of each claim's deductible in `deductibles`
-    deductibles: Points
+    deductibles: Array
     censored: Array
     weights: Array
+    knots: Array  # of the amounts and deductibles, at which a curve is computed
 
 
 class Tester:
@@ -82,22 +83,25 @@ class Tester:
         """Each claim's cumulative hazard above its deductible, whether it is censored, and its weight."""
         sample = self._sample
         curve = Curve(cast("Severity", fit.curve), fit.estimate, cast("Claims", self.records).start)
-        entered = curve.log_survival(sample.deductibles.values)[sample.terms]
-        return entered - curve.log_survival(sample.amounts), sample.censored, sample.weights
+        at_knots = curve.log_survival(sample.knots)
+        entered = np.interp(sample.deductibles, sample.knots, at_knots)[sample.terms]
+        return entered - np.interp(sample.amounts, sample.knots, at_knots), sample.censored, sample.weights
 
     @cached_property
     def _sample(self) -> _Sample:
         claims = cast("Claims", self.records)
         order = _in_order(claims)
-        deductibles = claims.deductibles
-        terms, censored = np.searchsorted(deductibles.values, claims.deductible)[order], claims.censored[order]
+        deductibles, terms = np.unique(claims.deductible[order], return_inverse=True)
+        censored = claims.censored[order]
         cells = (np.arccos(np.linspace(1, -1, len(order))) * _CELLS / np.pi).astype(np.int64)  # finest in the tails
-        keys = (cells * len(deductibles.values) + terms) * 2 + censored
+        keys = (cells * len(deductibles) + terms) * 2 + censored
         _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
         logs, count = np.log(claims.amount[order]), np.bincount(places, claims.count[order])
         # Averaged as gaps, so that claims equal to their deductible stay equal to it.
         amounts = logs[firsts] + np.bincount(places, claims.count[order] * (logs - logs[firsts][places])) / count
-        return _Sample(amounts, terms[firsts], deductibles.logs(), censored[firsts], count)
+        entries = np.log(deductibles)
+        knots = np.union1d(_spaced(np.sort(amounts)), _spaced(entries))
+        return _Sample(amounts, terms[firsts], entries, censored[firsts], count, knots)
 
     @cached_property
     def _bands(self) -> tuple[Array, Array, Points, Points]:
@@ -134,6 +138,12 @@ def _in_order(claims: Claims) -> Array:
     tied = claims.among(order[is_tied])
     order[is_tied] = order[is_tied][np.lexsort((tied.count, tied.deductible, tied.censored, tied.amount))]
     return order
+
+
+def _spaced(values: Array) -> Array:
+    """All of a few sorted values; of many, so many that a curve is straight between them. The outermost stay."""
+    ranks = (1 - np.cos(np.linspace(0, np.pi, min(2 * len(values), _CELLS)))) / 2 * (len(values) - 1)
+    return np.asarray(values[ranks.round().astype(np.intp)])
 
 
 def _removable(fit: Fit, changes: Array) -> Array:

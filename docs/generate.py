@@ -1,12 +1,15 @@
 """Rewrite the reference pages, from their marker line down, from the code and the rules: python docs/generate.py"""
 
 import argparse
+import textwrap
 import tomllib
 from pathlib import Path
 
 from xlaic.catalogue import FUNCTIONS
 from xlaic.cli import COMMANDS, build_parser
 from xlaic.engine.rules import load_rules
+from xlaic.formulas.functions import ORDINARY
+from xlaic.formulas.special_forms import SPECIAL_FORMS
 
 DOCS = Path(__file__).parent
 MARKER = "<!-- The rest of this page comes from docs/generate.py. -->\n"
@@ -64,7 +67,18 @@ def commands():
         yield f"## xlaic {name}\n\n{parser.description}\n{options}{names}"
 
 
-PAGES = {"functions.md": functions, "rules.md": rules, "table.md": spellings, "commands.md": commands}
+def computed():
+    names = {name for name in (*ORDINARY, *SPECIAL_FORMS, "LET") if name.isupper()} - {"SINGLE", "ANCHORARRAY"}
+    yield f"{textwrap.fill(code(sorted(names)), 120)}\n"
+
+
+PAGES = {
+    "functions.md": functions,
+    "rules.md": rules,
+    "table.md": spellings,
+    "commands.md": commands,
+    "calc.md": computed,
+}
 
 
 def page(name):

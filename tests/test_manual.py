@@ -82,7 +82,8 @@ def test_the_readmes_first_command_gives_a_ranking_and_a_workbook(tmp_path, monk
 
 
 def test_the_tables_have_the_statuses_described():
-    assert [compared(table).status for table in blocks("docs/table.md", "csv")] == [
+    tables = blocks("docs/table.md", "csv") + blocks("docs/fitted-models.md", "csv")
+    assert [compared(table).status for table in tables] == [
         "consistent",
         "refused",
         "waived",

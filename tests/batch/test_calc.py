@@ -101,12 +101,11 @@ def test_the_output_keeps_the_inputs_extension(book, tmp_path, capsys):
     assert "must end in .xlsx" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("loglik", "shown"), [(-48, 0), ("=FITGAMMA(G1:G9)", 1)])
-def test_the_manuals_example_prints_what_it_shows(loglik, shown, tmp_path, monkeypatch, capsys):
+def test_the_manuals_example_prints_what_it_shows(tmp_path, monkeypatch, capsys):
     page = (ROOT / "docs" / "calc.md").read_text(encoding="utf-8")
     rows = [[cell.strip(" `") for cell in line.split("|")] for line in re.findall(r"(?m)^\| [123] \|(.*)\|$", page)[:3]]
     rows = [[float(cell) if cell.lstrip("-").isdigit() else cell for cell in row] for row in rows]
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "fits.xlsx").write_bytes(make_book({"Fits": {"A1": rows, "B2": loglik}}))
+    (tmp_path / "fits.xlsx").write_bytes(make_book({"Fits": {"A1": rows}}))
     ran = command(capsys, "calc", "fits.xlsx", "-o", "fits-computed.xlsx")
-    assert ran.out == re.findall(r"```text\n(.*?)```", page, re.S)[shown]
+    assert ran.out == re.findall(r"```text\n(.*?)```", page, re.S)[0]

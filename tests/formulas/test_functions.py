@@ -2,9 +2,7 @@
 
 import math
 import random
-import re
 from collections import Counter
-from pathlib import Path
 
 import pytest
 from scipy import stats
@@ -64,14 +62,6 @@ def computed(formula):
 
 def test_every_function_has_a_proof():
     assert {name for name, _ in shapes()} | set(TWINS) == {*ORDINARY, *SPECIAL_FORMS, "LET"}
-
-
-def test_the_manual_lists_exactly_the_functions_that_are_computed():
-    page = (Path(__file__).parents[2] / "docs/calc.md").read_text(encoding="utf-8")
-    listed = re.findall(r"`([A-Z][A-Z0-9.]*)`", page.split("## Functions")[1].split("\n\n")[2])
-    assert sorted(listed) == sorted(
-        {name for name in (*ORDINARY, *SPECIAL_FORMS, "LET") if name.isupper()} - {"SINGLE", "ANCHORARRAY"}
-    )
 
 
 @pytest.mark.parametrize("seed", range(3))

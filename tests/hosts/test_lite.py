@@ -1,4 +1,4 @@
-"""The xlwings Lite plugin in real Pyodide. docs/excel-lite.md says how to fill the folder that XLAIC_PYODIDE names."""
+"""The xlwings Lite plugin in real Pyodide. .ci/run shows how to fill the folder that XLAIC_PYODIDE names."""
 
 import math
 import os

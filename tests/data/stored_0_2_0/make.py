@@ -1,5 +1,6 @@
 """Run in this folder, with release 0.2.0 installed. The records are synthetic."""
 
+import json
 import os
 import random
 import tempfile
@@ -7,7 +8,9 @@ from pathlib import Path
 
 import xlsxwriter
 
+from xlaic.catalogue import FUNCTIONS
 from xlaic.cli import main
+from xlaic.engine.rules import load_rules
 
 draw = random.Random(4)
 deductibles = [draw.choice([1000, 1000, 2500]) for _ in range(120)]
@@ -39,3 +42,16 @@ with tempfile.TemporaryDirectory() as folder:
     )
     main(["fit", "frequency", counts, "-o", "frequency.xlsx"])
     main(["calc", calls, "-o", "calls.xlsx"])
+
+for name in ("compare", "segments", "selfcheck"):
+    main(["new", name])
+Path("claims.csv").write_text("amount,deductible\n" + "".join(f"{amount},{least}\n" for amount, least in light))
+Path("counts.csv").write_text("claims,count\n0,820\n1,140\n2,28\n3,9\n4,3\n")
+for report in ("severity.json", "fits.csv"):
+    main(["fit", "severity", "claims.csv", "--layer", "5k xs 5k", "--claims-per-year", "12", "-o", report])
+main(["fit", "frequency", "counts.csv", "-o", "frequency.json"])
+names = {
+    "functions": {name: [each.name for each in function.parameters] for name, function in FUNCTIONS.items()},
+    "rules": {name: rule.waivable for name, rule in load_rules().rules.items()},
+}
+Path("names.json").write_text(json.dumps(names, indent=1) + "\n")

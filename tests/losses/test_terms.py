@@ -301,3 +301,15 @@ def test_a_trend_that_power_law_claims_cannot_show_does_not_blow_up_the_price(se
     price = xlaic.fit_severity(records, layers="5k xs 5k", threshold=1_000, years=8).prices["5k xs 5k"]
     true_cost = 300 / 8 * 2_000 * (5**-0.5 - 10**-0.5)
     assert 0.5 < price.annual_cost / true_cost < 2
+
+
+def test_claims_that_fall_off_nearly_as_a_power_show_no_false_trend():
+    """A mixed lognormal could line up chance clusters of them, and the poorer curves give narrow intervals."""
+    outside = 0
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        amount, deductible = 600 * random.pareto(1.5, 2_500), random.choice([1_000, 5_000], 2_500)
+        columns = {"amount": amount, "deductible": deductible, "year": random.choice(YEARS, 2_500)}
+        fits = xlaic.fit_severity({header: column[amount > deductible] for header, column in columns.items()})
+        outside += bool(fits.trend) and not fits.trend.interval[0] < 0 < fits.trend.interval[1]
+    assert outside <= 1

@@ -96,9 +96,13 @@ class TermResults:
     def _holds(self, terms: Terms, name: str) -> bool:
         return name in terms.classed if name in self.strata.factors else terms.trend
 
-    def _blend(self, name: str, is_held: bool = True) -> Blend:
-        """The mixture of the models that have fitted a trend or relativities, or of the others. It may be empty."""
-        models = [model for model in self.results.ranking if not model.same_as and model.set_aside != VAGUE]
+    def _blend(self, name: str, is_held: bool = True, is_priced: bool = False) -> Blend:
+        """The mixture of the models that have fitted a trend or relativities, or of the others. It may be empty.
+
+        A vague model has no price, but its doubt belongs in the interval of an effect.
+        """
+        models = [model for model in self.results.ranking if not model.same_as]
+        models = [model for model in models if not (is_priced and model.set_aside == VAGUE)]
         models = [model for model in models if self._holds(model.fit.effects.terms._replace(by=""), name) == is_held]
         if not models:
             return Blend([], [])
@@ -107,17 +111,24 @@ class TermResults:
         shares = statistics.weights(statistics.deltas([scores[place] for place in places]))
         return Blend([models[place] for place in places], shares)
 
+    def is_vague(self, name: str) -> bool:
+        """Whether the best model with this trend or these relativities has no weight for its vagueness."""
+        return any(model.set_aside == VAGUE for model in self._blend(name).models[:1])
+
     @cached_property
     def sides(self) -> dict[str, Blend]:
         """The mixtures with the trend and without it, if some model has one."""
-        blends = {WITH: self._blend(YEAR), WITHOUT: self._blend(YEAR, is_held=False)} if self.request.has_trend else {}
+        if not self.request.has_trend:
+            return {}
+        blends = {side: self._blend(YEAR, is_held=side == WITH, is_priced=True) for side in (WITH, WITHOUT)}
         return {side: blend for side, blend in blends.items() if blend.models and blends[WITH].models}
 
     def prices_by_side(self, layer: Layer) -> dict[str, Price]:
         pricing = self.results.pricing
         prices = {side: pricing.price(layer, blend) for side, blend in self.sides.items()}
-        if self.trend:
-            prices[WITH] = prices[WITH]._replace(burning_cost=pricing.trended_burning_cost(layer, self.trend.value))
+        if WITH in prices:
+            trend = math.expm1(self.sides[WITH].average(lambda model: float(model.fit.effects.trend[0])))
+            prices[WITH] = prices[WITH]._replace(burning_cost=pricing.trended_burning_cost(layer, trend))
         return prices
 
     @cached_property
@@ -127,7 +138,7 @@ class TermResults:
             return None
         if self.request.trend is not None:
             return Effect(self.request.trend, None)
-        value, (low, high) = _factor(self.sides[WITH], lambda model: model.fit.effects.trend)
+        value, (low, high) = _factor(self._blend(YEAR), lambda model: model.fit.effects.trend)
         return Effect(value - 1, (low - 1, high - 1))
 
     @cached_property

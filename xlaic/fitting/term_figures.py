@@ -89,7 +89,8 @@ def terms_in_words(results: Results) -> Iterator[str]:
         shares = f"{support.by_aic:.2f} by {_aic(results)}, {support.by_bic:.2f} by BIC"
         is_doubted = support.term in results.moving
         verdict = f"The {support.term}'s effect cannot be told from a threshold" if is_doubted else _verdict(support)
-        yield f"{verdict} ({shares}). {_size(results, support.term)}".strip()
+        caution = " Its best models are too vague to price with." * results.terms.is_vague(support.term)
+        yield f"{verdict} ({shares}). {_size(results, support.term)}{caution}"
     if results.terms.names:
         weights: dict[str, float] = {}
         for model in results.ranking:

@@ -45,6 +45,7 @@ class MixedLognormal(Severity):
     grid = ((-3.5, -2.0, -0.7, 0.7, 2.5), (0.6, 1.2, 2.5), (0.0, 0.5, 1.0, 2.0), (0.9, 1.5), (-1.0, -0.4, -0.1))
     limits = (Limit("the two parts meet: the curve is a lognormal", LOGNORMAL, lambda frame, *p: (*p, *p, 0.5)),)
     least_claims = _ENOUGH_CLAIMS
+    has_scale = False  # a narrow part would find terms that line up some chance cluster of claims
     edge = "a part runs to the edge of its range, as when its sdlog is the most allowed"
     degeneracy = "its likelihood is highest where one part is a spike, or has most of its mean far past the claims"
     _WIDEST = 6.0  # past this, the ground-up share of a part can be too small for a number

@@ -67,7 +67,7 @@ class Family(ABC):
     limits: tuple[Limit, ...] = ()
     contains: tuple["Family", ...] = ()  # special cases, which the family's maximum must reach
     least_claims = 0
-    has_scale = True  # whether the likelihood is smooth in a factor on the whole curve, and depends on it
+    has_scale = True  # whether the likelihood has one smooth peak in a factor on the whole curve
     fixed = 0  # how many of the last parameters are given, and not estimated
     breaks: tuple[float, ...] = ()  # the values of ln x at which the density jumps
     edge = "a parameter runs to the edge of its range, where the likelihood is flat"

@@ -234,7 +234,7 @@ class _Scaled(Fitter):
         return [Fit(family, loglik, estimate, boundary, family, nearby, stretch, effects=effects)]
 
     def _borrowing(self, family: Family) -> Fit | Unfitted:
-        """A curve with a joint or a start would fit its terms to the claims beside that, so it takes a smooth one's."""
+        """A joint, start or narrow part would fit the terms to the claims near it. Such a curve borrows them."""
         if (lender := self._regressions.lender(family, self.terms)) is None:
             return Unfitted(family, _UNDETERMINED)
         shifts = lender.effects.shifts(self._strata)

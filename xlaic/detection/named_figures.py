@@ -1,5 +1,6 @@
 """Figures that stand outside any table, each by its own caption: `AIC | 1028.6`, `AIC` over 1028.6, `AIC: 1028.6`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,14 +10,13 @@ from xlaic.reading.models.group_names import mentions
 from xlaic.reading.models.loose_headers import is_vague, loose_score
 from xlaic.reading.models.view import RANKING_ROLES, View, is_failure
 from xlaic.reading.numerals import is_numeral
-from xlaic.reading.patterns import pattern
 from xlaic.reading.vocabulary import NUMBER_ROLES, OTHER, Meaning
 
 _REACH = 4  # columns from a caption to its figure
 _LONG_RUN = 20  # numbers, one under another, that are records and no model's figures
 _MOST_IN_A_RUN = 60  # captions that are read on either side of one
 _LONGEST_TEXT = 300  # characters; a longer text is prose
-_STATEMENT = pattern(
+_STATEMENT = re.compile(
     r"(?<![^\s:=,;(])((?:[^\s:=,;(]+ ){0,6}?[^\s:=,;(]+) *[:=] *"  # a caption, whose words have one space between them
     r"([-−]?[0-9](?:[0-9.,]*[0-9])?(?:e[-+]?[0-9]+)?)"
     r"(?= *$|[,;)]|\s\s| \w+ ?[:=])"  # and no more of a formula, as in AIC = 2 k - 2 LL
@@ -24,11 +24,11 @@ _STATEMENT = pattern(
 # What R's summary of a fit says of its records. An argument may hold brackets, two deep.
 _ARGUMENT = r"((?:[^,()\[\]]|[(\[](?:[^()\[\]]|[(\[][^()\[\]]*[)\]])*[)\]])+)"
 _IN_A_SUMMARY = {
-    "response": pattern(r"formula = (.+?) ~"),
-    "data": pattern(rf"(?:\bdata = |^Data: |\bsubset = |^ *Subset: ){_ARGUMENT}"),
-    "method": pattern(r"fit by (REML)"),
+    "response": re.compile(r"formula = (.+?) ~"),
+    "data": re.compile(rf"(?:\bdata = |^Data: |\bsubset = |^ *Subset: ){_ARGUMENT}"),
+    "method": re.compile(r"fit by (REML)"),
 }
-_NULL_DF = pattern(r"Null deviance:.* on (\d+) ")
+_NULL_DF = re.compile(r"Null deviance:.* on (\d+) ")
 
 Place = tuple[int, int]  # a row and a column
 

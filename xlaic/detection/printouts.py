@@ -3,6 +3,7 @@
 Spaces that run down through a header and its figures part the columns. Prose stays whole, in the first column.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
@@ -16,15 +17,14 @@ from xlaic.reading.column import SAMPLE
 from xlaic.reading.models.loose_headers import is_vague
 from xlaic.reading.models.view import View, mostly
 from xlaic.reading.numerals import is_numeral
-from xlaic.reading.patterns import pattern
 
-PROMPT = pattern(r"(?:>|>>>|R>)(?: (?![0-9])|$)|\. (?=[^\W\d])")  # of R, Python and Stata
-_MARGIN = pattern(r"^ *#[#>]? ?")  # of a comment, or of knitr's output
+PROMPT = re.compile(r"(?:>|>>>|R>)(?: (?![0-9])|$)|\. (?=[^\W\d])")  # of R, Python and Stata
+_MARGIN = re.compile(r"^ *#[#>]? ?")  # of a comment, or of knitr's output
 _BORDERS = str.maketrans(dict.fromkeys("|│┃║\xa0", " "))
-_RULE = pattern(r"[-=_+:─━═┼┬┴┌┐└┘├┤ ]{3,}|(?: +<\w+>)+")  # or a tibble's types
-_STATEMENT = pattern(r"[^\W\d](?:: +| *= *)-?[0-9]|^ *(?:Notes?|Legend|Call|Signif. codes):|^ *```")
-_WIDE_GAP = pattern(r" {2,}")
-_WORD = pattern(r"\S+")
+_RULE = re.compile(r"[-=_+:─━═┼┬┴┌┐└┘├┤ ]{3,}|(?: +<\w+>)+")  # or a tibble's types
+_STATEMENT = re.compile(r"[^\W\d](?:: +| *= *)-?[0-9]|^ *(?:Notes?|Legend|Call|Signif. codes):|^ *```")
+_WIDE_GAP = re.compile(r" {2,}")
+_WORD = re.compile(r"\S+")
 _MISSING = ("NA", "NaN", "Inf", "-Inf", ".")
 _FIRST_COLUMNS = 4  # of a sheet, in which a pasted printout is looked for
 _LONGEST_LINE = 1000  # characters; a longer one is prose

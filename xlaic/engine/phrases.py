@@ -1,6 +1,7 @@
 """How cells and models are written in a message."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from xlaic.reading.candidates import Table
@@ -8,10 +9,9 @@ from xlaic.reading.cells import NOT_COMPUTED, Cell, Logical, as_error, is_blank,
 from xlaic.reading.cells import quoted as quoted
 from xlaic.reading.column import Column
 from xlaic.reading.numerals import show
-from xlaic.reading.patterns import pattern
 
 # What no shell acts on between double quotes, and no option starts with.
-_PLAIN_LABEL = pattern(r"[\w(~][\w .,:;+*/()\[\]~=|&<>'#^-]{0,119}")
+_PLAIN_LABEL = re.compile(r"[\w(~][\w .,:;+*/()\[\]~=|&<>'#^-]{0,119}")
 _MOST_OPTIONS = 3
 
 

@@ -2,19 +2,19 @@
 
 import math
 import operator
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from xlaic.engine.kinds import Kind
 from xlaic.reading.numerals import show
-from xlaic.reading.patterns import pattern
 
 RECORDS = Kind(lambda group, options: (), {"require": [str], "leave_out": str})
 FIELDS = ("row", "role", "value", "wanted")  # that a message may use
 ROLES = ("amount", "deductible", "limit", "count", "from", "to", "claims", "exposure")  # of one record
 TOTALS = ("n", "total_claims", "total_exposure")  # of all the records that are fitted
 
-_PREDICATE = pattern(r" *([a-z_]+) *(?:(is whole)|([<>]=?) *([a-z]+|-?[0-9][0-9_]*(?:\.[0-9]+)?(?:e-?[0-9]+)?)) *")
+_PREDICATE = re.compile(r" *([a-z_]+) *(?:(is whole)|([<>]=?) *([a-z]+|-?[0-9][0-9_]*(?:\.[0-9]+)?(?:e-?[0-9]+)?)) *")
 _BREACHES = {">=": operator.lt, ">": operator.le, "<=": operator.gt, "<": operator.ge}
 _WORDS = {">=": "at least", ">": "above", "<=": "at most", "<": "below"}
 

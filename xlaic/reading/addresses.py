@@ -1,12 +1,11 @@
 """A1 addresses. Rows and columns count from 0 everywhere in the code."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from xlaic.reading.patterns import pattern
-
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
-_AREA = pattern(r"([A-Z]{1,3})([1-9][0-9]{0,6})(?::([A-Z]{1,3})([1-9][0-9]{0,6}))?")
+_AREA = re.compile(r"([A-Z]{1,3})([1-9][0-9]{0,6})(?::([A-Z]{1,3})([1-9][0-9]{0,6}))?")
 
 Locator = Callable[[int, int], str]  # the address of what stands in a row and a column
 

@@ -1,12 +1,11 @@
 """What a cell can hold, in every host."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 from enum import Enum
 from typing import Any, NamedTuple
-
-from xlaic.reading.patterns import pattern
 
 
 class Logical(Enum):
@@ -54,7 +53,7 @@ def to_cell(value: Any) -> Cell:
 
 
 # As spreadsheets show them, in any language: #REF!, #NAME?, #¡VALOR!, #N/A, #NV, Err:502, and ### in a narrow column.
-_ERROR_TEXT = pattern(r"(?i)\s*(#[¡¿]?[^\W\d_][\w/ ]{1,20}[!?]|#N/?[ABDV]|Err:[0-9]{3}|#{3,})\s*")
+_ERROR_TEXT = re.compile(r"(?i)\s*(#[¡¿]?[^\W\d_][\w/ ]{1,20}[!?]|#N/?[ABDV]|Err:[0-9]{3}|#{3,})\s*")
 
 
 def as_error(cell: Cell) -> CellError | None:
@@ -99,7 +98,7 @@ def key(cell: Cell) -> str:
     return fold(to_text(cell))
 
 
-_EMPHASIS = pattern(r"(\*{1,3}|__|`)([^*`].*?)\1|\\(?:textbf|mathbf|emph|textit)\{(.+)\}")
+_EMPHASIS = re.compile(r"(\*{1,3}|__|`)([^*`].*?)\1|\\(?:textbf|mathbf|emph|textit)\{(.+)\}")
 
 
 def without_emphasis(text: str) -> str:

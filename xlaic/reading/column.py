@@ -1,20 +1,20 @@
 """One column of a candidate table. Checks ask about whole columns, so each distinct cell is looked at once."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cached_property
 from typing import cast
 
 from xlaic.reading.cells import Cell, CellError, as_error, is_blank, key, to_text
 from xlaic.reading.numerals import decimal_mark, read_numeral, rounding
-from xlaic.reading.patterns import pattern
 from xlaic.reading.units import has_mm
 from xlaic.reading.vocabulary import NUMBER_ROLES, Meaning, Vocabulary
 
 SAMPLE = 200  # rows that are enough to show what a column holds
 _COUNTS = ("n", "n_exact", "truncation", "censoring")
 _TAKEN_AS_WRITTEN = (NUMBER_ROLES - {"n", "chat"}) | {"model", "set", "use", "other"}
-_TRAILING_ZEROS = pattern(r"(?P<mark>[.,])(?P<decimals>[0-9]{1,9}0) ?%? *$")
+_TRAILING_ZEROS = re.compile(r"(?P<mark>[.,])(?P<decimals>[0-9]{1,9}0) ?%? *$")
 
 
 class Notation:

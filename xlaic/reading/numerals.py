@@ -7,21 +7,20 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from xlaic.reading.cells import Cell, fold, without_emphasis
-from xlaic.reading.patterns import pattern
 
 SIGNS = "$€£¥"  # of currencies, which any numeral may carry
 _SPELLING = str.maketrans({"−": "-", "–": "-", "‐": "-", "‒": "-", "—": "-", "’": "'", **dict.fromkeys(SIGNS)})
 _LONGEST = 400  # characters; no float needs more
-_RAISED_POWER = pattern("[⁻⁺⁰¹²³⁴-⁹₀-₉]+")
-_FOOTNOTE = pattern(r"([.,][0-9]+) ?(?:\^[¹²³⁴-⁹]|[ᵃᵇᶜᵈᵉᶠ])$")
+_RAISED_POWER = re.compile("[⁻⁺⁰¹²³⁴-⁹₀-₉]+")
+_FOOTNOTE = re.compile(r"([.,][0-9]+) ?(?:\^[¹²³⁴-⁹]|[ᵃᵇᶜᵈᵉᶠ])$")
 _MARKS = " *†‡§★☆✓✔←◄"  # of a footnote or a winner, on either side of a number
-_TAG = pattern(r"</?(?:b|strong)>|(?:<-+|←) ?(?:best|min|lowest)?$|[(\[](?:best|min|lowest|selected|[a-f])[)\]]$")
-_POWER_OF_TEN = pattern(r" ?[x×·*] ?10(?:\^|(?=-))")
+_TAG = re.compile(r"</?(?:b|strong)>|(?:<-+|←) ?(?:best|min|lowest)?$|[(\[](?:best|min|lowest|selected|[a-f])[)\]]$")
+_POWER_OF_TEN = re.compile(r" ?[x×·*] ?10(?:\^|(?=-))")
 # An apostrophe that forces text, a bracket or sign, digits, a power of ten and a percent sign.
-_FRAME = pattern(r"'?(\(?) ?([+-]?) ?([0-9.,' ]*[0-9][.,]?)(e[+-]?[0-9]{1,4})? ?(%?) ?(\)?|-)")
+_FRAME = re.compile(r"'?(\(?) ?([+-]?) ?([0-9.,' ]*[0-9][.,]?)(e[+-]?[0-9]{1,4})? ?(%?) ?(\)?|-)")
 # Digits are grouped in threes, or in twos before the last three as in India.
 _DIGITS = {
-    mark: pattern(rf"([0-9]*|[1-9][0-9]{{0,2}}([{group}' ])(?:[0-9]{{2,3}}\2)*[0-9]{{3}})(?:[{mark}]([0-9]*))?")
+    mark: re.compile(rf"([0-9]*|[1-9][0-9]{{0,2}}([{group}' ])(?:[0-9]{{2,3}}\2)*[0-9]{{3}})(?:[{mark}]([0-9]*))?")
     for mark, group in (".,", ",.")
 }
 

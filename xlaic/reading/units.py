@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from xlaic.reading.cells import Cell, key, to_text
 from xlaic.reading.numerals import to_number
-from xlaic.reading.patterns import pattern
 
-_WORDS = pattern(r"[^\W\d_]+\$?|[0-9]+(?:[,.' ][0-9]+)*(?:e[0-9]+)?s?|[^\w\s'’(),.\[\]]")
+_WORDS = re.compile(r"[^\W\d_]+\$?|[0-9]+(?:[,.' ][0-9]+)*(?:e[0-9]+)?s?|[^\w\s'’(),.\[\]]")
 
 
 class Unit(NamedTuple):

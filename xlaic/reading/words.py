@@ -1,8 +1,8 @@
 """The words of a header or a label."""
 
-from xlaic.reading.patterns import pattern
+import re
 
-_WORD = pattern(r"[^\W_]+")
+_WORD = re.compile(r"[^\W_]+")
 
 
 def words_of(text: str) -> list[str]:

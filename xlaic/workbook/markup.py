@@ -1,25 +1,25 @@
 """An .xlsx sheet's merged cells, hidden lines and totals, which calamine does not tell, found by searching its XML."""
 
+import re
 import zipfile
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from xlaic.reading.addresses import SHEET_COLUMNS, Area, parse_area
-from xlaic.reading.patterns import pattern
 from xlaic.workbook.package import damage_reported
 
-_FORMULA = pattern(rb"f(?<=[<:]f)[ >/]")
-_HIDDEN = pattern(rb"<(?:\w+:)?(row|col)\s[^<>]*?hidden=[\"'](?:1|true)[^<>]*>")
-_NUMBER = pattern(rb"\s(r|min|max)=[\"']([0-9]{1,7})")
-_ROW = pattern(rb"<(?:\w+:)?row[\s/>]")
-_MERGED = pattern(rb"mergeCell ref=[\"']([A-Z0-9:]+)")
-_DIMENSION = pattern(rb"dimension ref=[\"']([A-Z0-9:]+)")
-_FILLED = pattern(rb"<(?:\w+:)?c r=[\"']([A-Z]+[0-9]+)[^<>/]*><(?!/)")
-_CELL_FORMULA = pattern(r"<(?:\w+:)?c [^<>]*?r=[\"']([A-Z0-9]+)[^<>]*>\s*<(?:\w+:)?f([^<>]*)>([^<]+)")
-_SHARED_AREA = pattern(r"ref=[\"']([A-Z0-9:]+)")
-_OWN_SHEET_AREA = pattern(r"(?<![\w!:$.])\$?[A-Z]{1,3}\$?[0-9]+(?::\$?[A-Z]{1,3}\$?[0-9]+)?(?![\w(!])")
-_SUMMING = pattern(r"(?<![A-Z])(?:SUM|SUBTOTAL|AGGREGATE|AVERAGE)\(")
+_FORMULA = re.compile(rb"f(?<=[<:]f)[ >/]")
+_HIDDEN = re.compile(rb"<(?:\w+:)?(row|col)\s[^<>]*?hidden=[\"'](?:1|true)[^<>]*>")
+_NUMBER = re.compile(rb"\s(r|min|max)=[\"']([0-9]{1,7})")
+_ROW = re.compile(rb"<(?:\w+:)?row[\s/>]")
+_MERGED = re.compile(rb"mergeCell ref=[\"']([A-Z0-9:]+)")
+_DIMENSION = re.compile(rb"dimension ref=[\"']([A-Z0-9:]+)")
+_FILLED = re.compile(rb"<(?:\w+:)?c r=[\"']([A-Z]+[0-9]+)[^<>/]*><(?!/)")
+_CELL_FORMULA = re.compile(r"<(?:\w+:)?c [^<>]*?r=[\"']([A-Z0-9]+)[^<>]*>\s*<(?:\w+:)?f([^<>]*)>([^<]+)")
+_SHARED_AREA = re.compile(r"ref=[\"']([A-Z0-9:]+)")
+_OWN_SHEET_AREA = re.compile(r"(?<![\w!:$.])\$?[A-Z]{1,3}\$?[0-9]+(?::\$?[A-Z]{1,3}\$?[0-9]+)?(?![\w(!])")
+_SUMMING = re.compile(r"(?<![A-Z])(?:SUM|SUBTOTAL|AGGREGATE|AVERAGE)\(")
 
 
 class Markup(NamedTuple):

@@ -1,21 +1,21 @@
 """The names of groups: where one may stand in a label, and whether it names a population or a choice of model."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 from xlaic.reading.column import SAMPLE
-from xlaic.reading.patterns import pattern
 from xlaic.reading.vocabulary import Vocabulary
 
 Kind = Literal["population", "choice", "vague", "unknown"]  # vague: a letter, Q1, or nothing at all
 
-_JOINT = pattern(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=\d)")  # as in LCMen
-_WORD = pattern(r"([^\W_]+|[+*^~×])")
+_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=\d)")  # as in LCMen
+_WORD = re.compile(r"([^\W_]+|[+*^~×])")
 _OPERATORS = ("+", "*", "^", "~", "×")
 _SEPARATORS = ("", "(", ")", "[", "]", " - ", "–", "—", "_", ":", "/", ",", ";", "|", ".", "-", " ")  # "" is any
-_INDEX = pattern(r"[a-z]?\d*")
-_NUMBERED_MODEL = pattern(r"([mv]|model ?)\d+$|[1-9](?!st|nd|rd|th) ?[a-z]")  # M2, 3 classes
+_INDEX = re.compile(r"[a-z]?\d*")
+_NUMBERED_MODEL = re.compile(r"([mv]|model ?)\d+$|[1-9](?!st|nd|rd|th) ?[a-z]")  # M2, 3 classes
 _LARGEST_ORDER = 30  # up to here a bare number counts lags or components; above, it is a year, an age or a threshold
 
 

@@ -1,5 +1,6 @@
 """Reading a header of one or two rows into a heading for each column."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,12 +9,11 @@ from xlaic.reading.column import SAMPLE
 from xlaic.reading.models.loose_headers import LOOSE, footnoted, is_about_scores, loose_score
 from xlaic.reading.models.view import View
 from xlaic.reading.numerals import is_numeral, to_number
-from xlaic.reading.patterns import pattern
 from xlaic.reading.vocabulary import FORCED, OTHER, Meaning, header_key
 from xlaic.statistics import CRITERIA
 
 _YEARS = range(1900, 2200)  # numbers that may stand in a header
-_PERCENT = pattern(r"(?<![\d ]) *%|^%")  # but not the 80% of "AIC (80% sample)"
+_PERCENT = re.compile(r"(?<![\d ]) *%|^%")  # but not the 80% of "AIC (80% sample)"
 
 
 class Heading(NamedTuple):

@@ -1,6 +1,7 @@
 """Rows in and under a table that are no models: summaries, notes and the headers of other tables."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import takewhile
@@ -13,16 +14,15 @@ from xlaic.reading.models.headers import Header, Heading, sample_rows
 from xlaic.reading.models.loose_headers import is_vague
 from xlaic.reading.models.view import View, is_failure, is_figure
 from xlaic.reading.numerals import is_numeral, read_numeral, rounding
-from xlaic.reading.patterns import pattern
 from xlaic.reading.summary_rows import summaries_named, summary_of
 from xlaic.reading.vocabulary import NUMBER_ROLES, RESULT_ROLES, SCORE_ROLES, Vocabulary
 from xlaic.reading.words import words_of
 from xlaic.statistics import CRITERIA
 
-_FOOTNOTE = pattern(r"[*†‡§#ᵃᵇᶜᵈ¹²³⁴]|\(?[a-f]\)? [A-Z][a-z]+ \w")
-_FORMULA = pattern(r"[+~*]")
-_DRAWN_LINE = pattern(r"[-=_:.`~* ]{3,}|[…⋮]")
-_SETTING = pattern(r"\s*([^=:]+)[=:]")  # n = 40
+_FOOTNOTE = re.compile(r"[*†‡§#ᵃᵇᶜᵈ¹²³⁴]|\(?[a-f]\)? [A-Z][a-z]+ \w")
+_FORMULA = re.compile(r"[+~*]")
+_DRAWN_LINE = re.compile(r"[-=_:.`~* ]{3,}|[…⋮]")
+_SETTING = re.compile(r"\s*([^=:]+)[=:]")  # n = 40
 _SENTENCE_WORDS = 4  # fewer are a name
 _LONGER_THAN_LABELS = 25  # characters by which plain words must exceed every label to be a note
 _NEAR = 0.05  # the most by which a summary may differ from what it sums up

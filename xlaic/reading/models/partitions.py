@@ -1,6 +1,7 @@
 """What the author's own deltas, weights and labels say of a way to part a table's rows into sets."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -9,7 +10,6 @@ from xlaic.reading.intervals import Interval
 from xlaic.reading.models.draft import Draft, Partition, groups
 from xlaic.reading.models.view import mostly
 from xlaic.reading.numerals import slack
-from xlaic.reading.patterns import pattern
 from xlaic.statistics import CRITERIA
 
 _MOST_OF_A_SET = 0.75  # of a weight; a table may list only its best models
@@ -17,7 +17,7 @@ _MORE_THAN_A_SET = 1.5  # weights that add up to more are those of two sets, or 
 _ROUNDED_TOTAL = 0.03  # by which rounded weights may miss 1
 _ROUNDED_ZERO = 0.05  # the most that a delta shown as 0 may be
 _MOST_PARTS = 0.8  # the share of parts that must have results of their own; the rest may be faulty
-_LABEL_JOINT = pattern(r"\s*[_.:/|,–-]\s*|\s+")
+_LABEL_JOINT = re.compile(r"\s*[_.:/|,–-]\s*|\s+")
 
 
 def refined(old: Partition, keys: Sequence[Hashable]) -> list[Hashable]:

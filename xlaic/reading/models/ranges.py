@@ -1,5 +1,6 @@
 """A range that someone has pointed at. All of it is one table, so no row with a score is passed over."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import product, takewhile
@@ -15,12 +16,11 @@ from xlaic.reading.models.loose_headers import is_vague, may_name_score
 from xlaic.reading.models.non_model_rows import RowTests, key_columns
 from xlaic.reading.models.view import RANKING_ROLES, Instructions, Surroundings, View, is_figure, mostly
 from xlaic.reading.numerals import is_numeral
-from xlaic.reading.patterns import pattern
 from xlaic.reading.vocabulary import FORCED, Vocabulary
 
 _NOTHING_TOLD, _NO_SURROUNDINGS = Instructions(), Surroundings()
 _EMPTY = frozenset({None, ""})
-_NUMBERED_FIT = pattern(r"[0-9]+ of ([0-9]+) fits")  # as AICFIT writes under `reason`
+_NUMBERED_FIT = re.compile(r"[0-9]+ of ([0-9]+) fits")  # as AICFIT writes under `reason`
 
 
 def read_table(

@@ -12,7 +12,7 @@ from xlaic.engine.rules import load_rules
 from xlaic.fitting.answers import Answers
 from xlaic.fitting.layers import read_layer
 from xlaic.fitting.sample import read_sample
-from xlaic.reading.listing.forms import Origin
+from xlaic.reading.origin import Origin
 
 AMOUNTS = [1200.5, 340.0, 95.0, 6100.0]
 

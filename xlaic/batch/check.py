@@ -17,6 +17,7 @@ from xlaic.reading.addresses import column_letters
 from xlaic.reading.candidates import Event, Table
 from xlaic.reading.models.account import account
 from xlaic.reading.models.view import Instructions
+from xlaic.reading.origin import HIDDEN_SHEET
 from xlaic.reading.vocabulary import header_key
 from xlaic.statistics import CRITERIA, Criterion
 from xlaic.workbook.sheet import Sheet
@@ -162,6 +163,6 @@ def _report(
 def _reading(sheet: Sheet, table: Table) -> Iterator[str]:
     yield from account(table)
     if sheet.hidden:
-        yield "The sheet is hidden."
+        yield HIDDEN_SHEET
     if sheet.encoding not in (None, "utf_8"):
         yield f"The text is read as {_ENCODINGS.get(sheet.encoding, sheet.encoding)}, not UTF-8."

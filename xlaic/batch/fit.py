@@ -17,8 +17,9 @@ from xlaic.fitting.results import Results
 from xlaic.fitting.sample import Sample, read_sample
 from xlaic.reading.addresses import SHEET_COLUMNS, SHEET_ROWS, Area
 from xlaic.reading.cells import Grid
-from xlaic.reading.listing.forms import Kind, Origin
+from xlaic.reading.listing.forms import Kind
 from xlaic.reading.listing.layout import Finder
+from xlaic.reading.origin import HIDDEN_SHEET, Origin
 from xlaic.workbook.sheet import Sheet
 
 
@@ -86,7 +87,7 @@ def _read(data: bytes, source: Source, rules: RuleBook, unit: str) -> tuple[Samp
     place = f" of the sheet {quoted(sheet.name)}" if sheet.name else ""
     reading = [f"The records are in rows {sample.lines[0] + 1} to {sample.lines[-1] + 1}{place}.", sample.reading]
     if sheet.hidden:
-        reading.append("The sheet is hidden.")
+        reading.append(HIDDEN_SHEET)
     if sheet.hidden_rows and (hidden := set(sheet.hidden_rows).intersection(sample.lines.tolist())):
         rows = counted(len(hidden), "row")
         reading.append(f"Hidden or filtered out, and fitted with the rest: {rows}, from row {min(hidden) + 1}.")

@@ -12,14 +12,15 @@ from xlaic.detection.comparisons import Found
 from xlaic.detection.named_figures import may_caption_score
 from xlaic.detection.printouts import printout_on
 from xlaic.detection.search import search
-from xlaic.detection.whole_file import Survey, survey, view_of
+from xlaic.detection.whole_file import Survey, origin_of, survey
 from xlaic.reading.addresses import Area
 from xlaic.reading.cells import is_blank
 from xlaic.reading.models import read_table
 from xlaic.reading.models.labels import counts_up
 from xlaic.reading.models.loose_headers import may_name_score
-from xlaic.reading.models.view import Instructions, Surroundings, View
+from xlaic.reading.models.view import Instructions, View
 from xlaic.reading.numerals import is_numeral
+from xlaic.reading.origin import Origin
 from xlaic.reading.vocabulary import Vocabulary
 from xlaic.workbook.sheet import Sheet
 
@@ -31,7 +32,7 @@ _WHOLE_COLUMN = 1_000_000  # rows; a range as tall as this is reported by its us
 
 def find_tables(sheet: Sheet, vocabulary: Vocabulary, told: Instructions) -> list[Found]:
     """The sheet's tables, from the top."""
-    view = view_of(sheet, vocabulary, told)
+    view = View(sheet.rows, vocabulary, told, origin_of(sheet))
     found = search(view)
     if printout := printout_on(view):
         found += printout.tables()
@@ -42,7 +43,7 @@ def find_tables(sheet: Sheet, vocabulary: Vocabulary, told: Instructions) -> lis
 
 def score_test(vocabulary: Vocabulary, told: Instructions) -> Callable[[str], bool]:
     """A test of whether a search may stop at a text: as a header, a caption or a line of a printout."""
-    view = View([], vocabulary, Instructions(), Surroundings())
+    view = View([], vocabulary, Instructions(), Origin())
 
     def may_start_table(text: str) -> bool:
         if told.columns:  # the user may have named any header
@@ -54,12 +55,10 @@ def score_test(vocabulary: Vocabulary, told: Instructions) -> Callable[[str], bo
 
 
 def read_range(sheet: Sheet, area: Area, vocabulary: Vocabulary, told: Instructions) -> Found:
-    rows, (top, left, _, _) = sheet.within(area), area
-    inside = (merge for merge in sheet.merged if area.holds(merge.top, merge.left))
-    merged = [Area(each.top - top, each.left - left, each.bottom - top, each.right - left) for each in inside]
-    if area.bottom - top > _WHOLE_COLUMN:
-        area = area._replace(bottom=top + max(len(rows) - 1, 0))
-    return Found(read_table(rows, vocabulary, told, Surroundings(sheet.name, top, left, merged, sheet.separator)), area)
+    rows = sheet.within(area)
+    if area.bottom - area.top > _WHOLE_COLUMN:
+        area = area._replace(bottom=area.top + max(len(rows) - 1, 0))
+    return Found(read_table(rows, vocabulary, told, origin_of(sheet, area.top, area.left)), area)
 
 
 def _is_labels_and_scores(view: View) -> bool:

@@ -27,7 +27,7 @@ _MOST_PLACES = 6  # of scores, in the account
 Kind = tuple[str, float | str]  # of figure: its role, and its factor or, if it has no role, its caption
 
 
-class Model(NamedTuple):
+class NamedBlock(NamedTuple):
     name: Title | None
     block: Block
     figures: dict[Kind, Figure]
@@ -41,14 +41,14 @@ class Model(NamedTuple):
         return next((figure for (own, _), figure in self.figures.items() if own == role), None)
 
 
-def models_of(blocks: Sequence[Block]) -> list[Model]:
+def models_of(blocks: Sequence[Block]) -> list[NamedBlock]:
     """A model for each block, except one that only repeats the score of the winner."""
     has_own_sheet = len({block.view for block in blocks}) > 1
     models = [_model(block, has_own_sheet) for block in blocks]
     return [model for model in models if not any(_repeats(model, other) for other in models if other is not model)]
 
 
-def _repeats(model: Model, other: Model) -> bool:
+def _repeats(model: NamedBlock, other: NamedBlock) -> bool:
     """True if it has the other's score, and is either its shorter namesake or named as a conclusion."""
     vocabulary = model.block.view.vocabulary
     is_shorter_namesake = len(model.figures) < len(other.figures) and key(model.label) in key(other.label)
@@ -60,16 +60,16 @@ def _repeats(model: Model, other: Model) -> bool:
     return not mentions(vocabulary, "conclusions", other.label)
 
 
-def _model(block: Block, has_own_sheet: bool) -> Model:
-    view, title, sheet = block.view, block.title, block.view.where.sheet
+def _model(block: Block, has_own_sheet: bool) -> NamedBlock:
+    view, title, sheet = block.view, block.title, block.view.sheet
     if not has_own_sheet or _UNNAMED_SHEET.fullmatch(sheet):
-        return Model(title, block, _by_kind(block), title is not None and _names_model(view, title.text))
+        return NamedBlock(title, block, _by_kind(block), title is not None and _names_model(view, title.text))
     names_family = title is not None and mentions(view.vocabulary, "families", title.text)
     if title and names_family and not mentions(view.vocabulary, "families", sheet):
         name = title._replace(text=f"{sheet} / {title.text}")
     else:
         name = Title(sheet, title.place if title and names_family else block.score.place)
-    return Model(name, block, _by_kind(block), _names_model(view, sheet))
+    return NamedBlock(name, block, _by_kind(block), _names_model(view, sheet))
 
 
 def _names_model(view: View, text: str) -> bool:
@@ -98,7 +98,7 @@ def _says_something(figure: Figure) -> bool:
     return role not in _NOT_GATHERED and not is_blank(figure.value)
 
 
-def why_not_gathered(models: Sequence[Model]) -> str | None:
+def why_not_gathered(models: Sequence[NamedBlock]) -> str | None:
     """The reason, if these may not be models of the same data."""
     view, labels = models[0].block.view, [key(model.label) for model in models]
     if not all(labels) or len(set(labels)) < len(labels):
@@ -127,23 +127,23 @@ def why_not_gathered(models: Sequence[Model]) -> str | None:
     return None
 
 
-def _stated(models: Sequence[Model], role: str) -> set[Cell]:
+def _stated(models: Sequence[NamedBlock], role: str) -> set[Cell]:
     """The values that the models give for a role, with None if some give none."""
     return {figure.value if (figure := model.figure(role)) else None for model in models}
 
 
 def place_of(block: Block, place: tuple[int, int], with_sheet: bool) -> str:
     cell = block.view.address(*place)
-    return qualified(block.view.where.sheet, cell) if with_sheet else cell
+    return qualified(block.view.sheet, cell) if with_sheet else cell
 
 
-def places_of_scores(models: Sequence[Model]) -> str:
+def places_of_scores(models: Sequence[NamedBlock]) -> str:
     with_sheet = len({model.block.view for model in models}) > 1
     places = [place_of(model.block, model.block.score.value_place, with_sheet) for model in models[:_MOST_PLACES]]
     return ", ".join(places) + (" and more" if len(models) > _MOST_PLACES else "")
 
 
-def gather(models: Sequence[Model]) -> Found | None:
+def gather(models: Sequence[NamedBlock]) -> Found | None:
     """The table of the figures that the models have in common. None if those give no scores."""
     kinds = _kinds(models)
     firsts = [next(model.figures[kind] for model in models if kind in model.figures) for kind in kinds]
@@ -172,7 +172,7 @@ def gather(models: Sequence[Model]) -> Found | None:
     return found._replace(area=enclosing(areas))
 
 
-def _kinds(models: Sequence[Model]) -> list[Kind]:
+def _kinds(models: Sequence[NamedBlock]) -> list[Kind]:
     """What every model gives. If that makes no scores, also what the rest should have given."""
     figures = [(kind, figure) for model in models for kind, figure in model.figures.items()]
     in_use = {kind for kind, each in figures if kind[0] not in RANKING_ROLES or has_outcome(models[0].block.view, each)}

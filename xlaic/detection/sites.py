@@ -67,7 +67,7 @@ def _free_rows(view: View, taken: Sequence[Area]) -> dict[int, Sequence[Cell]]:
 
 def _one_for_each_block(view: View, figures: Sequence[Figure]) -> list[Figure]:
     """The figures of the kind that the most blocks give, and one of another kind for each block that lacks it."""
-    is_of_a_model = mentions(view.vocabulary, "families", view.where.sheet)
+    is_of_a_model = mentions(view.vocabulary, "families", view.sheet)
     given = [each for each in figures if has_outcome(view, each) or (is_of_a_model and is_blank(each.value))]
     counts = Counter(role for role, _ in dict.fromkeys((each.meaning.role, each.value) for each in given))
     if not counts:

@@ -6,7 +6,7 @@ from heapq import merge
 from itertools import chain
 from typing import NamedTuple
 
-from xlaic.detection.gathering import Model, place_of
+from xlaic.detection.gathering import NamedBlock, place_of
 from xlaic.detection.named_figures import Figure
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
@@ -26,7 +26,7 @@ _STEPS = (-1, 0, 1)  # two whole numbers that differ by 1 may be roundings of on
 class Listing(NamedTuple):
     """A model's row in a table."""
 
-    model: Model
+    model: NamedBlock
     sheet: Sheet
     table: Table
     row: int
@@ -48,7 +48,7 @@ class ListedRows:
             for role in RANKING_ROLES.intersection(table.columns):
                 self._by_figure[role, round(table.columns[role].numbers[row], 0)].append(place)
 
-    def listing(self, model: Model) -> Listing | None:
+    def listing(self, model: NamedBlock) -> Listing | None:
         """The first row with the model's name and one of its figures, else with such a figure, else with the name."""
         ranking = (each for each in model.figures.values() if each.meaning.role in RANKING_ROLES)
         figures = [each for each in ranking if to_number(each.value)]
@@ -64,14 +64,14 @@ class ListedRows:
         whole = round(_number(figure), 0)
         return [self._by_figure.get((figure.meaning.role, whole + step), []) for step in _STEPS]
 
-    def _listing(self, model: Model, figures: Sequence[Figure], place: int) -> Listing:
+    def _listing(self, model: NamedBlock, figures: Sequence[Figure], place: int) -> Listing:
         sheet, table, row = self._rows[place]
         shared = [each for each in figures if each.meaning.role in table.columns and not table.relative]
         agrees = [each for each in shared if _is_repeated(each, table.columns[each.meaning.role].numbers[row])]
         return Listing(model, sheet, table, row, agrees, [each for each in shared if each not in agrees])
 
 
-def listings_of(models: Sequence[Model], rows: ListedRows) -> list[Listing]:
+def listings_of(models: Sequence[NamedBlock], rows: ListedRows) -> list[Listing]:
     """Each model's row. There are none unless every model has one, and not all of them differ from their blocks."""
     listings = []
     for model in models:
@@ -114,7 +114,7 @@ def stale_figures(listings: Sequence[Listing], rules: RuleBook) -> Iterator[Find
         if not differs or sheet.has_formulas:
             continue
         figure, column = differs[0], table.columns[differs[0].meaning.role]
-        source = place_of(model.block, figure.value_place, with_sheet=model.block.view.where.sheet != sheet.name)
+        source = place_of(model.block, figure.value_place, with_sheet=model.block.view.sheet != sheet.name)
         listed = {"model": table.label(row), "header": column.header, "listed": column.texts[row] or "nothing"}
         own = {"caption": figure.caption, "own": to_text(figure.value), "source": source}
         yield rules.report("summary-differs", sheet.name, table.address(row, column), **listed, **own)

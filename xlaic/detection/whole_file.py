@@ -9,8 +9,8 @@ from xlaic.detection.sites import Site, sites_on
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
 from xlaic.reading.addresses import Area
-from xlaic.reading.models.view import Instructions, Surroundings, View
-from xlaic.reading.vocabulary import Vocabulary
+from xlaic.reading.models.view import Instructions, View
+from xlaic.reading.origin import Origin
 from xlaic.workbook.sheet import Sheet
 
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ class Survey(NamedTuple):
     findings: list[Finding]
 
 
-def view_of(sheet: Sheet, vocabulary: Vocabulary, told: Instructions) -> View:
-    return View(sheet.rows, vocabulary, told, Surroundings(sheet.name, merged=sheet.merged, separator=sheet.separator))
+def origin_of(sheet: Sheet, top: int = 0, left: int = 0) -> Origin:
+    return Origin(top, left, sheet.name, comma_likely=sheet.separator == ";", merged=sheet.merged)
 
 
 def survey(
@@ -37,7 +37,7 @@ def survey(
     result = Survey(tables, {name: [each.area for each in own] for name, own in found.items()}, [])
     comparisons, sites = [], []
     for sheet in sheets:
-        view = view_of(sheet, rules.vocabulary, told)
+        view = View(sheet.rows, rules.vocabulary, told, origin_of(sheet))
         if printout := printout_on(view):
             view = printout.view
             cells = [view.address(row, 0) for row in printout.unread]
@@ -77,10 +77,10 @@ def _add_blocks(result: Survey, sites: Sequence[Site], listed: "ListedRows", rul
     view, score = models[0].block.view, models[0].block.score
     if why:
         cell, places = view.address(*score.value_place), places_of_scores(models)
-        result.findings.append(rules.report("blocks-not-compared", view.where.sheet, cell, places=places, why=why))
+        result.findings.append(rules.report("blocks-not-compared", view.sheet, cell, places=places, why=why))
     elif gathered:
         for model in models:
-            name, area = model.block.view.where.sheet, model.block.area
+            name, area = model.block.view.sheet, model.block.area
             result.areas[name].append(area)
             result.tables[name] = [f for f in result.tables[name] if _is_comparison(f) or not f.area.overlaps(area)]
-        result.tables[view.where.sheet].append(gathered)
+        result.tables[view.sheet].append(gathered)

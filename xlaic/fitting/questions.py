@@ -10,9 +10,10 @@ from xlaic.reading.cells import to_text
 from xlaic.reading.listing.account import Account
 from xlaic.reading.listing.columns import FAINT, Suspicion
 from xlaic.reading.listing.entries import Entries
-from xlaic.reading.listing.forms import FLAGS, Origin
+from xlaic.reading.listing.forms import FLAGS
 from xlaic.reading.listing.layout import Layout, Unfound, has_word
 from xlaic.reading.numerals import read_numeral, show
+from xlaic.reading.origin import Origin
 from xlaic.reading.vocabulary import header_key
 
 _MOST_HEADERS, _MOST_LIKELY = 12, 4

@@ -28,9 +28,10 @@ from xlaic.losses import experience
 from xlaic.losses.curves import Loss
 from xlaic.losses.records import Bands, Counts
 from xlaic.reading.cells import Cell, Grid, fold, is_blank, key, to_text
-from xlaic.reading.listing.forms import Kind, Origin
+from xlaic.reading.listing.forms import Kind
 from xlaic.reading.listing.layout import Finder, Layout
 from xlaic.reading.numerals import to_number
+from xlaic.reading.origin import Origin
 
 BANDS, CHARTED = 8, 3
 _LONGEST_NAMES = 170  # a cell of an array holds 255 letters

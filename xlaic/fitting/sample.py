@@ -23,10 +23,11 @@ from xlaic.reading.cells import Cell, Grid, fold
 from xlaic.reading.fingerprint import fingerprint
 from xlaic.reading.listing.account import Account
 from xlaic.reading.listing.entries import Entries
-from xlaic.reading.listing.forms import BANDS, CLAIMS, COUNTS, FORMS, Kind, Origin
+from xlaic.reading.listing.forms import BANDS, CLAIMS, COUNTS, FORMS, Kind
 from xlaic.reading.listing.layout import Finder, Unfound
 from xlaic.reading.listing.terms import TermColumns
 from xlaic.reading.numerals import show, to_number
+from xlaic.reading.origin import Origin
 
 _MARKS = {None: None, "point": ".", "comma": ","}
 _TELLING_ZEROS = 5  # expected, and so hardly ever all absent by chance

@@ -13,7 +13,7 @@ from xlaic.reading.candidates import Table
 from xlaic.reading.cells import Cell, is_blank, key, to_text
 from xlaic.reading.models import read_table
 from xlaic.reading.models.non_model_rows import opens_summary
-from xlaic.reading.models.view import Surroundings
+from xlaic.reading.origin import Origin
 from xlaic.reading.vocabulary import SCORE_ROLES
 
 
@@ -33,7 +33,7 @@ def short_ranges(calculation: Calculation, rules: RuleBook) -> Iterator[Finding]
         if float not in map(type, _cells(calculation, Ref(sheet, first), across).values()):
             continue
         rows = filled(Ref(sheet, area)).derived(Array.rows)
-        table = read_table(rows, rules.vocabulary, where=Surroundings(sheet.name, area.top, area.left))
+        table = read_table(rows, rules.vocabulary, origin=Origin(area.top, area.left, sheet.name))
         is_headed = min(table.lines, default=0) > (area.left if across else area.top)
         if table.transposed != across or not len(table) or (step < 0 and is_headed):
             continue

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from xlaic.reading.cells import Cell, fold, without_emphasis
 
 SIGNS = "$€£¥"  # of currencies, which any numeral may carry
+YEARS = range(1900, 2100)  # whole numbers that may be calendar years
 _SPELLING = str.maketrans({"−": "-", "–": "-", "‐": "-", "‒": "-", "—": "-", "’": "'", **dict.fromkeys(SIGNS)})
 _LONGEST = 400  # characters; no float needs more
 _RAISED_POWER = re.compile("[⁻⁺⁰¹²³⁴-⁹₀-₉]+")

@@ -12,7 +12,7 @@ from xlaic.engine.scoring import Group
 from xlaic.reading.cells import Cell
 from xlaic.reading.column import Column
 from xlaic.reading.models.group_names import mentions
-from xlaic.reading.numerals import show
+from xlaic.reading.numerals import YEARS, show
 from xlaic.reading.vocabulary import FORCED, Meaning
 
 SCALE_SHARE = 0.05  # of a score; a transformed fit that lies nearer to the others has had its Jacobian added
@@ -20,7 +20,6 @@ _FEWEST_RECORDS = 5
 _PER_RECORD = (0.03, 60)  # what a record adds to a score, from a rare event to an amount in the trillions
 _MATERIAL = 10  # points of score; sound rivals often lie closer, so that a smaller shift is not told from chance
 _NEAR_N = 0.1  # as a share; an n that rounded scores imply is no sharper
-_YEARS = (1900, 2100)
 _LONGEST_TEXT = 200
 
 
@@ -44,7 +43,7 @@ def _possible_counts(group: Group) -> Iterator[Column]:
         numbers = [number for number in counts.written if not math.isnan(number)]
         if not numbers or not all(number >= _FEWEST_RECORDS and number.is_integer() for number in numbers):
             continue
-        are_years = _YEARS[0] < min(numbers) and max(numbers) < _YEARS[1]
+        are_years = all(int(number) in YEARS for number in numbers)
         is_other = mentions(vocabulary, "not_counts", column.header) or vocabulary.hints("comments", column.header)
         if not is_other and (not are_years or mentions(vocabulary, "records", column.header)):
             yield counts

@@ -11,7 +11,7 @@ from xlaic.reading.listing.entries import Array, Entries
 from xlaic.reading.listing.forms import CLAIMS, COUNTS, FLAGS
 from xlaic.reading.listing.layout import has_word, is_spelling, is_tally, words
 from xlaic.reading.listing.rows import Shape, shape_of
-from xlaic.reading.numerals import is_numeral
+from xlaic.reading.numerals import YEARS, is_numeral
 
 _SAMPLE = 20_000  # records, spread over the table
 _NEARLY_ALL = 0.95
@@ -23,7 +23,6 @@ _MOST_STATUSES = 8
 _FEW_COLUMNS = 3  # without a role; a file so narrow was cut down to what matters
 _LEAST_REFERENCE = 1000  # smaller numbers may count claims, or start again each year
 _MOST_USES = 50  # of a reference, on average; a column with more is filled with a placeholder
-_YEARS = range(1900, 2100)
 _MISSPELT = 0.8  # of a word's letters that agree with a role's name
 
 FAINT, SHOWN, NAMED = range(3)  # how much speaks for a suspicion
@@ -280,7 +279,7 @@ def _are_whole(values: Array) -> bool:
 
 
 def _are_years(values: Array) -> bool:
-    return _are_whole(values) and bool(values.min() >= _YEARS.start and values.max() < _YEARS.stop)
+    return _are_whole(values) and bool(values.min() >= YEARS.start and values.max() < YEARS.stop)
 
 
 def _are_terms(values: Array) -> bool:

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from xlaic.reading.cells import Cell, Grid, is_blank, key, to_text
 from xlaic.reading.column import Column, Notation
-from xlaic.reading.listing.forms import FLAGS, MONEY, Origin
+from xlaic.reading.listing.forms import FLAGS, MONEY
 from xlaic.reading.listing.layout import Layout
 from xlaic.reading.listing.money import without_currency
 from xlaic.reading.numerals import SIGNS, decimal_mark, is_numeral, read_numeral
+from xlaic.reading.origin import Origin
 from xlaic.reading.vocabulary import OTHER, Vocabulary
 
 Array = NDArray[Any]

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from xlaic.reading.cells import Cell, Grid, fold, is_blank, to_text
 from xlaic.reading.header_row import HEADER_WITHIN, first_filled, header_row
-from xlaic.reading.listing.forms import BANDS, CLAIMS, FORMS, TERMS, Form, Kind, Origin
+from xlaic.reading.listing.forms import BANDS, CLAIMS, FORMS, TERMS, Form, Kind
 from xlaic.reading.listing.money import currency_of
 from xlaic.reading.numerals import is_numeral, to_number
+from xlaic.reading.origin import Origin
 from xlaic.reading.vocabulary import Vocabulary, header_key
 from xlaic.reading.words import words_of
 

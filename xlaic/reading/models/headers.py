@@ -8,11 +8,10 @@ from xlaic.reading.addresses import column_letters
 from xlaic.reading.column import SAMPLE
 from xlaic.reading.models.loose_headers import LOOSE, footnoted, is_about_scores, loose_score
 from xlaic.reading.models.view import View
-from xlaic.reading.numerals import is_numeral, to_number
+from xlaic.reading.numerals import YEARS, is_numeral, to_number
 from xlaic.reading.vocabulary import FORCED, OTHER, Meaning, header_key
 from xlaic.statistics import CRITERIA
 
-_YEARS = range(1900, 2200)  # numbers that may stand in a header
 _PERCENT = re.compile(r"(?<![\d ]) *%|^%")  # but not the 80% of "AIC (80% sample)"
 
 
@@ -106,7 +105,7 @@ def _has_subheader(view: View, row: int, free: Sequence[int]) -> bool:
 
 def _may_be_upper_row(view: View, row: int, free: Sequence[int]) -> bool:
     numbers = (view.rows[row][c] for c in free if is_numeral(view.rows[row][c]) and not view.merge_at(row, c))
-    return row >= 0 and all(to_number(cell) in _YEARS for cell in numbers)
+    return row >= 0 and all(to_number(cell) in YEARS for cell in numbers)
 
 
 def _joined(view: View, upper: int, lower: int, free: Sequence[int]) -> list[Heading]:

@@ -14,19 +14,20 @@ from xlaic.reading.models.headers import Header, Heading, header_at, sample_rows
 from xlaic.reading.models.labels import label_heading
 from xlaic.reading.models.loose_headers import is_vague, may_name_score
 from xlaic.reading.models.non_model_rows import RowTests, key_columns
-from xlaic.reading.models.view import RANKING_ROLES, Instructions, Surroundings, View, is_figure, mostly
+from xlaic.reading.models.view import RANKING_ROLES, Instructions, View, is_figure, mostly
 from xlaic.reading.numerals import is_numeral
+from xlaic.reading.origin import Origin
 from xlaic.reading.vocabulary import FORCED, Vocabulary
 
-_NOTHING_TOLD, _NO_SURROUNDINGS = Instructions(), Surroundings()
+_NOTHING_TOLD, _NO_FILE = Instructions(), Origin()
 _EMPTY = frozenset({None, ""})
 _NUMBERED_FIT = re.compile(r"[0-9]+ of ([0-9]+) fits")  # as AICFIT writes under `reason`
 
 
 def read_table(
-    grid: Grid, vocabulary: Vocabulary, told: Instructions = _NOTHING_TOLD, where: Surroundings = _NO_SURROUNDINGS
+    grid: Grid, vocabulary: Vocabulary, told: Instructions = _NOTHING_TOLD, origin: Origin = _NO_FILE
 ) -> Table:
-    view, row = _headed(View(_without_padding(grid), vocabulary, told, where))
+    view, row = _headed(View(_without_padding(grid), vocabulary, told, origin))
     header = header_at(view, row, range(view.width))
     label = _label(view, header)
     body, unclear = _body(view, header, label)

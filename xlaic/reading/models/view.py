@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from xlaic.reading.addresses import Area, Locator, address, column_letters
+from xlaic.reading.addresses import Area, Locator, column_letters
 from xlaic.reading.cells import Cell, CellError, Grid, is_blank, to_text
 from xlaic.reading.column import Notation
 from xlaic.reading.numerals import is_numeral
+from xlaic.reading.origin import Origin
 from xlaic.reading.vocabulary import SCORE_ROLES, Meaning, Vocabulary, header_key
 
 RANKING_ROLES = SCORE_ROLES | {"loglik", "delta"}  # the search for a table starts at the header of one of these
@@ -49,27 +50,16 @@ class Instructions(NamedTuple):
     groups: Groups | None = None
 
 
-class Surroundings(NamedTuple):
-    """What a file tells of some cells beyond their values. A function's argument comes with none of it."""
-
-    sheet: str = ""
-    top: int = 0
-    left: int = 0
-    merged: Sequence[Area] = ()  # counted from the first of the cells
-    separator: str | None = None  # of a text file
-    locate: Locator | None = None  # the true cell of each, where the rows were laid out anew
-
-
 class View:
     def __init__(
-        self, rows: Grid, vocabulary: Vocabulary, told: Instructions, where: Surroundings, transposed: bool = False
+        self, rows: Grid, vocabulary: Vocabulary, told: Instructions, origin: Origin, transposed: bool = False
     ) -> None:
-        self.rows, self.vocabulary, self.told, self.where, self.transposed = rows, vocabulary, told, where, transposed
+        self.rows, self.vocabulary, self.told, self.origin, self.transposed = rows, vocabulary, told, origin, transposed
         self.height, self.width = len(rows), len(rows[0]) if rows else 0
-        self.top, self.left = (where.left, where.top) if transposed else (where.top, where.left)
-        self.hints, self.locate = vocabulary.hints, where.locate
+        self.top, self.left = (origin.left, origin.top) if transposed else (origin.top, origin.left)
+        self.hints, self.locate, self.sheet = vocabulary.hints, origin.locate, origin.sheet or ""
         # A name that is the letter of a column in use must not make a header of every label "B".
-        in_use = range(where.left, where.left + (self.height if transposed else self.width))
+        in_use = range(origin.left, origin.left + (self.height if transposed else self.width))
         letters = set(map(column_letters, in_use)) if told.columns else set()
         self.by_header = {name: meaning for name, meaning in told.columns.items() if name.upper() not in letters}
         self.overrides = self.by_header if transposed else told.columns
@@ -81,36 +71,35 @@ class View:
         return list(zip(*self.rows, strict=True))
 
     def turned(self) -> "View":
-        view = View(self.columns, self.vocabulary, self.told, self.where, transposed=True)
+        view = View(self.columns, self.vocabulary, self.told, self.origin, transposed=True)
         view.columns = self.rows
         return view
 
     def with_rows(self, rows: Grid, locate: Locator) -> "View":
         """A view of cells that were laid out anew."""
-        told, where = self.told._replace(columns=self.by_header), self.where._replace(merged=(), locate=locate)
-        return View(rows, self.vocabulary, told, where)
+        told, origin = self.told._replace(columns=self.by_header), self.origin._replace(merged=(), locate=locate)
+        return View(rows, self.vocabulary, told, origin)
 
     def under_headers(self, headers: Sequence[Cell]) -> "View":
         """The view with a header that the cells lack, in the place of the row above them."""
-        view = View([headers, *self.rows], self.vocabulary, self.told, self.where._replace(merged=()), self.transposed)
+        view = View([headers, *self.rows], self.vocabulary, self.told, self.origin._replace(merged=()), self.transposed)
         view.top -= 1
         return view
 
     def notation(self) -> Notation:
         """A new notation for each table, since each proves its own decimal mark."""
-        return Notation(self.told.decimal, comma_likely=self.where.separator == ";")
+        return Notation(self.told.decimal, self.origin.comma_likely)
 
     def on_sheet(self, area: Area) -> Area:
         """An area of the view as the sheet has it, or the reverse."""
         return Area(area.left, area.top, area.right, area.bottom) if self.transposed else area
 
     def address(self, row: int, column: int) -> str:
-        locate, row, column = self.locate or address, self.top + row, self.left + column
-        return locate(column, row) if self.transposed else locate(row, column)
+        return self.origin.address(column, row) if self.transposed else self.origin.address(row, column)
 
     def line_name(self, row: int) -> str:
         line = self.top + row
-        if self.where == Surroundings():
+        if self.origin == Origin():
             return f"{'column' if self.transposed else 'row'} {line + 1} of the range"
         return f"column {column_letters(line)}" if self.transposed else f"row {line + 1}"
 
@@ -152,7 +141,10 @@ class View:
     def merges(self) -> dict[int, dict[int, Area]]:
         """The merged area that covers a cell, by row and then column."""
         by_row: dict[int, dict[int, Area]] = {}
-        for area in map(self.on_sheet, self.where.merged):
+        for top, left, bottom, right in map(self.on_sheet, self.origin.merged):
+            area = Area(top - self.top, left - self.left, bottom - self.top, right - self.left)
+            if area.top < 0 or area.left < 0:
+                continue  # its value lies outside the range
             columns = dict.fromkeys(range(area.left, min(area.right + 1, self.width)), area)
             for row in range(area.top, min(area.bottom + 1, self.height)):
                 by_row.setdefault(row, {}).update(columns)

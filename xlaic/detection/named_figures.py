@@ -14,7 +14,7 @@ from xlaic.reading.vocabulary import NUMBER_ROLES, OTHER, Meaning
 
 _REACH = 4  # columns from a caption to its figure
 _LONG_RUN = 20  # numbers, one under another, that are records and no model's figures
-_MOST_IN_A_RUN = 60  # captions that are read on either side of one
+WIDEST = 60  # columns that are read on either side of a caption
 _LONGEST_TEXT = 300  # characters; a longer text is prose
 _STATEMENT = re.compile(
     r"(?<![^\s:=,;(])((?:[^\s:=,;(]+ ){0,6}?[^\s:=,;(]+) *[:=] *"  # a caption, whose words have one space between them
@@ -98,7 +98,7 @@ def starts_long_run(view: View, row: int, column: int) -> bool:
 
 def run_of_captions(view: View, row: int, column: int) -> range:
     """The columns on either side of this one that hold words in this row, without a break."""
-    before, after = max(column - _MOST_IN_A_RUN, -1), min(column + _MOST_IN_A_RUN, view.width)
+    before, after = max(column - WIDEST, -1), min(column + WIDEST, view.width)
     left = next((c for c in range(column, before, -1) if not view.is_words(view.rows[row][c])), before) + 1
     right = next((c for c in range(column, after) if not view.is_words(view.rows[row][c])), after)
     return range(left, right)

@@ -5,7 +5,7 @@ Spaces that run down through a header and its figures part the columns. Prose st
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
 from xlaic.detection.comparisons import Found
@@ -30,7 +30,6 @@ _FIRST_COLUMNS = 4  # of a sheet, in which a pasted printout is looked for
 _LONGEST_LINE = 1000  # characters; a longer one is prose
 _MOST_COLUMNS = 60
 _OTHER_RECORDS, _WARNING_LINES = "not all fitted to the same number of observations", 3  # as R warns under a table
-_NAME_WORDS = 3  # more make a sentence
 
 
 class Printout(NamedTuple):
@@ -115,8 +114,6 @@ def _read(view: View, column: int, lines: list[str]) -> Printout:
             continue
         if cells := _by_alignment(texts) or _by_counting(texts):
             prose.difference_update(table)
-            if not _name_a_score(view, texts[:1]):  # models run across, and empty lines part no tables
-                rows[table[0] : table[-1]] = [["---"]] * (table[-1] - table[0])
             for row, own in zip(table, cells, strict=True):
                 rows[row] = own[:_MOST_COLUMNS]
         elif len(table) > 2:
@@ -152,22 +149,13 @@ def _ends_in_columns(line: str) -> bool:
 def _continues(lines: Sequence[str], table: list[int], row: int) -> bool:
     """True for a line of figures, or for a label with words in their place directly under one."""
     line, above = lines[row], lines[table[-1]]
-    if len(table) == 1:  # under a title, a header may have numbers, as in `Model 1`
-        is_title = "  " not in above
-        is_header = line.startswith("  ") and not any("." in word and is_numeral(word) for word in line.split())
+    if len(table) == 1:
         is_numbered = above.split()[0] == "(1)"  # with the responses on a second line
-        return is_numbered or (_has_figures(line) and not (is_title and is_header))
-    if _is_sentence(line):
-        return False
+        return is_numbered or _has_figures(line)
     if any(map(_is_figure, line.split()[1:] or line.split())):
         return True
     is_header = (line.startswith("  ") and not above.startswith("  ")) or len(_WIDE_GAP.split(line.strip())) > 2
     return row == table[-1] + 1 and not is_header and not line.endswith(":")
-
-
-def _is_sentence(line: str) -> bool:
-    words = line.split()
-    return "  " not in line.strip() and len(words) > _NAME_WORDS and not mostly(map(_is_figure, words[-3:]))
 
 
 def _by_alignment(lines: Sequence[str]) -> list[list[str]]:
@@ -213,12 +201,6 @@ def _are_one_column(left: Sequence[str], right: Sequence[str], is_first: bool, h
 
 
 def _by_counting(lines: Sequence[str]) -> list[list[str]]:
-    """The cells of lines that have lost their alignment, if each has a word, or ends in a figure, for each header."""
-    header, *body = rows = [line.split() for line in lines]
-    if all(len(words) == len(header) for words in body) and not lines[0].startswith(" "):
-        return rows
-    counts = {len(list(takewhile(_is_figure, reversed(words[1:])))) for words in body}
-    count = min(counts)
-    if len(counts) > 1 or not count or len(header) - count not in (0, 1):
-        return []
-    return [[" ".join(words[:-count]), *words[-count:]] for words in rows]
+    """The cells of lines that are merely parted by spaces, with a word for each header."""
+    rows = [line.split() for line in lines]
+    return rows if len(set(map(len, rows))) == 1 and not lines[0].startswith(" ") else []

@@ -12,6 +12,7 @@ from xlaic.reading.models.headers import Header, sample_rows
 from xlaic.reading.models.non_model_rows import KeyColumns
 from xlaic.reading.models.view import View
 from xlaic.reading.numerals import to_number
+from xlaic.reading.summary_rows import median
 from xlaic.reading.vocabulary import Meaning
 from xlaic.statistics import CRITERIA
 
@@ -32,10 +33,8 @@ def has_sets_in_rows(view: View, blocks: list[Header], stop: int) -> bool:
     numbers = [row for row in numbers if math.isfinite(sum(row))]
     if len(numbers) < 2:
         return False
-    from statistics import median  # slow to import, and seldom needed
-
     along = median(max(row) - min(row) for row in numbers)
-    down: float = median(max(column) - min(column) for column in zip(*numbers, strict=True))
+    down = median(max(column) - min(column) for column in zip(*numbers, strict=True))
     return _CLOSER * along < down
 
 

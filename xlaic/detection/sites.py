@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
 
-from xlaic.detection.named_figures import Figure, figures_at, has_outcome, may_caption_score, run_of_captions
+from xlaic.detection.named_figures import WIDEST, Figure, figures_at, has_outcome, may_caption_score, run_of_captions
 from xlaic.reading.addresses import Area
 from xlaic.reading.cells import Cell, is_blank
 from xlaic.reading.models.group_names import mentions
 from xlaic.reading.models.view import RANKING_ROLES, View
 
-_WIDEST = 30  # columns that are read on either side of a score
 _MOST_CAPTIONS = 5000  # on a sheet; more are a column of some long list
 
 
@@ -37,7 +36,7 @@ def sites_on(view: View, taken: Sequence[Area]) -> list[Site]:
     lefts = sorted(lanes)
     sites = []
     for left, (start, stop) in zip(lefts, pairwise([0, *lefts[1:], view.width]), strict=False):
-        columns = range(max(start, left - _WIDEST), min(stop, left + _WIDEST))
+        columns = range(max(start, left - WIDEST), min(stop, left + WIDEST))
         edges = [-1, *(score.value_place[0] for score in lanes[left]), view.height]
         for above, score, below in zip(edges, lanes[left], edges[2:], strict=False):
             sites.append(Site(view, score, left, range(above + 1, below), columns, free))
@@ -81,8 +80,7 @@ def _one_for_each_block(view: View, figures: Sequence[Figure]) -> list[Figure]:
     rare = [each for each in given if each.meaning.role != "loglik" and counts[each.meaning.role] < counts[role]]
     rows = {each.place[0] for each in scores}
     scores += [each for each in rare if rows.isdisjoint(_rows_of_captions(view, each))]
-    scores = sorted(dict.fromkeys(scores), key=lambda each: each.place[::-1])
-    return scores[:1] + [each for before, each in pairwise(scores) if not _restates(view, before, each)]
+    return sorted(dict.fromkeys(scores), key=lambda each: each.place[::-1])
 
 
 def _rows_of_captions(view: View, figure: Figure) -> list[int]:
@@ -90,10 +88,3 @@ def _rows_of_captions(view: View, figure: Figure) -> list[int]:
     row, column = figure.place
     sides = range(row, view.height), range(row, -1, -1)
     return [each for side in sides for each in takewhile(lambda r: not is_blank(view.rows[r][column]), side)]
-
-
-def _restates(view: View, first: Figure, second: Figure) -> bool:
-    """True for two kinds of one figure in one block, such as `Log Likelihood` and `Full Log Likelihood`."""
-    is_next = second.place[1] == first.place[1] and second.place[0] - first.place[0] <= 2
-    is_other_kind = first.meaning.role == second.meaning.role and first.caption != second.caption
-    return is_next and is_other_kind and not mentions(view.vocabulary, "families", second.caption)

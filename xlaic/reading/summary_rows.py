@@ -7,7 +7,8 @@ from xlaic.reading.vocabulary import Vocabulary
 from xlaic.reading.words import words_of
 
 
-def _median(numbers: Sequence[float]) -> float:
+def median(numbers: Iterable[float]) -> float:
+    """The standard library's is slow to import."""
     ranked = sorted(numbers)
     return (ranked[(len(ranked) - 1) // 2] + ranked[len(ranked) // 2]) / 2
 
@@ -15,7 +16,7 @@ def _median(numbers: Sequence[float]) -> float:
 SUMMARIES: dict[str, Callable[[Sequence[float]], float]] = {
     "total": sum,
     "average": lambda numbers: sum(numbers) / len(numbers),
-    "median": _median,
+    "median": median,
     "minimum": min,
     "maximum": max,
     "count": len,

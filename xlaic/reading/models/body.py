@@ -125,7 +125,7 @@ class BodyReader:
             return True  # a transposed table
         if len(own) > _SETTING_CELLS or not self.after_gap or self._is_summary(rows.start, range(0)):
             return False
-        if 2 * len(own) < len(self.rows.filled(self.runs[-1][-1])) or label.endswith((":", "=")):
+        if label.endswith((":", "=")):
             return True
         if self.layout.label is None or self.body.gaps:
             return False
@@ -191,14 +191,10 @@ class BodyReader:
         return True
 
     def _is_remark(self, row: int, has_numbers: bool) -> bool:
-        """True for a row such as `Best model | Burr`, or a total of the weights."""
+        """True for a row such as `Best model | Burr`, or `Sample size | 40`."""
         rows, caption = self.rows, self.rows.caption(row)
         if has_numbers:
-            if rows.names_setting(caption) and len(caption) > 1:
-                return True
-            is_named = rows.is_worded_as_summary(caption) or rows.names_setting(caption)
-            is_apart = self.after_gap and rows.is_sparser(row, self.runs[-1][-1], by=2)
-            return is_named and (is_apart or not rows.label(row))
+            return rows.names_setting(caption) and len(caption) > 1
         if not rows.label(row):
             return False
         if rows.is_note(caption):
@@ -227,7 +223,7 @@ class BodyReader:
         is_note = rows.is_note(text) and not (heads_models and may_be_heading)
         is_afterword = not heads_models and self._is_set_apart(row) and (following or " " in text)
         is_advice = self.view.transposed and mentions(self.view.vocabulary, "advice_headers", text)
-        if is_note or is_advice or rows.continues_label(row):
+        if is_note or is_advice:
             self.body.skipped.append(row)
         elif is_no_label and heads_models and column <= max(self.layout.scores):
             self.body.headings[row] = text

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from xlaic.reading.addresses import column_letters
 from xlaic.reading.column import SAMPLE
-from xlaic.reading.models.loose_headers import LOOSE, footnoted, is_about_scores, loose_score
+from xlaic.reading.models.loose_headers import LOOSE, is_about_scores, loose_score
 from xlaic.reading.models.view import View
 from xlaic.reading.numerals import YEARS, is_numeral, to_number
 from xlaic.reading.vocabulary import FORCED, OTHER, Meaning, header_key
@@ -58,7 +58,7 @@ def header_at(view: View, row: int, free: Sequence[int]) -> Header:
     """The header, across the free columns, of which `row` names a score."""
     bottom = row + 1 if _has_subheader(view, row, free) else row
     if bottom > row:
-        headings = [_over_its_unit(view, row, each) for each in _joined(view, row, bottom, free)]
+        headings = _joined(view, row, bottom, free)
     elif _may_be_upper_row(view, row - 1, free):
         headings = _joined(view, row - 1, row, free)
     else:
@@ -78,15 +78,6 @@ def _cell_text(view: View, row: int, column: int) -> str:
     text = view.text(row, column)
     merge = None if text else view.merge_at(row, column)
     return view.text(merge.top, column) if merge and merge.left == column else text
-
-
-def _over_its_unit(view: View, row: int, heading: Heading) -> Heading:
-    """The upper cell's meaning for `n` over `claims`, but not for `Parameters` over both `shape` and `scale`."""
-    own, beside = view.text(row, heading.position), heading.position + 1
-    spans = beside < view.width and not view.text(row, beside) and bool(view.text(row + 1, beside))
-    if heading.meaning is OTHER and not spans and not view.names_score(own) and view.meaning(own) is not OTHER:
-        return Heading(heading.position, own, view.meaning(own))
-    return heading
 
 
 def _has_subheader(view: View, row: int, free: Sequence[int]) -> bool:
@@ -162,11 +153,6 @@ def _with_loose(view: View, headings: list[Heading]) -> list[Heading]:
     """The headings with loose spellings read too, unless a listed one names a score, as `AIC` beside `AIC old`."""
     if any(heading.role in CRITERIA and heading.meaning.rank < LOOSE for heading in headings):
         return headings
-    if not (unknown := [heading for heading in headings if heading.meaning is OTHER]):
-        return headings
-    marked = {heading: loose for heading in unknown if (loose := footnoted(view, heading.text))}
-    # One header such as `Ka` may be a word of its own; several marks are a run of footnotes.
-    found = marked if len({mark for _, mark in marked.values()}) > 1 else {}
-    found |= {heading: loose for heading in unknown if (loose := loose_score(view, heading.text))}
+    found = {each: loose for each in headings if each.meaning is OTHER and (loose := loose_score(view, each.text))}
     read = {heading: heading._replace(meaning=meaning, qualifier=rest) for heading, (meaning, rest) in found.items()}
     return [read.get(heading, heading) for heading in headings]

@@ -153,8 +153,6 @@ def _join_labels(draft: Draft, own: Sequence[str], descriptions: list[Column]) -
     label, partition, rows = draft.label, draft.partition, range(len(draft.lines))
     parts = {label.position: own}
     for column in descriptions:
-        if duplicates(partition, column.keys, rows) == len(partition) - len(set(partition)):
-            continue  # it says nothing within a set
         parts[column.position] = for_each_row(column.texts)
         labels = joined_names([parts[position] for position in sorted(parts)])
         if all(labels) and not duplicates(partition, list(map(key, labels)), rows):

@@ -2,7 +2,7 @@
 
 from xlaic.reading.cells import fold
 from xlaic.reading.models.view import View
-from xlaic.reading.vocabulary import NUMBER_ROLES, Meaning
+from xlaic.reading.vocabulary import Meaning
 from xlaic.reading.words import words_of
 from xlaic.statistics import CRITERIA
 
@@ -36,7 +36,7 @@ def loose_score(view: View, text: str) -> Loose | None:
     if len(text) > _LONGEST or "ic" not in text.lower() or ":" in text or "=" in text:
         return None
     words = words_of(text)
-    choices = [footnoted(view, text)]
+    choices = [_footnoted(view, text)]
     if len(words) <= _MOST_WORDS:
         for size in range(len(words) - 1, 0, -1):
             choices += [_split(view, words[:size], words[size:]), _split(view, words[-size:], words[:-size])]
@@ -54,10 +54,10 @@ def _split(view: View, name: list[str], rest: list[str]) -> Loose | None:
     return meaning._replace(rank=LOOSE), extra
 
 
-def footnoted(view: View, text: str) -> Loose | None:
+def _footnoted(view: View, text: str) -> Loose | None:
     """The meaning of a header without its last character, if that may be a footnote's mark."""
     name, mark = text[:-1], fold(text[-1:])
     meaning = view.vocabulary.exact(name) if mark and mark in _FOOTNOTE_MARKS else None
-    if not meaning or meaning.role not in NUMBER_ROLES or is_vague(view, name):
+    if not meaning or is_vague(view, name):
         return None
     return meaning._replace(rank=LOOSE), mark

@@ -11,7 +11,6 @@ from xlaic.reading.cells import is_blank
 from xlaic.reading.column import SAMPLE
 from xlaic.reading.models.draft import Draft
 from xlaic.reading.models.headers import Header, Heading, sample_rows
-from xlaic.reading.models.loose_headers import is_vague
 from xlaic.reading.models.view import View, is_failure, is_figure
 from xlaic.reading.numerals import is_numeral, read_numeral, rounding
 from xlaic.reading.summary_rows import summaries_named, summary_of
@@ -154,15 +153,11 @@ class RowTests:
             return True
         if _FORMULA.search(text) or len(words) < _SENTENCE_WORDS:
             return False
-        names_criterion = any(self.view.meaning(w).role in CRITERIA and not is_vague(self.view, w) for w in words)
-        return names_criterion or _is_sentence(text) or len(text) > longest_label + _LONGER_THAN_LABELS
+        return _is_sentence(text) or len(text) > longest_label + _LONGER_THAN_LABELS
 
     def is_drawn_line(self, row: int) -> bool:
         """True for a line drawn with dashes, or dots that stand for models not shown."""
         return all(_DRAWN_LINE.fullmatch(self.view.text(row, column)) for column in self.filled(row))
-
-    def continues_label(self, row: int) -> bool:
-        return self.label(row - 1).endswith((" +", " *", " ×")) and bool(self.label(row))
 
     def is_annotated_label(self, row: int) -> bool:
         """True for a row such as `Motor | (n = 40)`: a label and words, with none in place of a score."""

@@ -158,7 +158,6 @@ class SetClues:
             yield from map(self._by_best_score, self.scores)
         if self.weights:
             yield list(self._by_total_weight())
-        yield list(self._cycles())
         if self.deltas and not self.scores:
             yield list(accumulate(row > 0 and self.deltas[row] == 0 and self.deltas[row - 1] != 0 for row in rows))
 
@@ -193,12 +192,3 @@ class SetClues:
         move = scores[after] - scores[before] - deltas[1] + deltas[0]
         allowed = slack(scores[before], scores[after], *deltas) + _ROUNDED_ZERO * deltas.count(0)
         return math.isfinite(move) and abs(move) > allowed
-
-    def _cycles(self) -> Iterator[int]:
-        """A new part starts where a label comes again."""
-        part, seen = 0, set[str]()
-        for label in self.label.keys:
-            if label in seen:
-                part, seen = part + 1, set()
-            seen.add(label)
-            yield part

@@ -54,7 +54,7 @@ def _estimates(rows: RowTests, block: range, models: Sequence[int]) -> list[int]
     words = (word for row in doubtful if names_parameter(view, labels[row]) for word in words_in(labels[row]).texts)
     if any(not view.hints("families", word) for word in words):
         return [row for row, label in labels.items() if names_parameter(view, label) or _names_figure(view, label)]
-    if not is_titled or rows.label(block[0]) not in known or any(is_named_like(view, labels[r], known) for r in new):
+    if not is_titled or rows.label(block[0]) not in known or any(_is_named_like(view, labels[r], known) for r in new):
         return []
     differ_in_size = any(not _has_like_size(rows, row, new[0], is_repeated=False) for row in new)
     return new if differ_in_size else []
@@ -75,7 +75,7 @@ def is_like_a_model(rows: RowTests, row: int, models: Sequence[int]) -> bool:
     is_named = view.is_words(label) or view.hints("null_models", label)
     if not is_named and all(view.is_words(rows.label(model)) for model in models):
         return not label and is_full and has_like_size  # a model that has lost its label
-    is_of_other_data = is_full and (_is_in_proportion(rows, row, models[0]) or _is_refitted(rows, row, models))
+    is_of_other_data = is_full and _is_in_proportion(rows, row, models[0])
     return has_like_size or is_of_other_data or _is_unfitted(rows, row, models)
 
 
@@ -102,13 +102,6 @@ def _is_in_proportion(rows: RowTests, row: int, model: int) -> bool:
     return all(ratios[0] and _is_near_one(ratio / ratios[0]) for ratio in ratios)
 
 
-def _is_refitted(rows: RowTests, row: int, models: Sequence[int]) -> bool:
-    """True if a model has the same label and, where the table has counts such as k, one of the same counts."""
-    counts = [column for column in rows.layout.numbers if column not in rows.layout.scores]
-    namesakes = (model for model in models if rows.label(model) == rows.label(row))
-    return any(not counts or any(rows.number(row, c) == rows.number(model, c) for c in counts) for model in namesakes)
-
-
 def _is_unfitted(rows: RowTests, row: int, models: Sequence[int]) -> bool:
     """True for a new family with its k, but with no score or log-likelihood."""
     label = rows.label(row)
@@ -129,10 +122,10 @@ def is_advice_on_models(rows: RowTests, row: int, models: Sequence[int]) -> bool
     labels = [rows.label(model) for model in models]
     if any(key(text) in map(key, labels) or mentions(view.vocabulary, "advice", text) for text in texts):
         return True
-    return view.transposed and any(" " in text for text in texts) and not is_named_like(view, label, labels)
+    return view.transposed and any(" " in text for text in texts) and not _is_named_like(view, label, labels)
 
 
-def is_named_like(view: View, text: str, labels: Sequence[str]) -> bool:
+def _is_named_like(view: View, text: str, labels: Sequence[str]) -> bool:
     """True if the text names a family, has terms, or begins as one of the labels does."""
     stems = {stem for label in labels for stem in _stem(label)}
     return mentions(view.vocabulary, "families", text) or "+" in text or not stems.isdisjoint(_stem(text))

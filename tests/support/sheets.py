@@ -8,6 +8,7 @@ from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
 from xlaic.reading.addresses import parse_area
 from xlaic.reading.cells import CellError
+from xlaic.reading.models.account import account
 from xlaic.reading.models.view import Instructions
 from xlaic.workbook.sheet import Sheet
 
@@ -39,3 +40,21 @@ def verdicts(of, **options):
 
 def alarms(found):
     return {(f.rule, f.cell) for verdict in found for f in verdict.findings if f.severity != "note"}
+
+
+def rows_of(text):
+    """` / ` parts the rows, and `|` their cells. A row of one dot is empty."""
+    return [[""] if row == "." else row.split("|") for row in text.split(" / ")]
+
+
+def outcome(text):
+    """Each set's labels, and then the rules of any errors and warnings, as in `A B; C D; !score-blank`."""
+    found = verdicts(sheet(rows_of(text)))
+    rules = sorted({rule for rule, _ in alarms(found)})
+    return "; ".join([*(" ".join(verdict.labels) for verdict in found), *(f"!{rule}" for rule in rules)])
+
+
+def reading(text):
+    """What the report says of how the tables were read."""
+    found = find_tables(sheet(rows_of(text)), load_rules().vocabulary, Instructions())
+    return " ".join(sentence for each in found for sentence in account(each.table))

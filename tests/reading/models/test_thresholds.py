@@ -84,7 +84,7 @@ def test_figures_within_a_factor_of_three_are_a_models():
 
 def test_a_title_of_workings_has_at_most_four_words():
     assert outcome(f"{TWO} / Workings for the fits / X|240") == "A B"
-    assert "!score-blank" in outcome(f"{TWO} / Workings for the two fits / X|240")
+    assert "!score-blank" in outcome(f"{TWO} / Workings for all the fits / X|240")
 
 
 def test_five_numbers_with_no_caption_show_a_list_of_records():
@@ -182,6 +182,46 @@ def test_an_unknown_column_is_k_if_four_scores_in_five_follow():
     assert "k C" not in reading(table("Model|logLik|Size|AIC", fits(10, wrong=range(3))))
 
 
+def test_a_column_headed_as_parameters_is_k_if_half_the_scores_follow():
+    header = "Model|logLik|Total_Parameters|AIC"
+    assert "k C" in reading(table(header, fits(4, wrong=[0])))
+    assert "k C" in reading(table(header, fits(4, wrong=[0, 1])))
+    assert "k C" not in reading(table(header, fits(4, wrong=[0, 1, 2])))
+
+
+def test_a_deviance_is_the_fit_if_it_leaves_a_whole_k_in_most_rows():
+    def with_wrong(*wrong):
+        return reading(table("Model|Deviance|AIC", [(m, -2 * loglik, aic) for m, loglik, _, aic in fits(4, wrong)]))
+
+    assert "loglik B" in with_wrong(0)
+    assert "loglik B" not in with_wrong(0, 1)
+
+
+def with_bic(header, sizes, listed=()):
+    """Each BIC is that of its size. A last column holds what is listed."""
+    rows = [
+        (label, loglik, k, round(k * math.log(n) - 2 * loglik, 3), *listed[row : row + 1])
+        for row, ((label, loglik, k, _), n) in enumerate(zip(fits(len(sizes)), sizes, strict=True))
+    ]
+    return reading(table(header, rows))
+
+
+@pytest.mark.parametrize(("header", "size"), [("Size", 3), ("Total_Parameters", 4)])
+def test_scores_may_imply_from_3_to_500_million_records(header, size):
+    is_k = ["k C" in with_bic(f"Model|logLik|{header}|BIC", [n] * size) for n in (2, 3, 400_000_000, 600_000_000)]
+    assert is_k == [False, True, True, False]
+
+
+def test_an_unknown_column_is_n_if_most_scores_follow():
+    assert "n E" in with_bic("Model|logLik|k|BIC|Umfang", [50, 50, 50, 73], listed=[50] * 4)
+    assert "n E" not in with_bic("Model|logLik|k|BIC|Umfang", [50, 50, 61, 73], listed=[50] * 4)
+
+
+def test_a_column_headed_as_records_is_n_if_half_the_scores_follow():
+    assert "n E" in with_bic("Model|logLik|k|BIC|Claims", [50, 51, 61, 73], listed=[50, 51, 52, 53])
+    assert "n E" not in with_bic("Model|logLik|k|BIC|Claims", [50, 57, 61, 73], listed=[50, 51, 52, 53])
+
+
 def test_three_rows_must_agree_on_an_n_that_is_not_stated():
     rows = [(label, loglik, k, round(k * math.log(50) - 2 * loglik, 3)) for label, loglik, k, _ in fits(3)]
     assert "loglik B" in reading(table("Model|Fit|k|BIC", rows))
@@ -247,12 +287,14 @@ def test_a_vague_column_holds_weights_if_three_steps_in_four_fall():
 
 
 def test_a_vague_column_holds_weights_if_they_add_up_to_nearly_one():
+    assert "weight C" in under_w(29, 70)
     assert "weight C" in under_w(0.29, 0.7)
     assert "weight C" not in under_w(0.27, 0.7)
 
 
 def test_weights_under_an_unknown_header_need_two_decimals():
     assert "weight C" in reading("Model|AIC|Share / A|238.61|0.73 / B|240.61|0.27")
+    assert "weight C" in reading("Model|AIC|Share / A|238.61|73.1 / B|240.61|26.9")
     assert "weight C" not in reading("Model|AIC|Share / A|238.61|0.7 / B|240.61|0.3")
 
 
@@ -278,6 +320,7 @@ def runs(header, *parts):
 def test_a_part_with_over_three_quarters_of_a_weight_is_a_set():
     assert '"Lot" gives the sets' in runs("weight", *[[(240.5, 0.556), (242.5, 0.204)]] * 3)
     assert '"Lot" gives the sets' not in runs("weight", *[[(240.5, 0.541), (242.5, 0.199)]] * 3)
+    assert '"Lot" gives the sets' in runs("weight", *[[(240.5, 55.6), (242.5, 20.4)]] * 3)
 
 
 def test_weights_above_one_and_a_half_are_percentages():

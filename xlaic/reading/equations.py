@@ -18,6 +18,7 @@ from xlaic.statistics import CRITERIA, Criterion, is_defined, penalty
 
 ANY_N = Interval(1.0, 1e12)
 LIKELY_N = Interval(3.0, 5e8)  # a score "per observation" with n = 2 is merely halved
+MOST_PER_PARAMETER = 20  # that a criterion charges: ln n, for 500 million records
 Counts = dict[int, Interval]  # each row's k
 
 

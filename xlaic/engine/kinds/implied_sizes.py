@@ -20,7 +20,7 @@ _SIZES = Interval(8.0, 4e9)
 _LEAST_LOSS = 0.02  # as a share of the records; the scores of sound rivals often differ by less
 _CHANCE = 0.1  # the most at which a fractional k may pass for a whole k on other records, given the scores' sizes
 _CHANCE_ALONE = 0.002  # and at which it may pass with nothing but its digits to go by
-_MOST_PER_RECORD = 60  # of a score, for amounts in the trillions
+MOST_PER_RECORD = 60  # of a score, for amounts in the trillions
 _FEWEST_DIVIDED = 10  # records; a smaller divisor is not told from a penalty
 
 
@@ -75,7 +75,7 @@ def impossible_pair(group: Group, rows: range, options: Options) -> Iterator[Hit
 def per_observation(group: Group, rows: range, options: Options) -> Iterator[Hit]:
     """Scores that are one small share of -2 loglik, or whose BIC and AIC lie closer than any whole k and n put them."""
     scores = group.scores[rows.start : rows.stop]
-    if len(scores) < 2 or not all(0 < abs(score) < _MOST_PER_RECORD for score in scores):
+    if len(scores) < 2 or not all(0 < abs(score) < MOST_PER_RECORD for score in scores):
         return
     divisors = [-2 * group.number("loglik", row) / group.scores[row] for row in rows]
     if all(divisor >= _FEWEST_DIVIDED for divisor in divisors) and max(divisors) < 1.5 * min(divisors):

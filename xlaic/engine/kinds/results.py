@@ -10,14 +10,14 @@ from xlaic.engine.kinds.hit import Hit, Options
 from xlaic.engine.phrases import name, quoted
 from xlaic.engine.scoring import Group
 from xlaic.reading.cells import NOT_COMPUTED, CellError
-from xlaic.reading.column import Column
+from xlaic.reading.column import SAMPLE, Column
+from xlaic.reading.equations import MOST_PER_PARAMETER
 from xlaic.reading.intervals import Interval, around, common
 from xlaic.reading.numerals import show, to_number
 from xlaic.statistics import CRITERIA, Criterion
 
 OUTCOMES = ("wrong-delta", "wrong-weight", "shifted-deltas", "extract", "other-criterion")
 _FEWEST_IN_ORDER = 4  # models; fewer often stand in some criterion's order by chance
-_MOST_PER_PARAMETER = 20  # that a criterion charges: ln n, for some hundred million records
 
 
 class _Scores(NamedTuple):
@@ -122,7 +122,7 @@ def _plausible(column: Column) -> bool:
     """A column headed `weight` may as well hold kilograms or a coefficient."""
     if column.role != "weight":
         return True
-    numbers = [number for number in column.numbers[:200] if not math.isnan(number)]
+    numbers = [number for number in column.numbers[:SAMPLE] if not math.isnan(number)]
     return 2 * sum(not 0 <= number <= 100 for number in numbers) <= len(numbers)
 
 
@@ -161,7 +161,7 @@ def _computed_scores(group: Group, criterion: Criterion, rows: range) -> _Scores
     values = group.computed(criterion)[rows.start : rows.stop]
     loglik, k = group.columns["loglik"], group.columns["k"]
     k_slacks = {row: 0 if k.numbers[row].is_integer() else k.roundings[row] for row in rows}
-    slacks = [2 * loglik.roundings[row] + _MOST_PER_PARAMETER * k_slacks[row] for row in rows]
+    slacks = [2 * loglik.roundings[row] + MOST_PER_PARAMETER * k_slacks[row] for row in rows]
     return _Scores(criterion.name, values, slacks)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from xlaic.engine import rescaling
 from xlaic.engine.kinds.hit import Hit, Options
-from xlaic.engine.kinds.implied_sizes import implied_n
+from xlaic.engine.kinds.implied_sizes import MOST_PER_RECORD, implied_n
 from xlaic.engine.phrases import names, quoted, typed_option
 from xlaic.engine.scoring import Group
 from xlaic.reading.cells import Cell
@@ -17,7 +17,7 @@ from xlaic.reading.vocabulary import FORCED, Meaning
 
 SCALE_SHARE = 0.05  # of a score; a transformed fit that lies nearer to the others has had its Jacobian added
 _FEWEST_RECORDS = 5
-_PER_RECORD = (0.03, 60)  # what a record adds to a score, from a rare event to an amount in the trillions
+_LEAST_PER_RECORD = 0.03  # of a score, for a rare event
 _MATERIAL = 10  # points of score; sound rivals often lie closer, so that a smaller shift is not told from chance
 _NEAR_N = 0.1  # as a share; an n that rounded scores imply is no sharper
 _LONGEST_TEXT = 200
@@ -82,7 +82,7 @@ def _may_be_n(group: Group, column: Column, camps: dict[float, list[int]]) -> bo
     leeway, least_shift = (3, 0) if is_headed else (2.5, _MATERIAL) if is_repeated else (1.8, 2 * _MATERIAL)
     best = {size: min(group.scores[row] for row in rows) for size, rows in camps.items()}
     rate = best[most] / most
-    if not _PER_RECORD[0] < abs(rate) < _PER_RECORD[1] or abs(rate) * (most - min(camps)) < least_shift:
+    if not _LEAST_PER_RECORD < abs(rate) < MOST_PER_RECORD or abs(rate) * (most - min(camps)) < least_shift:
         return False
     # A deviance or another criterion moves point for point with the scores.
     if not is_headed and all(abs(best[most] - best[size] - (most - size)) <= _MATERIAL / 2 for size in camps):

@@ -10,7 +10,7 @@ from itertools import product
 from typing import NamedTuple
 
 from xlaic.reading.column import Column
-from xlaic.reading.equations import PLAIN, Convention, Equation, anchor_in, counts_in, make_equation
+from xlaic.reading.equations import MOST_PER_PARAMETER, PLAIN, Convention, Equation, anchor_in, counts_in, make_equation
 from xlaic.reading.models.draft import Draft
 from xlaic.reading.models.group_names import mentions, words_in
 from xlaic.reading.models.loose_headers import LOOSE
@@ -20,14 +20,13 @@ from xlaic.reading.vocabulary import OTHER, Meaning
 from xlaic.statistics import CRITERIA
 
 WITH_LOGLIK = [name for name, criterion in CRITERIA.items() if not criterion.quasi]
-FEWEST_RECORDS = 10  # a count that is never below this is no number of parameters
+_FEWEST_RECORDS = 10  # a count that is never below this is no number of parameters
 # A score as it should be, and under the conventions that audit.toml refuses.
-FORMS = (PLAIN, Convention(-1.0), Convention(-0.5), Convention(0.5), Convention(per_observation=True))
+_FORMS = (PLAIN, Convention(-1.0), Convention(-0.5), Convention(0.5), Convention(per_observation=True))
 _LOGLIK_FORMS = {1.0: "the log-likelihood", -1.0: "the negative log-likelihood", -0.5: "-2 loglik", 0.5: "2 loglik"}
 _TRIAL_ROWS = 20  # enough to tell a reading from chance, and few enough to try every pair of columns
 _FEWEST_FOR_FREE_N = 3  # rows: one sets n, and a second may agree by chance
 _NEARLY_ALL = 0.8  # a column that misses k in more rows, and in several, is a count of predictors or the like
-_DEAREST = 20  # that a criterion charges for a parameter: ln n, for 500 million records
 _ROUNDED_SCORES = 1.5  # how far below 0 whole numbers may put a penalty
 
 
@@ -97,8 +96,8 @@ def _trials(draft: Draft, score: Column) -> Iterator[_Trial]:
     """The plainest readings come first, and win a tie."""
     loglik, counts = draft.first("loglik"), _k_choices(draft)
     fits = [loglik] if loglik else draft.unknown_numbers()
-    dearest = _DEAREST * max((count for k in counts for count in k.written if count > 0), default=0)
-    for form, fit in product(FORMS, fits if counts else ()):
+    dearest = MOST_PER_PARAMETER * max((count for k in counts for count in k.written if count > 0), default=0)
+    for form, fit in product(_FORMS, fits if counts else ()):
         for factor in _factors(fit):
             if _is_headed_as_fit(fit) or _leaves_a_penalty(score, form, fit, factor, dearest):
                 yield from (_Trial(score, fit, factor, k, form) for k in counts if k is not fit)
@@ -112,7 +111,7 @@ def _k_choices(draft: Draft) -> list[Column]:
     choices = draft.having("k")
     if not choices and not draft.has_our_headers:  # N may count parameters
         varying = (column for column in draft.hinted("vague_k") if column.role == "n" and len(column.distinct) > 1)
-        choices = [column for column in varying if any(number < FEWEST_RECORDS for number in column.written)]
+        choices = [column for column in varying if any(number < _FEWEST_RECORDS for number in column.written)]
     if all(column in draft.hinted("vague_df") for column in draft.having("k")):  # a clear header is not overruled
         choices += filter(may_be_k, draft.unknown_numbers())
     return choices
@@ -188,7 +187,7 @@ def _is_near(trial: _Trial) -> bool:
         rest = median([model.stated - model.anchor for model in models])
         return -_ROUNDED_SCORES <= rest <= median([abs(model.stated) for model in models]) / 2
     rates = [(model.stated - model.anchor + _ROUNDED_SCORES) / (model.k.middle + 1) for model in models]
-    return 0 <= median(rates) <= _DEAREST
+    return 0 <= median(rates) <= MOST_PER_PARAMETER
 
 
 def settle_sample_size(draft: Draft) -> None:
@@ -196,7 +195,7 @@ def settle_sample_size(draft: Draft) -> None:
     for column in draft.unknown_numbers():
         meaning = Meaning("n", LOOSE + column.position)
         sizes = [size for size in column.with_meaning(meaning).written if math.isfinite(size)]
-        if not sizes or max(sizes) < FEWEST_RECORDS or not all(size > 0 and size.is_integer() for size in sizes):
+        if not sizes or max(sizes) < _FEWEST_RECORDS or not all(size > 0 and size.is_integer() for size in sizes):
             continue
         if not draft.first("n") and not draft.is_for_xlaic and _gives_the_scores(draft, column):
             draft.recast(column, meaning, "is read as n, to fit the scores")

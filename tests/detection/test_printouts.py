@@ -142,3 +142,8 @@ def test_no_text_breaks_the_reader(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "printout.txt"
     path.write_text(text)
     assert "could not be checked" not in (check_file(str(path), Request()).error or "")
+
+
+def test_a_header_with_numbers_under_a_title():
+    text = "Results\n        Model 1   Model 2\nk             2         3\nAIC       828.7     825.8\n"
+    assert scores(read(text)) == [{"Model 1": 828.7, "Model 2": 825.8}]

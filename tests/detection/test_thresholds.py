@@ -142,3 +142,12 @@ def test_a_warning_of_r_counts_within_three_lines_of_the_table():
     warning = "  models are not all fitted to the same number of observations"
     assert alarms(printed([*PRINTED, "", "", warning])) == {("printout-warns", "A6")}
     assert alarms(printed([*PRINTED, "", "", "", warning])) == set()
+
+
+def test_a_line_of_over_three_words_with_single_spaces_is_a_sentence():
+    def labels(last):
+        (verdict,) = printed(["model        AIC", "m1           829", "m2           826", last])
+        return list(verdict.labels)
+
+    assert labels("Inverse Burr 827") == ["m1", "m2", "Inverse Burr"]
+    assert labels("Based on all 480") == ["m1", "m2"]

@@ -30,6 +30,7 @@ _FIRST_COLUMNS = 4  # of a sheet, in which a pasted printout is looked for
 _LONGEST_LINE = 1000  # characters; a longer one is prose
 _MOST_COLUMNS = 60
 _OTHER_RECORDS, _WARNING_LINES = "not all fitted to the same number of observations", 3  # as R warns under a table
+_NAME_WORDS = 3  # more make a sentence
 
 
 class Printout(NamedTuple):
@@ -149,13 +150,22 @@ def _ends_in_columns(line: str) -> bool:
 def _continues(lines: Sequence[str], table: list[int], row: int) -> bool:
     """True for a line of figures, or for a label with words in their place directly under one."""
     line, above = lines[row], lines[table[-1]]
-    if len(table) == 1:
+    if len(table) == 1:  # under a title, a header may have numbers, as in `Model 1`
+        is_title = "  " not in above
+        is_header = line.startswith("  ") and not any("." in word and is_numeral(word) for word in line.split())
         is_numbered = above.split()[0] == "(1)"  # with the responses on a second line
-        return is_numbered or _has_figures(line)
+        return is_numbered or (_has_figures(line) and not (is_title and is_header))
+    if _is_sentence(line):
+        return False
     if any(map(_is_figure, line.split()[1:] or line.split())):
         return True
     is_header = (line.startswith("  ") and not above.startswith("  ")) or len(_WIDE_GAP.split(line.strip())) > 2
     return row == table[-1] + 1 and not is_header and not line.endswith(":")
+
+
+def _is_sentence(line: str) -> bool:
+    words = line.split()
+    return "  " not in line.strip() and len(words) > _NAME_WORDS and not mostly(map(_is_figure, words[-3:]))
 
 
 def _by_alignment(lines: Sequence[str]) -> list[list[str]]:

@@ -217,6 +217,15 @@ def test_an_unknown_column_is_n_if_most_scores_follow():
     assert "n E" not in with_bic("Model|logLik|k|BIC|Umfang", [50, 50, 61, 73], listed=[50] * 4)
 
 
+def test_a_column_is_no_n_if_half_as_many_records_again_would_give_the_scores():
+    def with_size(n):
+        rows = [(m, loglik, k, round(aic + 2 * k * (k + 1) / (n - k - 1), 2), n) for m, loglik, k, aic in fits(2)]
+        return reading(table("Model|logLik|k|AICc|Umfang", rows))
+
+    assert "n E" in with_size(400)
+    assert "n E" not in with_size(2024)
+
+
 def test_a_column_headed_as_records_is_n_if_half_the_scores_follow():
     assert "n E" in with_bic("Model|logLik|k|BIC|Claims", [50, 51, 61, 73], listed=[50, 51, 52, 53])
     assert "n E" not in with_bic("Model|logLik|k|BIC|Claims", [50, 57, 61, 73], listed=[50, 51, 52, 53])

@@ -125,7 +125,7 @@ class BodyReader:
             return True  # a transposed table
         if len(own) > _SETTING_CELLS or not self.after_gap or self._is_summary(rows.start, range(0)):
             return False
-        if label.endswith((":", "=")):
+        if 2 * len(own) < len(self.rows.filled(self.runs[-1][-1])) or label.endswith((":", "=")):
             return True
         if self.layout.label is None or self.body.gaps:
             return False

@@ -28,6 +28,7 @@ _TRIAL_ROWS = 20  # enough to tell a reading from chance, and few enough to try 
 _FEWEST_FOR_FREE_N = 3  # rows: one sets n, and a second may agree by chance
 _NEARLY_ALL = 0.8  # a column that misses k in more rows, and in several, is a count of predictors or the like
 _ROUNDED_SCORES = 1.5  # how far below 0 whole numbers may put a penalty
+_ANOTHER_SIZE = 1.5  # times n; scores that would follow from this as well say nothing of n
 
 
 class _Trial(NamedTuple):
@@ -71,7 +72,8 @@ def settle_fit_and_k(draft: Draft, score: Column) -> bool:
     if best is None or best.k is None:
         _settle_fit_roughly(draft, score)
         return False
-    _choose_loglik(draft, best.fit, best.factor)
+    if best.fit.role != "AIC":
+        _choose_loglik(draft, best.fit, best.factor)
     if best.k is not draft.first("k"):
         for rival in (each for each in draft.having("k") if each is not best.k):
             draft.recast(rival, OTHER)
@@ -101,6 +103,9 @@ def _trials(draft: Draft, score: Column) -> Iterator[_Trial]:
         for factor in _factors(fit):
             if _is_headed_as_fit(fit) or _leaves_a_penalty(score, form, fit, factor, dearest):
                 yield from (_Trial(score, fit, factor, k, form) for k in counts if k is not fit)
+    if not loglik and score.role == "AIC" and (bic := draft.first("BIC")):
+        for form, k in product(_FORMS[:-1], filter(_is_headed_as_k, counts)):
+            yield _Trial(bic, score, 1 / form.factor, k, form)
 
 
 def _k_choices(draft: Draft) -> list[Column]:
@@ -211,14 +216,19 @@ def _is_headed_as_n(column: Column) -> bool:
 
 
 def _gives_the_scores(draft: Draft, column: Column) -> bool:
-    """True if the scores follow from these sizes. If they vary, as a residual df does, no one size may do as well."""
+    """True if the scores follow from these sizes, and from no others. A residual df comes close to n, but varies."""
     sizes = _first_rows(column, "n").numbers
+
+    def share_with(others: list[float]) -> float | None:
+        return _share_with_sizes(draft, column.with_meaning(OTHER, others))
+
     share = _share_with_sizes(draft, column)
     if share is None or share <= 0.5 or not all(map(math.isfinite, sizes)):
         return False
+    if (share_with([size * _ANOTHER_SIZE for size in sizes]) or 0) > 0.5:
+        return False
     ends = {min(sizes), max(sizes)}
-    constants = (column.with_meaning(OTHER, [size] * len(sizes)) for size in ends)
-    return len(ends) == 1 or (share == 1 and all(_share_with_sizes(draft, each) != 1 for each in constants))
+    return len(ends) == 1 or (share == 1 and all(share_with([size] * len(sizes)) != 1 for size in ends))
 
 
 def _share_with_sizes(draft: Draft, sizes: Column) -> float | None:

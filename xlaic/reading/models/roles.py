@@ -30,6 +30,8 @@ def settle_roles(draft: Draft) -> None:
     if not score or not settle_fit_and_k(draft, score):
         while (k := draft.first("k")) and k.meaning.rank != FORCED and _is_other_df(draft, k):
             draft.recast(k, OTHER, _NOT_K)
+    elif (k := draft.first("k")) and not draft.first("loglik", "n") and _belongs_to_a_test(draft, k):
+        draft.recast(k, OTHER, _NOT_K)  # with n free, a test's df may fit AIC and BIC by chance
     drop_false_weights(draft)
 
 

@@ -162,6 +162,8 @@ class _Parting:
             return clues.restarts(old, new)
         if column.role == "other" and names_choices(column):
             return False
+        if column.vocabulary.meaning(column.header).role == "model":  # `Distribution` beside `Model`
+            return clues.repeats(old, new) and clues.lie_apart(new)
         is_hinted = self.view.hints("set_headers", column.header)
         if self.draft.account.is_unlabelled:
             return is_hinted or (clues.smallest(new) > 1 and (column.role != "other" or clues.lie_apart(new)))

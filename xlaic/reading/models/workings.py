@@ -75,7 +75,7 @@ def is_like_a_model(rows: RowTests, row: int, models: Sequence[int]) -> bool:
     is_named = view.is_words(label) or view.hints("null_models", label)
     if not is_named and all(view.is_words(rows.label(model)) for model in models):
         return not label and is_full and has_like_size  # a model that has lost its label
-    is_of_other_data = is_full and _is_in_proportion(rows, row, models[0])
+    is_of_other_data = is_full and (_is_in_proportion(rows, row, models[0]) or _is_refitted(rows, row, models))
     return has_like_size or is_of_other_data or _is_unfitted(rows, row, models)
 
 
@@ -100,6 +100,13 @@ def _is_in_proportion(rows: RowTests, row: int, model: int) -> bool:
     """Other data change a model's scores and its log-likelihood by about one factor."""
     ratios = _ratios(rows, row, model)
     return all(ratios[0] and _is_near_one(ratio / ratios[0]) for ratio in ratios)
+
+
+def _is_refitted(rows: RowTests, row: int, models: Sequence[int]) -> bool:
+    """True if a model has the same label and, where the table has counts such as k, one of the same counts."""
+    counts = [column for column in rows.layout.numbers if column not in rows.layout.scores]
+    namesakes = (model for model in models if rows.label(model) == rows.label(row))
+    return any(not counts or any(rows.number(row, c) == rows.number(model, c) for c in counts) for model in namesakes)
 
 
 def _is_unfitted(rows: RowTests, row: int, models: Sequence[int]) -> bool:

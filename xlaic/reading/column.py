@@ -159,7 +159,7 @@ class Column:
     def roundings(self) -> list[float]:
         """How far each of `numbers` may be from the number that its cell was rounded from."""
         factor = self.meaning.factor
-        by_number = {number: rounding(number / factor) for number in set(self.numbers) if not math.isnan(number)}
+        by_number = {number: rounding(number / factor) for number in set(self.numbers) if math.isfinite(number)}
         slacks = [by_number.get(number, 0.0) for number in self.numbers]
         # Text shows its trailing zeros. They count, unless the whole column may merely have been padded.
         finest = 0.0 if self.role == "weight" else min(filter(None, slacks), default=1.0) * 0.99

@@ -223,7 +223,7 @@ def test_a_column_is_no_n_if_half_as_many_records_again_would_give_the_scores():
         return reading(table("Model|logLik|k|AICc|Umfang", rows))
 
     assert "n E" in with_size(400)
-    assert "n E" not in with_size(2024)
+    assert "n E" not in with_size(900)
 
 
 def test_a_column_headed_as_records_is_n_if_half_the_scores_follow():

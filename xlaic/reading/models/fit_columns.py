@@ -22,7 +22,7 @@ from xlaic.statistics import CRITERIA
 WITH_LOGLIK = [name for name, criterion in CRITERIA.items() if not criterion.quasi]
 _FEWEST_RECORDS = 10  # a count that is never below this is no number of parameters
 # A score as it should be, and under the conventions that audit.toml refuses.
-_FORMS = (PLAIN, Convention(-1.0), Convention(-0.5), Convention(0.5), Convention(per_observation=True))
+FORMS = (PLAIN, Convention(-1.0), Convention(-0.5), Convention(0.5), Convention(per_observation=True))
 _LOGLIK_FORMS = {1.0: "the log-likelihood", -1.0: "the negative log-likelihood", -0.5: "-2 loglik", 0.5: "2 loglik"}
 _TRIAL_ROWS = 20  # enough to tell a reading from chance, and few enough to try every pair of columns
 _FEWEST_FOR_FREE_N = 3  # rows: one sets n, and a second may agree by chance
@@ -99,12 +99,12 @@ def _trials(draft: Draft, score: Column) -> Iterator[_Trial]:
     loglik, counts = draft.first("loglik"), _k_choices(draft)
     fits = [loglik] if loglik else draft.unknown_numbers()
     dearest = MOST_PER_PARAMETER * max((count for k in counts for count in k.written if count > 0), default=0)
-    for form, fit in product(_FORMS, fits if counts else ()):
+    for form, fit in product(FORMS, fits if counts else ()):
         for factor in _factors(fit):
             if _is_headed_as_fit(fit) or _leaves_a_penalty(score, form, fit, factor, dearest):
                 yield from (_Trial(score, fit, factor, k, form) for k in counts if k is not fit)
     if not loglik and score.role == "AIC" and (bic := draft.first("BIC")):
-        for form, k in product(_FORMS[:-1], filter(_is_headed_as_k, counts)):
+        for form, k in product(FORMS[:-1], filter(_is_headed_as_k, counts)):
             yield _Trial(bic, score, 1 / form.factor, k, form)
 
 

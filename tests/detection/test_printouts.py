@@ -43,7 +43,7 @@ KNITTED = """\
 ## m2     2  5 1467.80 -728.90 1 vs 2    5.24  0.0728
 """
 MARKDOWN = "| Model  |        AIC |\n|---|--:|\n| m1     |    1469.04 |\n| **m2** | **1467.8** |\n"
-UNALIGNED = "df  AIC\nm1  3 1469.04\nm2  5 1467.80\n"
+UNALIGNED = "Model  df  AIC\nm1  3  1469.04\nm2  5  1467.80\n"
 LATEX = "\\begin{tabular}{lr}\n\\hline\nModel & AIC \\\\\nm1 & 1469.04 \\\\\nm2 & \\textbf{1467.8} \\\\\n\\end{tabular}"
 
 
@@ -142,3 +142,8 @@ def test_no_text_breaks_the_reader(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "printout.txt"
     path.write_text(text)
     assert "could not be checked" not in (check_file(str(path), Request()).error or "")
+
+
+def test_a_header_with_numbers_under_a_title():
+    text = "Results\n        Model 1   Model 2\nk             2         3\nAIC       828.7     825.8\n"
+    assert scores(read(text)) == [{"Model 1": 828.7, "Model 2": 825.8}]

@@ -3,8 +3,9 @@
 Spaces that run down through a header and its figures part the columns. Prose stays whole, in the first column.
 """
 
+import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
 from xlaic.detection.comparisons import Found
@@ -16,15 +17,14 @@ from xlaic.reading.column import SAMPLE
 from xlaic.reading.models.loose_headers import is_vague
 from xlaic.reading.models.view import View, mostly
 from xlaic.reading.numerals import is_numeral
-from xlaic.reading.patterns import pattern
 
-PROMPT = pattern(r"(?:>|>>>|R>)(?: (?![0-9])|$)|\. (?=[^\W\d])")  # of R, Python and Stata
-_MARGIN = pattern(r"^ *#[#>]? ?")  # of a comment, or of knitr's output
+PROMPT = re.compile(r"(?:>|>>>|R>)(?: (?![0-9])|$)|\. (?=[^\W\d])")  # of R, Python and Stata
+_MARGIN = re.compile(r"^ *#[#>]? ?")  # of a comment, or of knitr's output
 _BORDERS = str.maketrans(dict.fromkeys("|│┃║\xa0", " "))
-_RULE = pattern(r"[-=_+:─━═┼┬┴┌┐└┘├┤ ]{3,}|(?: +<\w+>)+")  # or a tibble's types
-_STATEMENT = pattern(r"[^\W\d](?:: +| *= *)-?[0-9]|^ *(?:Notes?|Legend|Call|Signif. codes):|^ *```")
-_WIDE_GAP = pattern(r" {2,}")
-_WORD = pattern(r"\S+")
+_RULE = re.compile(r"[-=_+:─━═┼┬┴┌┐└┘├┤ ]{3,}|(?: +<\w+>)+")  # or a tibble's types
+_STATEMENT = re.compile(r"[^\W\d](?:: +| *= *)-?[0-9]|^ *(?:Notes?|Legend|Call|Signif. codes):|^ *```")
+_WIDE_GAP = re.compile(r" {2,}")
+_WORD = re.compile(r"\S+")
 _MISSING = ("NA", "NaN", "Inf", "-Inf", ".")
 _FIRST_COLUMNS = 4  # of a sheet, in which a pasted printout is looked for
 _LONGEST_LINE = 1000  # characters; a longer one is prose
@@ -115,8 +115,6 @@ def _read(view: View, column: int, lines: list[str]) -> Printout:
             continue
         if cells := _by_alignment(texts) or _by_counting(texts):
             prose.difference_update(table)
-            if not _name_a_score(view, texts[:1]):  # models run across, and empty lines part no tables
-                rows[table[0] : table[-1]] = [["---"]] * (table[-1] - table[0])
             for row, own in zip(table, cells, strict=True):
                 rows[row] = own[:_MOST_COLUMNS]
         elif len(table) > 2:
@@ -213,12 +211,6 @@ def _are_one_column(left: Sequence[str], right: Sequence[str], is_first: bool, h
 
 
 def _by_counting(lines: Sequence[str]) -> list[list[str]]:
-    """The cells of lines that have lost their alignment, if each has a word, or ends in a figure, for each header."""
-    header, *body = rows = [line.split() for line in lines]
-    if all(len(words) == len(header) for words in body) and not lines[0].startswith(" "):
-        return rows
-    counts = {len(list(takewhile(_is_figure, reversed(words[1:])))) for words in body}
-    count = min(counts)
-    if len(counts) > 1 or not count or len(header) - count not in (0, 1):
-        return []
-    return [[" ".join(words[:-count]), *words[-count:]] for words in rows]
+    """The cells of lines that are merely parted by spaces, with a word for each header."""
+    rows = [line.split() for line in lines]
+    return rows if len(set(map(len, rows))) == 1 and not lines[0].startswith(" ") else []

@@ -69,7 +69,8 @@ def sheets(make):
 SOUND = {
     "in one row each": {"Fits": each(lambda name, ll, k: [name, "LL", ll, "k", k, "AIC", SCORES[name]])},
     "under headers": {"Fits": under(*each(lambda name, ll, k: [[name], ["LL", "k", "AIC"], [ll, k, SCORES[name]]]))},
-    "in one cell each": {"Fits": under(*each(lambda name, ll, k: [[name], [f"AIC = {SCORES[name]}, k = {k}"]]))},
+    "in one cell each": {"Fits": each(lambda name, ll, k: [f"{name}: AIC = {SCORES[name]}, k = {k}"])},
+    "named in the caption": {"Fits": [[f"AIC ({name})", score] for name, score in SCORES.items()]},
     "a long list": {"Fits": [[name, *row] for name, *fit in FITS for row in card(name, *fit)[2:]]},
     "tables of one row": sheets(lambda name, ll, k: [["Model", "logLik", "k"], [name, ll, k]]),
     "totals under the claims": sheets(lambda *fit: [*CLAIMS, *card(*fit)[2:]]),
@@ -162,7 +163,6 @@ def test_sheets_of_two_portfolios_give_two_sets():
         {"Male": card("Gompertz", -512.3, 2.0), "Female": card("Gompertz", -513.2, 2.0)},
         {"Gamma": card("Gamma", -512.3, 2.0), "Poisson": card("Poisson", -100.2, 1.0)},
         {"Fits": under(*(rows[1:] for rows in each(card)))},
-        {"Fits": [[f"AIC ({name})", score] for name, score in SCORES.items()]},
     ],
 )
 def test_blocks_that_may_be_of_different_data_are_declined(book):

@@ -43,7 +43,7 @@ KNITTED = """\
 ## m2     2  5 1467.80 -728.90 1 vs 2    5.24  0.0728
 """
 MARKDOWN = "| Model  |        AIC |\n|---|--:|\n| m1     |    1469.04 |\n| **m2** | **1467.8** |\n"
-UNALIGNED = "Model  df  AIC\nm1  3  1469.04\nm2  5  1467.80\n"
+UNALIGNED = "df  AIC\nm1  3 1469.04\nm2  5 1467.80\n"
 LATEX = "\\begin{tabular}{lr}\n\\hline\nModel & AIC \\\\\nm1 & 1469.04 \\\\\nm2 & \\textbf{1467.8} \\\\\n\\end{tabular}"
 
 

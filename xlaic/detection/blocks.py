@@ -14,14 +14,15 @@ from xlaic.detection.printouts import PROMPT
 from xlaic.detection.sites import Site
 from xlaic.reading.addresses import Area, enclosing
 from xlaic.reading.cells import is_blank, to_text, without_emphasis
-from xlaic.reading.models.group_names import mentions
-from xlaic.reading.models.view import View
+from xlaic.reading.models.group_names import mentions, words_in
+from xlaic.reading.models.view import RANKING_ROLES, View
 from xlaic.reading.numerals import is_numeral
 
 _TALLEST = 60  # rows that are read from a block's top, and on either side of its score
 _LONGEST_TITLE = 100  # characters
 _DECIMAL = re.compile(r"[0-9]\.[0-9]{2}")
 _COMMAND = re.compile(r"(?:summary|print)\((.+)\)")
+_NAMED = re.compile(r"([^:=]+?) *[:=] *(.+)")
 
 
 class Title(NamedTuple):
@@ -77,8 +78,20 @@ def _titles(site: Site) -> Iterator[Title]:
         if figures and figures[0].meaning.role == "model":
             if not is_blank(figures[0].value):
                 yield Title(without_emphasis(to_text(figures[0].value)), figures[0].value_place)
+        elif any(figure.meaning.role in RANKING_ROLES for figure in figures):
+            if name := _name_beside_score(view, text, figures[0]):
+                yield Title(name, place)
         elif not figures and _may_be_title(view, text, place):
-            yield Title(_without_frame(text), place)
+            yield Title(_without_frame(view, text), place)
+
+
+def _name_beside_score(view: View, text: str, figure: Figure) -> str:
+    """What is left of `Gamma: AIC = 1028.6`, or of `AIC (gamma)`."""
+    if figure.place == figure.value_place and not text.startswith(figure.caption):
+        return text.partition(figure.caption)[0].strip(" :,;(-") if len(text) < _LONGEST_TITLE else ""
+    words = [word for word in words_in(figure.caption).texts if not view.names_score(word)]
+    names_family = figure.meaning.role != "loglik" and "=" not in figure.caption
+    return " ".join(words) if names_family and mentions(view.vocabulary, "families", " ".join(words)) else ""
 
 
 def _may_be_title(view: View, text: str, place: Place) -> bool:
@@ -95,11 +108,13 @@ def _may_be_title(view: View, text: str, place: Place) -> bool:
     return stands_alone and not is_numeral(cell_at(view, row + 1, column))
 
 
-def _without_frame(text: str) -> str:
-    """The name in `> summary(m1)` or `## Gamma`."""
+def _without_frame(view: View, text: str) -> str:
+    """The name in `> summary(m1)`, `Model: Gamma` or `## Gamma`."""
     text = without_emphasis(text.strip("#=-> :"))
-    command = _COMMAND.fullmatch(text)
-    return command[1] if command else text
+    if command := _COMMAND.fullmatch(text):
+        return command[1]
+    named = _NAMED.fullmatch(text)
+    return named[2] if named and view.meaning(named[1]).role == "model" else text
 
 
 def _best_title(site: Site, titles: Sequence[Title], shared: Collection[str]) -> Title | None:

@@ -47,8 +47,9 @@ def comparison_in(view: View, header: Header, label: Heading | None, body: Body)
     is_of_statistics = are_statistics(draft.label) and not _is_plainly_of_models(view, label)
     if not draft.is_for_xlaic and (not has_scores or is_of_statistics):
         return None
+    delta = draft.first("delta")
     table = table_of(view, draft, body, is_headed)
-    compares_nothing = len(table.names) == len(draft.lines)
+    compares_nothing = len(table.names) == len(draft.lines) or (delta is not None and not any(delta.numbers))
     if compares_nothing and not (is_headed or draft.is_for_xlaic or heads_winners(view, draft.label.header)):
         return None
     if header.name:

@@ -5,7 +5,7 @@ Spaces that run down through a header and its figures part the columns. Prose st
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 from xlaic.detection.comparisons import Found
@@ -211,6 +211,12 @@ def _are_one_column(left: Sequence[str], right: Sequence[str], is_first: bool, h
 
 
 def _by_counting(lines: Sequence[str]) -> list[list[str]]:
-    """The cells of lines that are merely parted by spaces, with a word for each header."""
-    rows = [line.split() for line in lines]
-    return rows if len(set(map(len, rows))) == 1 and not lines[0].startswith(" ") else []
+    """The cells of lines that have lost their alignment, if each has a word, or ends in a figure, for each header."""
+    header, *body = rows = [line.split() for line in lines]
+    if all(len(words) == len(header) for words in body) and not lines[0].startswith(" "):
+        return rows
+    counts = {len(list(takewhile(_is_figure, reversed(words[1:])))) for words in body}
+    count = min(counts)
+    if len(counts) > 1 or not count or len(header) - count not in (0, 1):
+        return []
+    return [[" ".join(words[:-count]), *words[-count:]] for words in rows]

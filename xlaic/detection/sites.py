@@ -80,7 +80,8 @@ def _one_for_each_block(view: View, figures: Sequence[Figure]) -> list[Figure]:
     rare = [each for each in given if each.meaning.role != "loglik" and counts[each.meaning.role] < counts[role]]
     rows = {each.place[0] for each in scores}
     scores += [each for each in rare if rows.isdisjoint(_rows_of_captions(view, each))]
-    return sorted(dict.fromkeys(scores), key=lambda each: each.place[::-1])
+    scores = sorted(dict.fromkeys(scores), key=lambda each: each.place[::-1])
+    return scores[:1] + [each for before, each in pairwise(scores) if not _restates(view, before, each)]
 
 
 def _rows_of_captions(view: View, figure: Figure) -> list[int]:
@@ -88,3 +89,10 @@ def _rows_of_captions(view: View, figure: Figure) -> list[int]:
     row, column = figure.place
     sides = range(row, view.height), range(row, -1, -1)
     return [each for side in sides for each in takewhile(lambda r: not is_blank(view.rows[r][column]), side)]
+
+
+def _restates(view: View, first: Figure, second: Figure) -> bool:
+    """True for two kinds of one figure in one block, such as `Log Likelihood` and `Full Log Likelihood`."""
+    is_next = second.place[1] == first.place[1] and second.place[0] - first.place[0] <= 2
+    is_other_kind = first.meaning.role == second.meaning.role and first.caption != second.caption
+    return is_next and is_other_kind and not mentions(view.vocabulary, "families", second.caption)

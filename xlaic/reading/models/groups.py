@@ -138,10 +138,11 @@ class GroupFinder:
             if len(set(names)) > 1:
                 reading = self._of_column(column, Split(names, labels), rows)
                 yield Grouping(reading, names, f'the column "{column.header}"')
+        blocks = Split([self.blocks[row] for row in rows], labels) if self.blocks else None
         for split in label_splits(self.vocabulary, labels):
-            yield Grouping(self._of_labels(split, rows), split.groups, "the labels")
-        if self.blocks and not self.is_declared:
-            blocks = Split([self.blocks[row] for row in rows], labels)
+            is_spaced = blocks is not None and _same_parts(split.groups, blocks.groups)
+            yield Grouping(self._of_labels(split, rows, is_spaced), split.groups, "the labels")
+        if blocks and not self.is_declared:
             yield Grouping(self._of_blocks(blocks, rows), blocks.groups, "the empty rows")
 
     def _scores(self, split: Split, rows: Sequence[int]) -> _Scores | None:
@@ -161,7 +162,7 @@ class GroupFinder:
         # With no model in two groups, the column may be a verdict on the scores, such as good and poor.
         return self._of_unknown(split, scores, rows, kind) if scores.recurring and kind != "choice" else Reading.ONE_SET
 
-    def _of_labels(self, split: Split, rows: Sequence[int]) -> Reading:
+    def _of_labels(self, split: Split, rows: Sequence[int], is_spaced: bool) -> Reading:
         kind = kind_of_groups(self.vocabulary, split.groups)
         scores = self._scores(split, rows) if kind == "population" or not self.is_declared else None
         if not scores:
@@ -170,7 +171,9 @@ class GroupFinder:
             is_part_of_name = all(model and not is_choice(self.vocabulary, model) for model in split.models)
             may_be_predictors = is_part_of_name and scores.are_single and not scores.recurring  # `travel time`
             return min(scores.distance(), Reading.UNCLEAR) if may_be_predictors else _of_populations(scores)
-        return self._of_unknown(split, scores, rows, kind)
+        reading = self._of_unknown(split, scores, rows, kind)
+        is_confirmed = is_spaced and reading == Reading.UNCLEAR and not scores.are_single
+        return Reading.SETS if is_confirmed else reading
 
     def _of_unknown(self, split: Split, scores: _Scores, rows: Sequence[int], kind: Kind) -> Reading:
         if not scores.distance():
@@ -218,6 +221,10 @@ def _of_named_column(split: Split, scores: _Scores, kind: Kind) -> Reading:
     if kind == "choice" and not all(map(is_numeral, split.groups)):
         return Reading.ONE_SET
     return Reading.SETS if scores.recurring else min(scores.distance(), Reading.UNCLEAR)
+
+
+def _same_parts(one: Sequence[str], other: Sequence[str]) -> bool:
+    return len(set(one)) == len(set(other)) == len(set(zip(one, other, strict=True)))
 
 
 def names_choices(column: Column) -> bool:

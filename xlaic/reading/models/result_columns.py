@@ -9,7 +9,7 @@ from xlaic.reading.column import SAMPLE, Column
 from xlaic.reading.models.draft import Draft, groups
 from xlaic.reading.models.view import mostly
 from xlaic.reading.numerals import rounding, slack
-from xlaic.reading.vocabulary import OTHER, SCORE_ROLES, Meaning
+from xlaic.reading.vocabulary import OTHER, RESULT_ROLES, SCORE_ROLES, Meaning
 from xlaic.statistics import CRITERIA
 
 _MOST_SCORES = 12  # columns that a delta or weight is tried against; more only repeat a criterion
@@ -30,19 +30,61 @@ def rise_together(one: Sequence[float], other: Sequence[float]) -> float | None:
     return sum(move > 0 for move in moves) / len(moves) if moves else None
 
 
-def drop_false_weights(draft: Draft) -> None:
-    """A header such as `w` or `AIC %` may stand over something else."""
-    for column in draft.having("weight"):
+def settle_lost_delta_signs(draft: Draft) -> None:
+    """Read as deltas the columns whose Δ was lost: saved in a code page, ΔAIC becomes ?AIC."""
+    for name in CRITERIA:
+        columns = draft.having(name)
+        with_zero = {column for column in columns if 0 in column.written} if len(columns) > 1 else set()
+        scores = [column for column in columns if column not in with_zero][:_MOST_SCORES]
+        for column in columns:
+            is_marked = column.header.startswith(("?", "\ufffd", "\uf044"))
+            if is_marked or (column in with_zero and any(_follows_as_delta(column, each) for each in scores)):
+                draft.recast(column, Meaning("delta", criterion=name), f"is read as delta {name}")
+
+
+def drop_false_results(draft: Draft) -> None:
+    for column in draft.having(*RESULT_ROLES):
         scores = (draft.having(column.meaning.criterion or "") or draft.having(*SCORE_ROLES))[:_MOST_SCORES]
+        if scores and (reason := _why_no_result(draft, column, scores)):
+            draft.recast(column, OTHER, f"{reason}, and is not checked")
+
+
+def _why_no_result(draft: Draft, column: Column, scores: list[Column]) -> str | None:
+    if column.role == "weight":
+        namesakes = [other.position for other in draft.columns if other.header == column.header]
+        if column.position < scores[0].position < max(namesakes):
+            return "is a covariate"
         is_vague = "%" in column.header or column in draft.hinted("vague_weights")
-        if is_vague and scores and not any(_could_be_weights(column, score) for score in scores):
-            draft.recast(column, OTHER, "does not hold weights, and is not checked")
+        if is_vague and not any(_could_be_weights(column, score) for score in scores):
+            return "does not hold weights"
+    elif not any(_follows_as_delta(column, score) for score in scores):
+        if any(_is_stepwise(column, score) for score in scores):
+            return "is the change from the row above"
+        if not column.meaning.criterion and not any(_has_a_delta(column, score) for score in scores):
+            return "does not hold differences of scores"
+    return None
 
 
 def _follows_as_delta(column: Column, score: Column) -> bool:
     """Whether most steps from row to row are the same in both."""
     steps = [(a, b) for a, b in pairwise(_complete(column.written, score.numbers)) if a[0] != b[0]]
     return mostly(abs((b[0] - a[0]) - (b[1] - a[1])) <= slack(*a, *b) for a, b in steps)
+
+
+def _has_a_delta(column: Column, score: Column) -> bool:
+    """Whether any entry is 0, or its score less the best."""
+    rows = _complete(column.written, score.numbers)
+    best = min((stated for _, stated in rows), default=0.0)
+    return any(entry == 0 or abs(stated - best - entry) <= slack(stated, best, entry) for entry, stated in rows)
+
+
+def _is_stepwise(column: Column, score: Column) -> bool:
+    """Whether each entry is the change from the row above, with none for the first row."""
+    entries, scores = column.written, score.numbers[:SAMPLE]
+    rows = _complete(entries[1:], scores[1:], scores)
+    if len(rows) < 2 or math.isfinite(entries[0]):
+        return False
+    return all(abs(abs(entry) - abs(new - old)) <= slack(entry, new, old) for entry, new, old in rows)
 
 
 def _could_be_weights(column: Column, score: Column) -> bool:

@@ -8,7 +8,7 @@ from xlaic.reading.models.draft import Draft
 from xlaic.reading.models.fit_columns import WITH_LOGLIK, settle_fit_and_k
 from xlaic.reading.models.group_names import mentions
 from xlaic.reading.models.loose_headers import LOOSE
-from xlaic.reading.models.result_columns import drop_false_weights, rise_together
+from xlaic.reading.models.result_columns import drop_false_results, rise_together, settle_lost_delta_signs
 from xlaic.reading.models.view import is_words, mostly
 from xlaic.reading.numerals import is_numeral
 from xlaic.reading.vocabulary import FORCED, OTHER, RESULT_ROLES, Meaning
@@ -26,13 +26,14 @@ def settle_roles(draft: Draft) -> None:
             draft.recast(column, OTHER)  # not the kind of likelihood, so perhaps its value
         elif not draft.has_our_headers and _holds_something_else(column):
             draft.recast(column, OTHER, f"does not hold {column.role} values")
+    settle_lost_delta_signs(draft)
     score = draft.first(*WITH_LOGLIK)
     if not score or not settle_fit_and_k(draft, score):
         while (k := draft.first("k")) and k.meaning.rank != FORCED and _is_other_df(draft, k):
             draft.recast(k, OTHER, _NOT_K)
     elif (k := draft.first("k")) and not draft.first("loglik", "n") and _belongs_to_a_test(draft, k):
         draft.recast(k, OTHER, _NOT_K)  # with n free, a test's df may fit AIC and BIC by chance
-    drop_false_weights(draft)
+    drop_false_results(draft)
 
 
 def settle_unit(draft: Draft) -> None:

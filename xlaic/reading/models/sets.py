@@ -10,8 +10,9 @@ from xlaic.reading.models.draft import Draft, Partition, groups
 from xlaic.reading.models.groups import GroupFinder, Grouping, Reading, names_choices
 from xlaic.reading.models.partitions import SetClues, filled_down, is_written_once, joined_names, refined
 from xlaic.reading.models.view import View
-from xlaic.reading.models.winners import data_of_winners
-from xlaic.reading.vocabulary import FORCED, NUMBER_ROLES, Meaning
+from xlaic.reading.models.winners import data_of_winners, heads_winners
+from xlaic.reading.models.workings import is_named_like
+from xlaic.reading.vocabulary import FORCED, NUMBER_ROLES, OTHER, Meaning
 
 _NAMED_GROUPS = 3  # in a message
 
@@ -27,6 +28,8 @@ def part_into_sets(view: View, draft: Draft, body: Body) -> None:
         parting.by_results()
     if view.told.groups != "together" and not _has_fingerprints(draft):
         parting.by_groups()
+    if not draft.is_for_xlaic:
+        parting.spread_basis()
     parting.write_set_column()
 
 
@@ -67,7 +70,7 @@ class _Parting:
         heads = self._possible_headings(lone, clues)
         if heads and self._are_headings(heads, lone, clues):
             headings = headings | heads
-            self._drop_headings(heads)
+            self._drop_headings({*heads}, lone)
         sections = self._sections(headings)
         if self._clues().runs_on(self.draft.partition, refined(self.draft.partition, sections)):
             draft.remark("The results run on across the section rows, so the sections are one set.")
@@ -121,6 +124,8 @@ class _Parting:
         labels_restart = clues.repeats(old, new) and (opens or clues.duplicates(old) > 1)
         if labels_restart or clues.restarts(old, new):
             return True
+        if self._are_set_off(heads, lone):
+            return True
         if not opens or len(heads) + len(self.body.headings) < 2:
             return False
         gaps = {*self.body.gaps}
@@ -128,8 +133,22 @@ class _Parting:
         is_wide = len(self.draft.having(*NUMBER_ROLES)) > 1  # a failed fit would still have its k
         return clues.smallest(new) > 1 and (is_spaced or is_wide or clues.lie_apart(new))
 
-    def _drop_headings(self, heads: dict[int, str]) -> None:
-        kept = [row for row, line in enumerate(self.draft.lines) if line not in heads]
+    def _are_set_off(self, heads: dict[int, str], lone: set[int]) -> bool:
+        """True if they alone follow empty rows, and have several words that are unlike the labels."""
+        rows = zip(self.draft.lines[:SAMPLE], self.draft.label.texts, strict=False)
+        labels = [text for line, text in rows if line not in lone]
+        are_titles = all(" " in text and not is_named_like(self.view, text, labels) for text in heads.values())
+        return are_titles and {*self.body.gaps} == heads.keys()
+
+    def _drop_headings(self, heads: set[int], lone: set[int]) -> None:
+        """Take out the headings, and the higher headings that stand just above them."""
+        lines, gaps, keys = self.draft.lines, {*self.body.gaps}, self.draft.label.keys
+        first_subheading = keys[1] if lines[0] in lone and lines[1] in heads else None
+        for row in reversed(range(len(lines) - 1)):
+            is_higher = row == 0 or lines[row] in gaps or keys[row + 1] == first_subheading
+            if is_higher and lines[row] in lone and lines[row + 1] in heads:
+                heads.add(lines[row])
+        kept = [row for row, line in enumerate(lines) if line not in heads]
         self.draft.keep(kept)
         self.names = [[names[row] for row in kept] for names in self.names]
 
@@ -137,6 +156,11 @@ class _Parting:
         """Give each row a set of its own, where the rows are data and the model in each is the one that won."""
         if not self._clues().has_results and (data := data_of_winners(self.view, self.draft)):
             self._add(data.texts, f'Each row gives the model chosen for one "{data.header}", so none are compared.')
+        if heads_winners(self.view, self.draft.label.header) and len(set(self.draft.partition)) == len(
+            self.draft.partition
+        ):
+            for runner_up in (column for role in NUMBER_ROLES for column in self.draft.having(role)[1:]):
+                self.draft.recast(runner_up, OTHER)
 
     def by_other_columns(self) -> None:
         clues = self._clues()
@@ -235,6 +259,18 @@ class _Parting:
         listed = ", ".join(names[:_NAMED_GROUPS]) + (" and more" if len(names) > _NAMED_GROUPS else "")
         doubt = "groups", {"groups": listed, "source": grouping.source}
         self.draft.account.doubts.update((self.draft.lines[row], doubt) for row in rows)
+
+    def spread_basis(self) -> None:
+        """Let an entry such as n, which stands on the first row of every set alone, hold for its set."""
+        sparse = [column for column in self.draft.having("n", "chat", "data", "response", "unit") if column.blanks]
+        if not sparse:
+            return
+        rows = range(len(self.draft.partition))
+        firsts = {self.draft.partition[row]: row for row in reversed(rows)}
+        for column in sparse:
+            if len(firsts) > 1 and set(rows) - set(column.blanks) == set(firsts.values()):
+                self.draft.replace(column, column.take([firsts[part] for part in self.draft.partition]))
+                self.draft.remark(f'Each entry under "{column.header}" holds for its set.')
 
     def _named_by_place(self, partition: Partition) -> list[str]:
         first_lines = dict(zip(reversed(partition), reversed(self.draft.lines), strict=True))

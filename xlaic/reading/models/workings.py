@@ -54,7 +54,7 @@ def _estimates(rows: RowTests, block: range, models: Sequence[int]) -> list[int]
     words = (word for row in doubtful if names_parameter(view, labels[row]) for word in words_in(labels[row]).texts)
     if any(not view.hints("families", word) for word in words):
         return [row for row, label in labels.items() if names_parameter(view, label) or _names_figure(view, label)]
-    if not is_titled or rows.label(block[0]) not in known or any(_is_named_like(view, labels[r], known) for r in new):
+    if not is_titled or rows.label(block[0]) not in known or any(is_named_like(view, labels[r], known) for r in new):
         return []
     differ_in_size = any(not _has_like_size(rows, row, new[0], is_repeated=False) for row in new)
     return new if differ_in_size else []
@@ -129,10 +129,10 @@ def is_advice_on_models(rows: RowTests, row: int, models: Sequence[int]) -> bool
     labels = [rows.label(model) for model in models]
     if any(key(text) in map(key, labels) or mentions(view.vocabulary, "advice", text) for text in texts):
         return True
-    return view.transposed and any(" " in text for text in texts) and not _is_named_like(view, label, labels)
+    return view.transposed and any(" " in text for text in texts) and not is_named_like(view, label, labels)
 
 
-def _is_named_like(view: View, text: str, labels: Sequence[str]) -> bool:
+def is_named_like(view: View, text: str, labels: Sequence[str]) -> bool:
     """True if the text names a family, has terms, or begins as one of the labels does."""
     stems = {stem for label in labels for stem in _stem(label)}
     return mentions(view.vocabulary, "families", text) or "+" in text or not stems.isdisjoint(_stem(text))

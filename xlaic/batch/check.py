@@ -22,6 +22,7 @@ from xlaic.statistics import CRITERIA, Criterion
 from xlaic.workbook.sheet import Sheet
 
 if TYPE_CHECKING:
+    from xlaic.display.display import Judged
     from xlaic.formulas.verification import Verification
     from xlaic.tracing.tracer import Tracer
 
@@ -68,14 +69,15 @@ def _check(path: str, data: bytes, request: Request, rules: RuleBook) -> tuple[S
 
         formulas = verify(data, rules, seen.areas, score_test(rules.vocabulary, request.told))
         tracer = tracer_for(formulas.lineage.evaluator)
-        sheets = [sheet for sheet in sheets if request.ranges or sheet.name not in formulas.copied_sheets]
+        sheets = [sheet for sheet in sheets if request.ranges or sheet.name not in formulas.own_sheets]
         for sheet in sheets:
             if formulas.values.get(sheet.name):
                 sheet.put(formulas.values[sheet.name])
                 found[sheet.name] = _tables(sheet, sheet is sheets[0], request, rules)
-        if formulas.values:
+        if formulas.values or formulas.own_sheets:
             seen = _survey(sheets, found, request, rules)
-    reports: list[TableReport] = []
+    own = formulas.own_tables if formulas and not request.ranges else []
+    reports = [_own_report(each, request, rules) for each in own]
     for sheet in sheets:
         asked = [(each, CRITERIA.get(request.criterion or "")) for each in seen.tables[sheet.name]]
         if formulas and not request.ranges:
@@ -157,6 +159,12 @@ def _report(
     verdicts = judge(table, rules, criterion, request.rescale_to)
     sentences = [*_reading(sheet, found.table), *other_rankings(table, verdicts, rules, request.rescale_to)]
     return TableReport(sheet.name, str(found.area), sentences, verdicts)
+
+
+def _own_report(own: "Judged", request: Request, rules: RuleBook) -> TableReport:
+    criterion = CRITERIA.get(request.criterion or own.criterion or "")
+    verdicts = judge(with_excluded(own.table, request.exclude), rules, criterion, request.rescale_to)
+    return TableReport(own.sheet, own.cells, ["The workbook ranks these models itself."], verdicts)
 
 
 def _reading(sheet: Sheet, table: Table) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from xlaic.catalogue import loss_models, ranking, scores, summaries  # noqa: F401  (importing enters their functions)
+from xlaic.catalogue import loss_models, ranking, scores, summaries, workbooks  # noqa: F401  (each enters functions)
 from xlaic.catalogue.definition import FUNCTIONS, Argument, Block, Function, Result, as_block, is_block
 from xlaic.engine.findings import Refused
 from xlaic.engine.rules import RuleBook, load_rules

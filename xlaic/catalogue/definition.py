@@ -14,7 +14,7 @@ Block = tuple[tuple[Cell, ...], ...]
 Argument = Cell | Block
 Result = Cell | Block
 # What a parameter stands for. A subject is the model or figure that a call is about: a spare row leaves it blank.
-Kind = Literal["table", "records", "criterion", "subject", "other"]
+Kind = Literal["table", "records", "inputs", "criterion", "subject", "other"]
 
 
 def is_block(argument: Argument) -> "TypeIs[Block]":

@@ -246,7 +246,7 @@ def _within_limit(cell: Cell) -> Cell:
 
 
 # A host whose Python has no SciPy passes these on to one that has.
-NEED_SCIPY = frozenset(name for name, entry in FUNCTIONS.items() if entry.compute.__module__ == __name__)
+NEED_SCIPY = {name for name, entry in FUNCTIONS.items() if entry.compute.__module__ == __name__} | {"AICFITBOOK"}
 
 
 def fit_results(rules: RuleBook, kind: "Kind", records: Block, families: Argument, *options: Argument) -> "Results":

@@ -43,7 +43,7 @@ def with_excluded(table: Table, labels: Collection[str]) -> Table:
         [*(row for row in table.rows(index) if row in named), *(len(table) + row for row in before.rows(index))]
         for index in sets
     ]
-    whole = _with_cells(_stacked(table, before), dict.fromkeys(named, _EXCLUDED))
+    whole = with_cells(_stacked(table, before), dict.fromkeys(named, _EXCLUDED))
     used.excluded = whole.select([sorted(each, key=whole.lines.__getitem__) for each in rows], table.names)
     return used
 
@@ -82,7 +82,7 @@ def rescaled(group: Group, labels: Sequence[str], named: Criterion | None) -> tu
         for row, conversion in conversions.items():
             cells[row] = rescaling.converted_cells(group, row, target, conversion)
             adjustments[index].append(Adjustment(row - start, table.label(target), conversion, group.scores[row]))
-    converted = Group(_with_cells(table, cells), named)
+    converted = Group(with_cells(table, cells), named)
     converted.events += events
     return converted, adjustments
 
@@ -108,7 +108,7 @@ def _conversions(group: Group, rows: range, target: int) -> dict[int, Conversion
     return conversions
 
 
-def _with_cells(table: Table, cells: Mapping[int, Mapping[str, Cell]]) -> Table:
+def with_cells(table: Table, cells: Mapping[int, Mapping[str, Cell]]) -> Table:
     """A copy with other cells, given by row and role. A column that it lacks is placed over the labels."""
     by_role: dict[str, dict[int, Cell]] = defaultdict(dict)
     for row, changes in cells.items():

@@ -92,13 +92,18 @@ def needed_conversion(group: Group, row: int, reference: int) -> Conversion | No
     if change is None:
         return None
     found = conversion(group, row, reference, change)
+    require_convertible(group, row, reference, found)
+    return found
+
+
+def require_convertible(group: Group, row: int, reference: int, found: Conversion) -> None:
+    """Raises `Unconvertible` unless the table tells all that this conversion needs."""
     _require_density(group, row, reference)
     _require_count(group, row, found)
-    if isinstance(change.source, str):
+    if isinstance(found.change.source, str):
         _require_sum_ln(group, row, reference, found)
     if any(is_quasi(group, column) for column in figure_columns(group)) and not group.number("chat", row) > 0:
         raise Unconvertible(f"{name(group.table, row)} has a quasi-likelihood's score and no chat")
-    return found
 
 
 def is_rescaled(group: Group, row: int) -> bool:
@@ -143,7 +148,7 @@ def _require_density(group: Group, *rows: int) -> None:
 
 def _require_count(group: Group, row: int, found: Conversion) -> None:
     model = name(group.table, row)
-    if math.isnan(found.n_exact) and _all_exact(group, row):
+    if math.isnan(found.n_exact) and all_exact(group, row):
         raise Unconvertible(f"{model} has no n, the number of its amounts")
     if math.isnan(found.n_exact):
         raise Unconvertible(
@@ -202,7 +207,7 @@ def _fingerprint(group: Group, row: int) -> Fingerprint | None:
     return parse_fingerprint(group.columns["fingerprint"].cells[row]) if "fingerprint" in group.columns else None
 
 
-def _all_exact(group: Group, row: int) -> bool:
+def all_exact(group: Group, row: int) -> bool:
     """Whether each record adds one density to the likelihood. A restricted one has fewer than records."""
     is_plain = all(group.sense(role, row, "none") == "none" for role in ("censoring", "case_weights"))
     return is_plain and group.sense("method", row) != "REML"
@@ -213,7 +218,7 @@ def exact_count(group: Group, row: int) -> float:
     choices = [group.number("n_exact", row)]
     if group.sense("measure", row) == "mass":
         choices.append(0.0)
-    if _all_exact(group, row):
+    if all_exact(group, row):
         summary = _fingerprint(group, row)
         choices += [group.number("n", row), summary.n if summary else math.nan]
     return next((choice for choice in choices if not math.isnan(choice)), math.nan)
@@ -222,6 +227,6 @@ def exact_count(group: Group, row: int) -> float:
 def _fingerprints_sum_ln(group: Group, row: int) -> float:
     """NaN unless the fingerprint is of just the exact amounts."""
     summary = _fingerprint(group, row)
-    if summary and summary.sumln is not None and _all_exact(group, row) and summary.n == exact_count(group, row):
+    if summary and summary.sumln is not None and all_exact(group, row) and summary.n == exact_count(group, row):
         return summary.sumln
     return math.nan

@@ -1,16 +1,22 @@
 """What a workbook that was made from a template says of itself on its Checks sheet."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
+from xlaic.catalogue.definition import as_block, is_block
+from xlaic.catalogue.workbooks import WORKBOOK_CALLS, workbook_display
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.evaluator import Evaluator
 from xlaic.formulas.references import split_sheet
-from xlaic.formulas.sheets import Place
+from xlaic.formulas.sheets import Call, Place
 from xlaic.formulas.values import NotComputed
 from xlaic.reading.addresses import address, parse_area
 from xlaic.reading.cells import to_text
+
+if TYPE_CHECKING:
+    from xlaic.display.display import Judged
 
 Names = Mapping[tuple[str | None, str], str]
 
@@ -18,6 +24,7 @@ Names = Mapping[tuple[str | None, str], str]
 _NAMES = ("master_flag", "first_failure", "input_outcome", "input_detail", "output_outcome", "output_detail")
 _OF_FIRST_SEVERITY = "node_weight"  # only the severity workbook of 0.1.0, which priced by formulas, has this name
 VALUES_STATUS, UP_TO_DATE = "plain_values_status", "UP TO DATE"
+OWN_SHEET = "xlaic_sheet_"  # and a number: a name on each sheet of a workbook that has one call behind it
 _SETTLED = ("PASS", "OPEN", "not run")
 _MOST_CHECKS = 1000
 _BROKEN = "its checks cannot be worked out, so a part of the Checks sheet may have been deleted or overwritten."
@@ -27,10 +34,17 @@ def is_template(names: Names) -> bool:
     return all((None, name) in names for name in _NAMES)
 
 
-def copied_sheets(names: Names) -> set[str]:
-    """The sheet of plain values, if there is one. Its tables only repeat those that the workbook's calls judge."""
-    status = names.get((None, VALUES_STATUS)) if is_template(names) else None
-    return {split_sheet(status)[0] or ""} if status else set()
+def own_sheets(names: Names) -> set[str]:
+    """The sheets whose tables are the inputs of a workbook's one call, or copies of its answer."""
+    places = (place for (_, name), place in names.items() if name.startswith(OWN_SHEET))
+    return {split_sheet(place)[0] or "" for place in places} if is_template(names) else set()
+
+
+def own_tables(calls: Iterable[Call], rules: RuleBook) -> Iterator["Judged"]:
+    """The tables of models that such a call ranks, which stand for those on its sheets."""
+    for call in calls:
+        if call.function.name in WORKBOOK_CALLS and is_block(call.result):
+            yield from workbook_display(rules, call.function.name, *map(as_block, call.arguments)).judged
 
 
 def flag_findings(evaluator: Evaluator, names: Names, rules: RuleBook) -> Iterator[Finding]:

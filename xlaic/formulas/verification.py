@@ -1,7 +1,7 @@
 """Verifying a workbook's stored results against its formulas, and finding the tables that its calls point at."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from xlaic.catalogue.definition import as_block
 from xlaic.engine.findings import Finding
@@ -14,11 +14,14 @@ from xlaic.formulas.passes import compute
 from xlaic.formulas.reporting import fit_warnings, not_computed, refusals
 from xlaic.formulas.sheets import Range, Task, WorkingSheet
 from xlaic.formulas.short_ranges import short_ranges
-from xlaic.formulas.template_flag import copied_sheets, flag_findings
+from xlaic.formulas.template_flag import flag_findings, own_sheets, own_tables
 from xlaic.formulas.values import NAME_ERROR
 from xlaic.reading.addresses import Area, address
 from xlaic.reading.cells import NOT_COMPUTED, Cell, key, to_text
 from xlaic.workbook.structure import read_book
+
+if TYPE_CHECKING:
+    from xlaic.display.display import Judged
 
 _STALE_LISTED = 20  # on each sheet; one changed input can make thousands
 
@@ -28,7 +31,8 @@ class Verification(NamedTuple):
     tables: list[tuple[Range, str]]  # that calls point at, each with the criterion that the call names
     findings: list[Finding]
     lineage: Lineage
-    copied_sheets: set[str]  # whose tables are not to be judged
+    own_sheets: set[str]  # of a template, which are not to be searched
+    own_tables: list["Judged"]  # that it ranks
 
 
 def verify(
@@ -66,7 +70,7 @@ def verify(
     pointed = dict.fromkeys((call.table, as_block(call.argument("criterion"))[0][0]) for call in calls if call.table)
     tables = dict.fromkeys((Range(sheet.name, sheet.used(area)), key(named)) for (sheet, area), named in pointed)
     lineage = Lineage(evaluator, calls, rules.vocabulary)
-    return Verification(values, list(tables), findings, lineage, copied_sheets(book.names))
+    return Verification(values, list(tables), findings, lineage, own_sheets(book.names), list(own_tables(calls, rules)))
 
 
 def _corrections(sheet: WorkingSheet) -> dict[tuple[int, int], Cell]:

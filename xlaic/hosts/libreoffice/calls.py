@@ -32,12 +32,16 @@ def method(function: Function, decimal_mark: Callable[[], str]) -> Callable[...,
     ways = [passing(parameter) for parameter in function.parameters]
 
     def run(_add_in: object, document: Any, *values: Any) -> Any:
-        reference = dict(zip(ways, values, strict=True)).get(Passing.REFERENCE)
+        references = [(place, value) for place, value in enumerate(values) if ways[place] is Passing.REFERENCE]
         try:
-            table = () if reference is None else read_range(reference, document)
+            blocks = {place: read_range(area, document) for place, area in references if area is not None}
         except CircularReference:
             return to_calc(CellError(ERRORS[CIRCULAR]), function.returns_array)
-        arguments = [_from_calc(way, value, table, decimal_mark) for way, value in zip(ways, values, strict=True)]
+        table = next(iter(blocks.values()), ())
+        arguments = [
+            blocks[place] if place in blocks else _from_calc(way, value, table, decimal_mark)
+            for place, (way, value) in enumerate(zip(ways, values, strict=True))
+        ]
         return to_calc(_answer(function, arguments, document), function.returns_array)
 
     return run
@@ -83,7 +87,7 @@ def _from_calc(way: Passing, value: Any, table: Block, decimal_mark: Callable[[]
         return from_text(value, table, decimal_mark)
     if way is Passing.TEXTS:
         return tuple(tuple(from_text(text, table, decimal_mark) for text in row) for row in value)
-    return table if way is Passing.REFERENCE else from_any(value)
+    return from_any(value)
 
 
 def from_text(text: str, table: Block, decimal_mark: Callable[[], str]) -> Cell:

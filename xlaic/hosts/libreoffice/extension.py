@@ -16,7 +16,7 @@ from xlaic.workbook.output import atomic_output
 IDENTIFIER = "org.xlaic"
 HERE = Path(__file__).parent
 # What runs inside LibreOffice: the catalogue, the layers below it, and the translation of calls.
-LAYERS = ("errors", "statistics", "reading", "engine", "catalogue")
+LAYERS = ("errors", "statistics", "reading", "engine", "display", "catalogue")
 TRANSLATION = ("bridge.py", "calls.py", "interface.py", "messages.py", "ranges.py", "zeros.py")
 
 MANIFEST = """<?xml version="1.0" encoding="UTF-8"?>

@@ -24,6 +24,6 @@ class Passing(Enum):
 def passing(parameter: Parameter) -> Passing:
     if parameter.optional:
         return Passing.ANY
-    if parameter.kind in ("table", "records"):
+    if parameter.kind in ("table", "records", "inputs"):
         return Passing.REFERENCE
     return {"value": Passing.TEXT, "values": Passing.TEXTS, "range": Passing.ANY}[parameter.shape]

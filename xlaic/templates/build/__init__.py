@@ -1,24 +1,18 @@
 """Builds the templates. `python -m xlaic.templates.build` rewrites the shipped files."""
 
-from collections.abc import Callable
+from importlib import import_module
 
 from xlaic.batch.calc import calculate
 from xlaic.errors import XlaicError
-from xlaic.templates.build import compare, frequency, segments, severity
 from xlaic.templates.build.page import TemplateBook
 from xlaic.templates.capacity import TEMPLATES
 
-BUILDERS: dict[str, Callable[[int, int], TemplateBook]] = {
-    "compare": compare.build,
-    "severity": severity.build,
-    "frequency": frequency.build,
-    "segments": segments.build,
-}
 
-
-def draft(name: str, rows: int | None = None, models: int | None = None) -> TemplateBook:
-    """A template with its sample and the capacity asked for, and no results yet."""
-    return BUILDERS[name](*TEMPLATES[name].capacity(rows, models))
+def draft(name: str, rows: int | None = None, models: int | None = None, *, empty: bool = False) -> TemplateBook:
+    """A template with the capacity asked for, and no results yet."""
+    module = import_module(f"{__name__}.{name}")
+    book: TemplateBook = module.build(*TEMPLATES[name].capacity(rows, models), module.empty() if empty else module.sample())
+    return book
 
 
 def computed(book: TemplateBook | bytes) -> bytes:

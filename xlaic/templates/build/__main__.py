@@ -2,7 +2,8 @@ import argparse
 from pathlib import Path
 
 from xlaic.engine.settings import firm_rules_file, package_folder
-from xlaic.templates.build import BUILDERS, computed, draft
+from xlaic.templates.build import computed, draft
+from xlaic.templates.capacity import TEMPLATES
 from xlaic.workbook.output import atomic_output
 
 
@@ -17,7 +18,7 @@ def main() -> None:
         from xlaic.templates.build import fitting
 
         Path(__file__).with_name("samples.toml").write_text(fitting.as_toml(fitting.fit_all()), "utf-8")
-    for name in BUILDERS:
+    for name in TEMPLATES:
         path = Path(options.folder, f"{name}.xlsx")
         with atomic_output(path, overwrite=True) as file:
             file.write(computed(draft(name)))

@@ -4,10 +4,15 @@ from collections.abc import Sequence
 
 from openpyxl.worksheet.hyperlink import Hyperlink
 
+from xlaic.templates.build.entries import Verbatim
 from xlaic.templates.build.page import LEFT, Page, TemplateBook
 from xlaic.templates.build.styles import Style
 
 Entries = Sequence[tuple[str, str]]
+_HIDDEN = (
+    "Call gathers the inputs for one xlaic function, and Answer holds what it returns. They are hidden so that they "
+    "do not print. Right-click a tab to show them."
+)
 COMMON = (
     (
         "Adding and removing",
@@ -31,36 +36,27 @@ def write_about(
     book: TemplateBook,
     purpose: str,
     steps: Sequence[str],
-    method: Entries,
-    sample: str = "",
-    special_cases: Entries = (),
+    method: Entries
 ) -> None:
     """Write the About sheet. Call this last, since it lists the other sheets."""
-    others = book.ordered()
-    page = Page(book, "About", purpose, "guide", (22, 100), one_page=True)
+    others = [other for other in book.ordered() if other.kind != "working"]
+    page = Page(book, "About", purpose, "guide", (22, 100))
     page.heading("How to use it")
     for number, step in enumerate(steps, 1):
         page.field(f"Step {number}", step)
-    if sample:
-        page.field("The sample", sample)
-    if special_cases:
-        page.heading("If the scores do not compare")
-    for label, text in special_cases:
-        page.field(label, text)
+    if book.contents.source:
+        page.field("The sample" if book.contents.is_sample else "The source", Verbatim(book.contents.source))
     page.heading("Sheets")
-    hidden = [other.name for other in others if other.sheet.sheet_state == "hidden"]
-    for other in (other for other in others if other.name not in hidden):
+    for other in others:
         page.put(page.row, LEFT, other.name, Style("link"))
         page.sheet.cell(page.row, LEFT).hyperlink = Hyperlink(ref="", location=other.reference("A1"))
         page.put(page.row, LEFT + 1, other.purpose, Style(wrap=True))
         page.advance(page.lines(other.purpose, LEFT + 1, 1))
-    if hidden:
-        text = f"{', '.join(hidden)}. They are hidden only so that they do not print; right-click a tab to show them."
-        page.field("Workings", text)
+    page.field("Hidden sheets", _HIDDEN)
     page.heading("Colours")
     for example, look, meaning in (
         ("Input", "input", "Yours to change. Sheets of inputs have a yellow tab."),
-        ("Formula", "formula", "Leave as it is. Results have a blue tab, and workings a grey one."),
+        ("Formula", "formula", "Leave as it is. It copies a result of xlaic. Sheets of results have a blue tab."),
     ):
         page.put(page.row, LEFT, example, Style(look))
         page.put(page.row, LEFT + 1, meaning, Style())

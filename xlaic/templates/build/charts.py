@@ -20,9 +20,9 @@ from xlaic.templates.build import styles
 from xlaic.templates.build.page import LEFT, Page
 
 COLOURS = (styles.NAVY, styles.TEAL, styles.AMBER, styles.PLUM)
-_MARK = "E6A9A0"
+_MARK = "B3261E"
 POINT = 12700
-_MARGINS = ((-0.16, 1.07), (-0.08, 1.03))  # the ends of the two axes of a plot, which leave room for its labels
+_MARGINS = ((-0.19, 1.07), (-0.12, 1.03))  # the ends of the two axes of a plot, which leave room for its labels
 
 
 class Line(NamedTuple):
@@ -56,27 +56,25 @@ def log_plot(
     titles: tuple[str, str, str],
     dots: Path,
     curves: Sequence[Path],
-    upright: Sequence[Path],
-    level: Sequence[Path],
+    axes: Path,
+    ticks: Sequence[tuple[Path, str]],
     marks: Path | None = None,
 ) -> Any:
     """A plot of positions from 0 to 1, with the titles of the chart and its two axes.
 
-    Each grid line is a series whose name is its label, so that the scale follows the cells.
+    Each tick is a series whose name is its label, on the side given, so that the scale follows the cells. There are no
+    grid lines: applications paint series in opposite orders, so in one of them the lines would cover the points.
     """
     chart: Any = ScatterChart(scatterStyle="lineMarker")
-    for paths, side in ((upright, "b"), (level, "l")):
-        for path in paths:
-            _add_path(chart, path, styles.RULE, 0.5).dLbls = _label_of_first_point(side)
+    _add_path(chart, axes, styles.GREY, 0.5)
+    for path, side in ticks:
+        _add_path(chart, path, styles.GREY, 0.5).dLbls = _label_of_first_point(side)
     chart.legend.legendEntry = [LegendEntry(number, delete=True) for number in range(len(chart.series))]
-    if marks:
-        _add_path(chart, marks, _MARK, 3)  # wider than a grid line, which may lie over it
-    points = _add_path(chart, dots, COLOURS[0], 0)
-    points.graphicalProperties = GraphicalProperties(ln=LineProperties(noFill=True))
-    paint = GraphicalProperties(solidFill=COLOURS[0], ln=LineProperties(solidFill=COLOURS[0]))
-    points.marker = Marker("circle", 4, paint)
+    _add_points(chart, dots, COLOURS[0], "circle", 3)
     for number, path in enumerate(curves, 1):
-        _add_path(chart, path, COLOURS[number], 2 if number == 1 else 1.25)
+        _add_path(chart, path, COLOURS[number], 1.5 if number == 1 else 1)
+    if marks:
+        _add_points(chart, marks, _MARK, "triangle", 6)
     _frame(chart, titles[0])
     for axis, title, (low, high) in zip((chart.x_axis, chart.y_axis), titles[1:], _MARGINS, strict=True):
         axis.scaling.min, axis.scaling.max, axis.crosses = low, high, "min"
@@ -115,6 +113,12 @@ def _add_path(chart: Any, path: Path, colour: str, points: float) -> Any:
     )
     chart.series.append(series)
     return series
+
+
+def _add_points(chart: Any, path: Path, colour: str, shape: Any, size: int) -> None:
+    points = _add_path(chart, path, colour, 0)
+    points.graphicalProperties = GraphicalProperties(solidFill=colour, ln=LineProperties(noFill=True))
+    points.marker = Marker(shape, size, GraphicalProperties(solidFill=colour, ln=LineProperties(solidFill=colour)))
 
 
 def _label_of_first_point(side: Any) -> DataLabelList:

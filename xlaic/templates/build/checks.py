@@ -1,102 +1,101 @@
-"""The Checks sheet and the master flag."""
+"""The Checks sheet and the master flag. The sheet itself checks only what xlaic cannot: its answer, and its weights."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
+from xlaic.display.display import FAILS
 from xlaic.templates.build import styles
 from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
-from xlaic.templates.build.styles import WHOLE, Style
-from xlaic.templates.build.tables import first_text, shortened, texts_in
+from xlaic.templates.build.styles import PRECISE, SCORE, WHOLE, Style
+from xlaic.templates.build.tables import SheetColumn, SheetTable
+from xlaic.templates.build.workings import copy_across
 
-WIDTHS = (46, 12, 16, 16, 16, 16)
-FIRST_OPEN_POINT = 'IF(checks_open=0,"",INDEX(output_detail,MATCH("OPEN",output_outcome,0)))'
-
-
-class FlagCheck(NamedTuple):
-    title: str
-    test: str  # true when all is well
-    detail: str  # the text to show otherwise
-    when: str = ""  # the check is run only if this is true
-    otherwise: str = "FAIL"  # or OPEN, for a point that the reviewer should weigh
-    lines: int = 2
-
-
-def capacity_check(prefix: str, items: str, option: str, worked: str) -> FlagCheck:
-    """Fails on an entry below the input rows, or unless `worked`, a test that the workings reach every entry."""
-    return FlagCheck(
-        f"The {items} fit in the room provided",
-        f"AND(COUNTA({prefix}_beyond)=0,{worked})",
-        f'"Some {items} are below the shaded rows or in inserted rows, and would be left out. '
-        f'For a workbook with more room, use xlaic new with {option}."',
-    )
+_SHARED_CHECKS = 3  # the sample, the entries and the selection
+_COLUMNS = (
+    SheetColumn("check", "Check"),
+    SheetColumn("outcome", "Outcome", look="key"),
+    SheetColumn("detail", "What was found, and what to do", span=4),
+)
+NO_ADD_IN = (
+    "The xlaic add-in gave no answer. Install it and recalculate (LibreOffice may need xlaic relink --to libreoffice "
+    "first), or run xlaic calc on this file."
+)
+_WEIGHTS_DIFFER = "The weights shown differ from those worked out by plain formulas. A formula may have been overwritten."
 
 
-def messages_check(title: str, name: str, when: str = "", lines: int = 3) -> FlagCheck:
-    """Passes if the named cells, each a message or "", hold no message."""
-    return FlagCheck(title, f"{texts_in(name)}=0", first_text(name), when, lines=lines)
-
-
-def write_checks(
-    book: TemplateBook,
-    inputs: Sequence[FlagCheck],
-    results: Sequence[FlagCheck],
-    *reconcile: Callable[[Page], None],
-    under_flag: str = "first_failure",
-) -> None:
-    """Write the sheet, and define master_flag, inputs_ok (1 or 0) and input_problem. `reconcile` add tables to it."""
-    purpose = "Every check behind the flag. FAIL must be mended; OPEN is a point for the reviewer to weigh."
-    page = Page(book, "Checks", purpose, "result", WIDTHS, one_page=not reconcile)
-    _list(page, "Inputs: a failure here stops the ranking", "input", inputs)
-    _list(page, "Results", "output", results)
-    for write in reconcile:
-        write(page)
-    printed_to = page.row
-    page.heading("Workings of the flag")
-    page.field("Largest difference allowed in a weight", 1e-9, "weight_tolerance", format="0E+00", spans=(1, 5))
-    for label, name, outcome in (("Checks that fail", "checks_failed", "FAIL"), ("Open points", "checks_open", "OPEN")):
-        count = f'=COUNTIF(input_outcome,"{outcome}")+COUNTIF(output_outcome,"{outcome}")'
-        page.field(label, count, name, format=WHOLE, spans=(1, 5))
-    page.field("Inputs pass (1 if so)", '=IF(COUNTIF(input_outcome,"FAIL")=0,1,0)', "inputs_ok", spans=(1, 5))
-    problem = '=IF(inputs_ok=1,"",INDEX(input_detail,MATCH("FAIL",input_outcome,0)))'
-    page.field("First failure of the inputs", problem, "input_problem", spans=(1, 5), lines=3)
-    flag = (
-        '=IF(checks_failed>0,"CHECKS FAIL: "&checks_failed&" to mend. See the Checks sheet.",'
-        'IF(checks_open>0,"CHECKS PASS, with "&checks_open&IF(checks_open=1," open point"," open points")'
-        '&". See the Checks sheet.","ALL CHECKS PASS"))'
-    )
-    page.field("Flag", flag, "master_flag", spans=(1, 5))
-    reason = '=IF(checks_failed=0,"",IF(inputs_ok=0,input_problem,INDEX(output_detail,MATCH("FAIL",output_outcome,0))))'
-    page.field("First failure", reason, "first_failure", spans=(1, 5), lines=9)
-    short = "=" + shortened(under_flag, 240)
-    page.field("As shown under the flag", short, "master_reason", spans=(1, 5), lines=3)
-    page.row = printed_to
-
-
-def colour_open_points(book: TemplateBook) -> None:
-    """On every sheet, turn the text under an amber flag from red to amber."""
-    for page in book.pages:
-        page.colour(area(4, LEFT), 'LEFT($B$3,11)="CHECKS PASS"', (styles.OPEN[0], "FFFFFF"))
-
-
-def _list(page: Page, title: str, prefix: str, checks: Sequence[FlagCheck]) -> None:
-    page.heading(title)
-    for column, header, span in ((LEFT, "Check", 1), (LEFT + 1, "Outcome", 1), (LEFT + 2, "What to do", 4)):
-        page.put(page.row, column, header, Style("header", align="center" if header == "Outcome" else None), span)
-    page.advance()
+def write_checks(book: TemplateBook, workings: Page, own_checks: int, rankings: Sequence[SheetTable]) -> None:
+    """The first ranking is worked out again on this sheet, and any others on `workings`."""
+    purpose = "Every check behind the flag. FAIL must be mended, and OPEN is a point for the reviewer to weigh."
+    page = Page(book, "Checks", purpose, "result", (40, 12, *[17] * 4))
+    page.heading("By xlaic")
+    table = SheetTable(page, _COLUMNS, own_checks + _SHARED_CHECKS, "input", "checks", lines=4)
+    _colour_outcomes(page, table.top, table.bottom)
+    gaps = ",".join(f"plain_{ranking.prefix}_gap" for ranking in rankings)
+    page.heading("By this sheet")
     top = page.row
-    for check in checks:
-        outcome = f'IF({check.test},"PASS","{check.otherwise}")'
-        if check.when:
-            outcome = f'IF({check.when},{outcome},"not run")'
-        own = area(page.row, LEFT + 1)
-        fallback = f'"An error value reaches this check: {check.title}."'
-        detail = f'=IF(OR({own}="FAIL",{own}="OPEN"),IFERROR({check.detail},{fallback}),"")'
-        page.put(page.row, LEFT, check.title, Style(wrap=True))
-        page.put(page.row, LEFT + 1, f'=IFERROR({outcome},"FAIL")', Style("label", align="center"))
-        page.put(page.row, LEFT + 2, detail, Style(wrap=True), 4)
-        page.advance(max(check.lines, page.lines(check.title, LEFT, 1)))
-    outcomes = area(top, LEFT + 1, page.row - 1)
-    page.define(f"{prefix}_outcome", outcomes)
-    page.define(f"{prefix}_detail", area(top, LEFT + 2, page.row - 1))
+    _write_own(page, "The add-in has answered", '=IF(answered=1,"PASS","FAIL")', "no_add_in")
+    agree = f'=IF(answered=0,"not run",IFERROR(IF(MAX({gaps})<=weight_tolerance,"PASS","FAIL"),"FAIL"))'
+    _write_own(page, "The weights agree with plain formulas", agree, "weights_differ")
+    page.define("output_outcome", area(top, LEFT + 1, page.row - 1))
+    page.define("output_detail", area(top, LEFT + 2, page.row - 1))
+    _colour_outcomes(page, top, page.row - 1)
+    for place, ranking in enumerate(rankings):
+        _reconcile(workings if place else page, workings, ranking)
+    _write_flag(workings)
+
+
+def _write_own(page: Page, title: str, outcome: str, message: str) -> None:
+    page.put(page.row, LEFT, title, Style())
+    page.put(page.row, LEFT + 1, outcome, Style("label"))
+    page.put(page.row, LEFT + 2, f'=IF({area(page.row, LEFT + 1)}="FAIL",{message},"")', Style(wrap=True), 4)
+    page.advance(3 if message == "no_add_in" else 2)
+
+
+def _colour_outcomes(page: Page, top: int, bottom: int) -> None:
     for outcome, colours in (("PASS", styles.GOOD), ("OPEN", styles.OPEN), ("FAIL", styles.BAD)):
-        page.colour(outcomes, f'$C{top}="{outcome}"', colours)
+        page.colour(area(top, LEFT + 1, bottom), f'$C{top}="{outcome}"', colours)
+
+
+def _reconcile(page: Page, workings: Page, ranking: SheetTable) -> None:
+    """Work out each weight that a ranking shows from its delta. A set that is cut short has less than 1 to share."""
+    shown, plain = ranking.prefix, f"plain_{ranking.prefix}"
+    copy_across(workings, ranking.block, "share shown", ranking.size, f"{plain}_share")
+    copy_across(workings, ranking.block, "group", ranking.size, f"{plain}_group")
+    page.heading(f"The weights on {ranking.page.name}, by plain formulas")
+
+    def if_ranked(formula: str) -> str:
+        return f'=IF([set]="","",{formula})'
+
+    group = f"INDEX({plain}_group,1,[#])"
+    weight = f"[support]/SUMIF({plain}_set,[set],{plain}_support)*INDEX({plain}_share,1,[#])"
+    columns = [
+        SheetColumn("model", "Model", formula=if_ranked(f"INDEX({shown}_model,[#])")),
+        SheetColumn("set", "Set", WHOLE, formula=f'=IF(ISNUMBER({group}),{group},"")'),
+        SheetColumn("delta", "Δ", SCORE, formula=if_ranked(f"INDEX({shown}_delta,[#])")),
+        SheetColumn("support", "exp(−Δ/2)", PRECISE, formula=if_ranked("EXP(-[delta]/2)")),
+        SheetColumn("weight", "Over their sum", PRECISE, formula=if_ranked(weight)),
+        SheetColumn("gap", "Gap to xlaic's", PRECISE, formula=if_ranked(f"ABS([weight]-INDEX({shown}_weight,[#]))")),
+    ]
+    SheetTable(page, columns, ranking.size, plain).rule_filled_rows("model")
+
+
+def _write_flag(page: Page) -> None:
+    call = page.book.call
+    page.heading("The flag")
+
+    def write(label: str, name: str, content: str | float) -> None:
+        page.field(label, content, name, spans=(1, 7))
+
+    def own_or(formula: str, block: str) -> str:
+        return f"=IF(sheet_failures>0,{formula},{call.value(block)[1:]})"
+
+    write("Gap allowed in a weight", "weight_tolerance", 1e-9)
+    write("If there is no answer", "no_add_in", NO_ADD_IN)
+    write("If the weights differ", "weights_differ", _WEIGHTS_DIFFER)
+    write("The sheet's checks that fail", "sheet_failures", '=COUNTIF(output_outcome,"FAIL")')
+    write("All checks that fail", "checks_failed", '=COUNTIF(input_outcome,"FAIL")+sheet_failures')
+    write("First failure", "first_failure", own_or('INDEX(output_detail,MATCH("FAIL",output_outcome,0))', "failure"))
+    write("Flag", "master_flag", own_or(f'"{FAILS}. See the Checks sheet."', "flag"))
+    write("Under the flag", "master_reason", own_or("first_failure", "reason"))
+    write("Flag of Sign-off", "signoff_flag", own_or("master_flag", "sign-off flag"))
+    write("Under that flag", "signoff_reason", own_or("first_failure", "sign-off reason"))
+    write("The rules that fired", "report_findings", call.value("findings"))

@@ -19,14 +19,13 @@ class Verbatim(str):
 
 
 class Accepts(NamedTuple):
-    """A cell's data validation. Pasting gets past that, so `fault` is the same test as a formula on the cells {x}."""
+    """A cell's data validation. It is only a help in typing: pasting gets past it, and xlaic judges every entry."""
 
     kind: Any
     operator: Any
     first: str
     second: str | None
     message: str
-    fault: str = ""
     strict: bool = True
 
     def validation(self, cells: str) -> DataValidation:
@@ -43,36 +42,17 @@ class Accepts(NamedTuple):
         )
 
 
-def _number_fault(sound: str) -> str:
-    return f'IF({{x}}="",0,1-ISNUMBER({{x}})*{sound})'
-
-
-def _numbers(kind: str, operator: str, limit: int, message: str, sound: str) -> Accepts:
-    return Accepts(kind, operator, str(limit), None, message, _number_fault(sound))
-
-
-_IN_RANGE = "(ABS({x})<=1E+300)"
-NUMBER = Accepts("decimal", "between", "-1E+300", "1E+300", "Enter a number.", _number_fault(_IN_RANGE))
-# No real total is exactly 0 or 1, but a failed fit leaves 0, and LibreOffice takes TRUE for 1.
-TOTAL = NUMBER._replace(
-    message="Enter a number other than 0 or 1.", fault=_number_fault(_IN_RANGE + "*({x}<>0)*({x}<>1)")
-)
-POSITIVE = _numbers("decimal", "greaterThan", 0, "Enter a number above 0.", "({x}>0)")
-NOT_NEGATIVE = _numbers("decimal", "greaterThanOrEqual", 0, "Enter a number that is 0 or more.", "({x}>=0)")
-COUNT = _numbers("whole", "greaterThanOrEqual", 0, "Enter a whole number that is 0 or more.", "({x}=INT(ABS({x})))")
-SIZE = _numbers("whole", "greaterThan", 0, "Enter a whole number above 0.", "({x}>0)*({x}=INT({x}))")
-LEVEL = Accepts(
-    "decimal", "between", "0.0001", "0.9999", "Enter a level from 0.01% to 99.99%.", _number_fault("({x}>0)*({x}<1)")
-)
+NUMBER = Accepts("decimal", "between", "-1E+300", "1E+300", "Enter a number.")
+POSITIVE = Accepts("decimal", "greaterThan", "0", None, "Enter a number above 0.")
+NOT_NEGATIVE = Accepts("decimal", "greaterThanOrEqual", "0", None, "Enter a number that is 0 or more.")
+COUNT = Accepts("whole", "greaterThanOrEqual", "0", None, "Enter a whole number that is 0 or more.")
+LEVEL = Accepts("decimal", "between", "0.0001", "0.9999", "Enter a level from 0.01% to 99.99%.")
 A_DATE = Accepts("date", "greaterThan", "1", None, "Enter a date.")
 
 
 def one_of(*choices: str, strict: bool = True) -> Accepts:
     message = f"{'Choose one of' if strict else 'The usual entries are'}: {', '.join(choices)}."
-    accepts = Accepts("list", None, f'"{",".join(choices)}"', None, message, strict=strict)
-    if not strict:
-        return accepts
-    return accepts._replace(fault="*".join(f'(TRIM({{x}})<>"{choice}")' for choice in ("", *choices)))
+    return Accepts("list", None, f'"{",".join(choices)}"', None, message, strict)
 
 
 def listed_in(name: str) -> Accepts:

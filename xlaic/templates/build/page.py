@@ -3,10 +3,10 @@
 import io
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from openpyxl import Workbook
 from openpyxl.cell.cell import Cell as SheetCell
@@ -15,11 +15,14 @@ from openpyxl.styles import Border, Font, Side
 from openpyxl.styles.differential import DifferentialStyle
 from openpyxl.utils import get_column_letter as letter
 from openpyxl.workbook.defined_name import DefinedName
-from openpyxl.worksheet.formula import ArrayFormula
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
+from xlaic.display.display import FAILS, PASSES_BUT
+from xlaic.display.layout import LINE
+from xlaic.formulas.template_flag import OWN_SHEET
 from xlaic.templates.build import styles
+from xlaic.templates.build.call import Call
 from xlaic.templates.build.entries import Accepts, Value, enter
 from xlaic.templates.build.styles import LOOKS, TEXT, Style
 from xlaic.workbook.package import main_part, open_package, read_part
@@ -28,9 +31,13 @@ from xlaic.workbook.patching import replace_parts
 Kind = Literal["guide", "input", "result", "working"]
 TABS = {"guide": styles.TEAL, "input": "F2C94C", "result": styles.NAVY, "working": "A6ADB8"}
 LEFT = 2  # column A is a margin
-LINE = 13.5  # points
-PROSE_WIDTH = 135  # on a wide sheet, text stops here so that it fits the screen
-PRINTED_WIDTH = 300  # the most that is shrunk onto one page
+GRID = (5, 27, *[9] * 10)  # of a sheet of results, which then prints upright at a readable size
+ROW_HEIGHT, LINE_HEIGHT = 15, 12.75  # in points
+_PROSE_WIDTH = 135  # on a wide sheet, text stops here so that it fits the screen
+_LETTERS_PER_WIDTH = 1.16
+_PAPER = (540, 765)  # what A4 has inside its margins, in points
+_POINTS_PER_WIDTH = 5.25
+_LEAST_SCALE = 0.75  # a sheet that would shrink further takes another page
 # Excel also recalculates a workbook that does not list every feature of its own engine (MS-XLSX, calcFeatures).
 _FEATURES = (
     '<extLst><ext uri="{B58B0392-4F1F-4190-BB64-5DF3571DCE5F}" '
@@ -50,9 +57,22 @@ def area(row: int, column: int, last_row: int | None = None, last_column: int | 
     return f"{corner}:${letter(last_column or column)}${last_row or row}"
 
 
+Record = Mapping[str, Value]
+
+
+class Contents(NamedTuple):
+    """What a workbook's inputs hold."""
+
+    settings: Record = {}  # by defined name
+    tables: Mapping[str, Sequence[Record]] = {}  # by the prefix of their names
+    headers: Mapping[str, str] = {}  # of the main table, by key, where they are not the usual ones
+    source: str = ""  # where the entries come from
+    is_sample: bool = False
+
+
 class TemplateBook:
-    def __init__(self, title: str) -> None:
-        self.title = title
+    def __init__(self, title: str, contents: Contents) -> None:
+        self.title, self.contents, self.call = title, contents, Call()
         self.workbook = Workbook()
         self.workbook.remove(self.workbook.worksheets[0])
         self.pages: list[Page] = []
@@ -73,7 +93,7 @@ class TemplateBook:
 
     def save(self) -> bytes:
         for place, page in enumerate(self.ordered()):
-            page.set_print_area()
+            page.set_printing()
             self.workbook.move_sheet(page.sheet, place - self.workbook.index(page.sheet))
         properties = self.workbook.properties
         properties.title, properties.creator, properties.created = self.title, "xlaic", datetime(2027, 1, 1)
@@ -93,60 +113,58 @@ class Page:
     """One sheet, written from the top down. `row` is its next free row."""
 
     def __init__(
-        self,
-        book: TemplateBook,
-        name: str,
-        purpose: str,
-        kind: Kind,
-        widths: Sequence[float],
-        *,
-        one_page: bool = False,
-        hidden: bool = False,  # which alone keeps a sheet out of a printed workbook
+        self, book: TemplateBook, name: str, purpose: str, kind: Kind, widths: Sequence[float], flag: str = "master"
     ) -> None:
+        """`flag` is the prefix of the two names that the banner shows. A sheet of workings is hidden."""
         self.book, self.name, self.purpose, self.kind, self.widths = book, name, purpose, kind, list(widths)
         self.sheet: Worksheet = book.workbook.create_sheet(name)
         book.pages.append(self)
-        if hidden:
-            self.sheet.sheet_state = "hidden"
-        self.right = LEFT + len(widths) - 1
-        self.prose_span = max(n for n in range(1, len(widths) + 1) if sum(widths[:n]) <= PROSE_WIDTH)
+        self.right = self.printed_right = LEFT + len(widths) - 1
+        self.printed_bottom: int | None = None  # if not all of it is printed
+        self.prose_span = max(n for n in range(1, len(widths) + 1) if sum(widths[:n]) <= _PROSE_WIDTH)
         for column, width in enumerate([2, *widths], 1):
             self.sheet.column_dimensions[letter(column)].width = width
-        self._set_view(one_page)
-        self.row = self.printed_from = 1
-        self.text(f"{book.title}: {name}", "title", height=32)
-        self.text(purpose, "note", height=16)
-        self.text("=master_flag", "flag", height=19)
-        self.colour(area(3, LEFT), 'LEFT($B$3,11)="CHECKS FAIL"', styles.BAD)
-        self.colour(area(3, LEFT), 'LEFT($B$3,11)="CHECKS PASS"', styles.OPEN)
-        self.text("=master_reason", "alarm", height=26)
+        self.sheet.sheet_state = "hidden" if kind == "working" else "visible"
+        self.sheet.sheet_view.showGridLines = False
+        self.sheet.sheet_format.defaultRowHeight, self.sheet.sheet_format.customHeight = ROW_HEIGHT, True
+        self.sheet.sheet_properties.tabColor = TABS[kind]
+        self.define(f"{OWN_SHEET}{len(book.pages)}", area(1, LEFT))
+        self.row = 1
+        self.text(f"{book.title}: {name}", "title", height=24)
+        self.text(purpose, "note")
+        self.text(f"={flag}_flag", "flag", height=18)
+        self.text(f"={flag}_reason", "alarm", lines=2)
+        self.colour(area(3, LEFT), f'LEFT($B$3,{len(FAILS)})="{FAILS}"', styles.BAD)
+        is_amber = f'LEFT($B$3,{len(PASSES_BUT)})="{PASSES_BUT}"'
+        self.colour(area(3, LEFT), is_amber, styles.OPEN)
+        self.colour(area(4, LEFT), is_amber, (styles.OPEN[0], "FFFFFF"))
 
-    def _set_view(self, one_page: bool) -> None:
-        sheet = self.sheet
-        sheet.sheet_view.showGridLines = False
-        sheet.sheet_format.defaultRowHeight, sheet.sheet_format.customHeight = 16, True
-        sheet.sheet_properties.tabColor = TABS[self.kind]
+    def set_printing(self) -> None:
+        sheet, bottom = self.sheet, self.printed_bottom or self.row - 1
+        if sheet.sheet_state == "hidden":  # LibreOffice prints even a hidden sheet that has an area
+            return
+        width = self.width(LEFT, self.printed_right - LEFT + 1)
+        is_wide = width * _POINTS_PER_WIDTH * _LEAST_SCALE > _PAPER[0]
+        heights = (sheet.row_dimensions[row].height if row in sheet.row_dimensions else 0 for row in range(1, bottom + 1))
+        height = sum(each or ROW_HEIGHT for each in heights)
+        sheet.print_area = area(1, LEFT, bottom, self.printed_right)
         sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
         sheet.page_setup.paperSize = sheet.PAPERSIZE_A4
-        sheet.page_setup.orientation = "landscape" if sum(self.widths) > PROSE_WIDTH else "portrait"
-        sheet.page_setup.fitToHeight = int(one_page)
-        sheet.page_setup.fitToWidth = math.ceil(sum(self.widths) / PRINTED_WIDTH)
-        sheet.page_margins.left = sheet.page_margins.right = sheet.page_margins.top = 0.5
-        sheet.print_options.horizontalCentered = one_page
-        sheet.page_margins.bottom = 0.8
+        sheet.page_setup.orientation = "landscape" if is_wide else "portrait"
+        sheet.page_setup.fitToHeight = math.ceil(height * _LEAST_SCALE / _PAPER[not is_wide])
+        margins = sheet.page_margins
+        margins.left = margins.right = margins.top = 0.38
+        margins.bottom, margins.footer = 0.6, 0.3
+        sheet.print_options.horizontalCentered = True
         sheet.oddFooter.left.text, sheet.oddFooter.right.text = "&F, &A", "Page &P of &N"  # type: ignore[union-attr]
 
-    def set_print_area(self) -> None:
-        if self.sheet.sheet_state == "visible":  # LibreOffice prints even a hidden sheet that has an area
-            self.sheet.print_area = area(self.printed_from, LEFT, self.row - 1, self.right)
-
     def put(self, row: int, column: int, content: Value, style: Style, span: int = 1) -> None:
-        """Text that starts with = is a formula, and with {= an array formula, unless the cell is an input."""
+        """Text that starts with = is a formula, unless it is a user's."""
         cell = self.sheet.cell(row, column)
         assert isinstance(cell, SheetCell)
         self.book.dress(cell, style)
-        if style.look != "input" and type(content) is str and content.startswith(("=", "{=")):
-            cell.value = content if content[0] == "=" else ArrayFormula(cell.coordinate, content[1:-1])
+        if style.look not in ("input", "pasted") and type(content) is str and content.startswith("="):
+            cell.value = content
         else:
             enter(cell, content)
         if span > 1:
@@ -172,29 +190,26 @@ class Page:
         line = DifferentialStyle(border=Border(bottom=Side("thin", color=styles.RULE)))
         self.sheet.conditional_formatting.add(cells.replace("$", ""), Rule("expression", dxf=line, formula=[condition]))
 
-    def divide(self, top: int, bottom: int, column: int) -> None:
-        """Draw a white gap down the left of a column, between two tables that stand side by side."""
-        for row in range(top, bottom + 1):
-            cell = self.sheet.cell(row, column)
-            cell.border = Border(left=Side("thick", color="FFFFFF"), bottom=cell.border.bottom)
-
     def width(self, column: int, span: int) -> float:
         return sum(self.widths[column - LEFT : column - LEFT + span])
 
+    def letters(self, column: int, span: int) -> int:
+        """How many letters a line of these columns holds."""
+        return max(1, int(_LETTERS_PER_WIDTH * self.width(column, span)) - 2)
+
     def lines(self, content: Value, column: int, span: int) -> int:
         """How many lines fixed text takes. Spreadsheets do not fit a row's height to merged cells."""
-        if not isinstance(content, str) or content.startswith(("=", "{=")):
+        if not isinstance(content, str) or content.startswith("="):
             return 1
-        letters = max(1, int(1.1 * self.width(column, span) - 2))
-        return max(1, len(textwrap.wrap(content, letters, break_long_words=False)))
+        return max(1, len(textwrap.wrap(content, self.letters(column, span), break_long_words=False)))
 
     def advance(self, lines: int = 1, height: float | None = None) -> None:
         if height or lines > 1:
-            self.sheet.row_dimensions[self.row].height = height or LINE * lines + 4
+            self.sheet.row_dimensions[self.row].height = height or LINE_HEIGHT * lines + 3
         self.row += 1
 
     def gap(self) -> None:
-        self.advance(height=9)
+        self.advance(height=6)
 
     def text(self, content: str, look: str = "body", lines: int = 1, height: float | None = None) -> None:
         self.put(self.row, LEFT, content, Style(look, wrap=True), self.prose_span)
@@ -204,32 +219,57 @@ class Page:
         if self.row > 5:
             self.gap()
         self.put(self.row, LEFT, title, Style("heading"), len(self.widths))
-        self.advance(height=21)
-        self.advance(height=4)
+        self.advance(height=18)
+        self.advance(height=3)
+
+    def prose(self, block: str, rows: int, look: str = "body", label: str = "", label_span: int = 0) -> None:
+        """The lines of a block of xlaic's prose, beside a label if there is one."""
+        column, span = LEFT + label_span, self.prose_span - label_span
+        self.book.call.reserve(block, rows, self.letters(column, span))
+        if label:
+            self.put(self.row, LEFT, label, Style("key"), label_span)
+        for number in range(rows):
+            self.put(self.row, column, self.book.call.copy(block, LINE, number), Style(look), span)
+            self.advance(height=LINE_HEIGHT + 1)
 
     def field(
         self,
         label: str,
         content: Value,
-        name: str | None = None,
+        name: str = "",
         *,
-        look: str = "formula",
-        format: str = TEXT,
-        accepts: Accepts | None = None,
+        style: Style = Style(),  # noqa: B008  (a tuple)
         hint: str = "",
         spans: tuple[int, int] = (1, 1),
         lines: int = 1,
     ) -> None:
         """A label, one value and, in the rest of the row, a hint."""
         column, after = LEFT + spans[0], LEFT + sum(spans)
-        lines = max(lines, self.lines(content, column, spans[1]), self.lines(label, LEFT, spans[0]))
+        if style.look != "input":
+            lines = max(lines, self.lines(content, column, spans[1]))
         self.put(self.row, LEFT, label, Style("label", wrap=True), spans[0])
-        self.put(self.row, column, content, Style(look, format, "left", wrap=lines > 1), spans[1])
+        self.put(self.row, column, content, style._replace(align="left", wrap=lines > 1), spans[1])
         if hint:
             span = self.prose_span - sum(spans)
             self.put(self.row, after, hint, Style("hint", wrap=True), span)
             lines = max(lines, self.lines(hint, after, span))
         if name:
             self.define(name, area(self.row, column))
-        self.accept(area(self.row, column), accepts)
-        self.advance(lines)
+        self.advance(max(lines, self.lines(label, LEFT, spans[0])))
+
+    def setting(
+        self,
+        label: str,
+        name: str,
+        hint: str = "",
+        accepts: Accepts | None = None,
+        *,
+        format: str = TEXT,
+        spans: tuple[int, int] = (1, 1),
+        lines: int = 1,
+    ) -> None:
+        """One input cell, which is passed to xlaic."""
+        self.accept(area(self.row, LEFT + spans[0]), accepts)
+        self.book.call.pass_cell(name, label, self.name)
+        value = self.book.contents.settings.get(name)
+        self.field(label, value, name, style=Style("input", format), hint=hint, spans=spans, lines=lines)

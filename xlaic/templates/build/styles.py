@@ -5,7 +5,7 @@ from typing import NamedTuple
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 
 NAVY, TEAL, AMBER, PLUM = "1F3A5F", "2A8C8C", "D98E04", "8E4A8B"
-INK, GREY, RULE, PALE = "1E2530", "667080", "D5DAE1", "EEF2F7"
+INK, GREY, RULE, PALE = "1E2530", "5A6472", "D5DAE1", "EEF2F7"
 INPUT_FILL, INPUT_INK = "FFF9E3", "1740C0"
 # Text and background of a check's three outcomes.
 GOOD, OPEN, BAD = ("1D6B3A", "E2F3E7"), ("7A5200", "FFEBC2"), ("FFFFFF", "B3261E")
@@ -17,14 +17,10 @@ LOGLIK = "#,##0.000"
 SHARE = '[<0.0005]"<0.1%";[>0.9995]">99.9%";0.0%'
 AMOUNT = "[<1]0.00##;[<100]0.00;#,##0"
 STATISTIC = "0.0000"
+FIGURE = "[<0.001]0.000E+00;[<1000]0.0000;#,##0"
 CHANCE = '[<0.0001]"<0.0001";0.0000'
 PRECISE = "0.000000"
-SCIENTIFIC = "0.000E+00"
 DATE = "yyyy-mm-dd"
-
-
-def unless_zero(number_format: str) -> str:
-    return f"{number_format};-{number_format};;@"
 
 
 def solid(colour: str) -> PatternFill:
@@ -41,18 +37,17 @@ class Look(NamedTuple):
     border: Border = Border()
 
 
-_UNINDENTED = ("title", "heading", "subheading", "note", "body", "alarm")
+_UNINDENTED = ("title", "heading", "note", "body", "alarm", "lead")
 _HAIR, _EDGE = Side("thin", color=RULE), Side("thin", color="E3D9B0")
 LOOKS = {
-    "title": Look(_font(18, NAVY, bold=True)),
+    "title": Look(_font(16, NAVY, bold=True)),
     "heading": Look(_font(12, NAVY, bold=True), border=Border(bottom=Side("medium", color=TEAL))),
-    "subheading": Look(_font(12, NAVY, bold=True)),
-    "band": Look(_font(9, NAVY, bold=True), solid(PALE), Border(left=Side("medium", color=TEAL))),
-    "note": Look(_font(9, GREY)),
-    "hint": Look(_font(9, GREY)),
-    "alarm": Look(_font(9, BAD[1], bold=True)),
+    "band": Look(_font(10, NAVY, bold=True), solid(PALE), Border(left=Side("medium", color=TEAL))),
+    "note": Look(_font(10, GREY)),
+    "hint": Look(_font(10, GREY)),
+    "alarm": Look(_font(10, BAD[1], bold=True)),
     "body": Look(_font()),
-    "lead": Look(_font(11, NAVY), solid(PALE)),
+    "lead": Look(_font(10, NAVY, bold=True)),
     "flag": Look(_font(10, GOOD[0], bold=True), solid(GOOD[1])),
     "label": Look(_font(bold=True), border=Border(bottom=_HAIR)),
     "link": Look(_font(10, TEAL, bold=True, underline=True), border=Border(bottom=_HAIR)),
@@ -62,7 +57,6 @@ LOOKS = {
     "key": Look(_font(bold=True)),
     "formula": Look(_font(), border=Border(bottom=_HAIR)),
     "result": Look(_font()),
-    "total": Look(_font(10, NAVY, bold=True), solid(PALE), Border(top=_HAIR, bottom=_HAIR)),
 }
 
 
@@ -79,5 +73,6 @@ class Style(NamedTuple):
     @property
     def alignment(self) -> Alignment:
         indent = 1 if self.side == "left" and self.look not in _UNINDENTED else 0
+        top = self.wrap and self.look in ("alarm", "input")
         # Shrinking keeps a long label whole and a long number from showing as ####.
-        return Alignment(self.side, "center", wrap_text=self.wrap, shrink_to_fit=not self.wrap, indent=indent)
+        return Alignment(self.side, "top" if top else "center", wrap_text=self.wrap, shrink_to_fit=not self.wrap, indent=indent)

@@ -16,9 +16,9 @@ from xlaic.fitting.options import Options
 from xlaic.fitting.results import Results
 from xlaic.fitting.sample import Sample, read_sample
 from xlaic.reading.addresses import SHEET_COLUMNS, SHEET_ROWS, Area
-from xlaic.reading.cells import Grid
+from xlaic.reading.cells import Cell, Grid
 from xlaic.reading.listing.forms import Kind, Origin
-from xlaic.reading.listing.layout import Finder
+from xlaic.reading.listing.layout import Finder, has_word
 from xlaic.workbook.sheet import Sheet
 
 
@@ -41,6 +41,8 @@ class FitReport(NamedTuple):
     sheet: str | None
     reading: Sequence[str]  # how the file was read, in sentences
     results: Results
+    answers: Answers = Answers()
+    references: Sequence[Cell] = ()  # of the records, if they are wanted for a workbook
 
 
 def fit_file(source: Source, options: Options, rules: RuleBook, progress: Callable[[str], object]) -> FitReport:
@@ -49,12 +51,12 @@ def fit_file(source: Source, options: Options, rules: RuleBook, progress: Callab
     with failures_reported("read"):
         _refuse_long_text(source, rules)
         data = contents(source.path)
-        sample, sheet_name, reading = _read(data, source, rules, options.unit or "")
+        sample, sheet_name, reading, references = _read(data, source, rules, options.unit or "")
     if source.for_workbook:
         advice = "for more, choose another format than a workbook, such as -o fit.html"
         refuse_past(MOST_WORKBOOK_ROWS, len(sample.lines), "rows", rules, advice)
     results = Results(sample, options, lambda family: progress(f"Fitting {family}"))
-    return FitReport(source.path, sha256(data).hexdigest(), sheet_name, reading, results)
+    return FitReport(source.path, sha256(data).hexdigest(), sheet_name, reading, results, source.answers, references)
 
 
 def _refuse_long_text(source: Source, rules: RuleBook) -> None:
@@ -68,8 +70,8 @@ def _refuse_long_text(source: Source, rules: RuleBook) -> None:
             refuse_past(MOST_ROWS, lines - 1, "rows", rules)
 
 
-def _read(data: bytes, source: Source, rules: RuleBook, unit: str) -> tuple[Sample, str | None, list[str]]:
-    """The records, their sheet's name and how they were read. The sheet itself is too large to keep."""
+def _read(data: bytes, source: Source, rules: RuleBook, unit: str) -> tuple[Sample, str | None, list[str], list[Cell]]:
+    """The records, their sheet's name, how they were read, and their references. The sheet itself is too large to keep."""
     origin = Origin(source.area.top, source.area.left) if source.area else Origin()
     finder = Finder(source.kind, rules.vocabulary, source.answers.choices, origin)
     sheet = _chosen(_sheets(data, source, finder), source, finder)
@@ -92,7 +94,19 @@ def _read(data: bytes, source: Source, rules: RuleBook, unit: str) -> tuple[Samp
         reading.append(f"Hidden or filtered out, and fitted with the rest: {rows}, from row {min(hidden) + 1}.")
     if computed and computed.intersection(sample.lines.tolist()):
         reading.append("Formulas whose stored value was missing or out of date were computed afresh.")
-    return sample, origin.sheet, reading
+    return sample, origin.sheet, reading, _references(grid, sample, origin) if source.for_workbook else []
+
+
+def _references(grid: Grid, sample: Sample, origin: Origin) -> list[Cell]:
+    """From a column that is headed as references or holds codes. With none, the numbers of the records' rows."""
+    lines, aside = sample.lines.tolist(), [column for column in sample.columns if not column.role]
+    likely = [column.letters for column in aside if has_word(sample.rules.vocabulary, "reference", column.header)]
+    likely += [column.letters for column in aside if column.reason == "codes or dates"]
+    places = {origin.letters(place): place for place in range(max(map(len, grid)))}
+    place = places[likely[0]] if likely else None
+    if place is None:
+        return [f"Row {line + 1}" for line in lines]
+    return [next(iter(grid[line - origin.top][place:]), None) for line in lines]
 
 
 def _sheets(data: bytes, source: Source, finder: Finder) -> list[Sheet]:

@@ -10,7 +10,9 @@ if TYPE_CHECKING:
 
 _WORKBOOKS = {"AICRANKBOOK": ("compare", "segments"), "AICFITBOOK": ("severity", "frequency")}
 WORKBOOK_CALLS = frozenset(_WORKBOOKS)
-_SETTINGS = Parameter("settings", "Rows of a name, a value, a label, a sheet, a row and a column.", "range", kind="inputs")
+_SETTINGS = Parameter(
+    "settings", "Rows of a name, a value, a label, a sheet, a row and a column.", "range", kind="inputs"
+)
 _LAYOUT = Parameter("layout", "Rows of a block's name, its height, and its keys with | between them.", "range")
 
 

@@ -36,17 +36,27 @@ def add_text_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_host(parser: argparse.ArgumentParser) -> None:
-    about = "the application that will recalculate the workbook (default: excel)"
+    about = "the application that will recalculate the workbook (default: the one that has the add-in, else excel)"
     parser.add_argument("--for", dest="host", choices=HOSTS, help=about)
+
+
+def installed_host() -> str | None:
+    """The application that `xlaic install` has given the add-in for this user. Excel comes first."""
+    from xlaic.hosts.excel.installation import addin_path, on_windows
+    from xlaic.hosts.libreoffice.bridge import python_record
+
+    if on_windows() and addin_path().exists():
+        return "excel"
+    return "libreoffice" if python_record().exists() else None
 
 
 def for_host(workbook: bytes, host: str | None) -> bytes:
     """A workbook that was made for Excel, with its calls as the host expects them."""
-    if host != "libreoffice":
+    if (host or installed_host()) != "libreoffice":
         return workbook
     from xlaic.batch.relink import relink
 
-    return relink(workbook, host).data
+    return relink(workbook, "libreoffice").data
 
 
 def output_format(options: argparse.Namespace) -> str:

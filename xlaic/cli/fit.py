@@ -1,7 +1,6 @@
 """`xlaic fit`."""
 
 import argparse
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -98,15 +97,13 @@ def _sum_up(report: "FitReport", options: argparse.Namespace, form: str) -> None
                 *map(wording.finding_line, results.findings),
             ]
         )
-    if form == "xlsx" and not options.host:
+    if form == "xlsx" and not (options.host or common.installed_host()):
         print(common.HOST_HINT)
 
 
 def _refuse_idle_options(options: argparse.Namespace, form: str) -> None:
     if options.host and form != "xlsx":
         raise XlaicError("--for applies to workbooks: add -o report.xlsx.")
-    if form == "xlsx" and (options.by or options.trend or options.price_year):
-        raise XlaicError("A workbook takes no trend or classes. Choose another format, such as -o fit.html.")
     for name in _SEVERITY_ONLY:
         if options.kind == "frequency" and getattr(options, name):
             raise XlaicError(f"--{name.replace('_', '-')} applies only to severity.")
@@ -138,7 +135,7 @@ def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport"
             options.decimal,
             items_of(options.keep),
             tuple(options.by),
-            reads_year=form != "xlsx" and read_trend(options.trend, rules) != 0,
+            reads_year=read_trend(options.trend, rules) != 0,
         ),
         encoding=common.encoding(options),
         threshold=options.threshold or None,
@@ -191,7 +188,7 @@ def _write(report: "FitReport", form: str, host: str | None, output: TextIO) -> 
 
     with _progress() as progress:
         progress("Writing the workbook")
-        output.buffer.write(common.for_host(filled_workbook(report.results, os.path.basename(report.path)), host))
+        output.buffer.write(common.for_host(filled_workbook(report), host))
 
 
 def _tell(lines: list[str]) -> None:

@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from xlaic.cli.common import HOST_HINT, add_host, for_host
+from xlaic.cli.common import HOST_HINT, add_host, for_host, installed_host
 from xlaic.engine.settings import package_folder
 from xlaic.errors import XlaicError
 from xlaic.templates.capacity import TEMPLATES
@@ -27,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("output", nargs="?", metavar="OUT", help="a file or folder (default: this folder)")
     parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
     add_host(parser)
+    parser.add_argument("--empty", action="store_true", help="leave out the synthetic sample")
     parser.add_argument("--rows", type=int, metavar="N", help="make room for N claims, records or runs")
     parser.add_argument("--models", type=int, metavar="N", help="make room for N models (segments: N sets)")
 
@@ -40,13 +41,13 @@ def run(options: argparse.Namespace) -> int:
     is_workbook = CHOICES[name][1].endswith(".xlsx")
     if options.host and not is_workbook:
         raise XlaicError(f"--for applies to workbooks, and {name} is not one.")
-    if name not in TEMPLATES and (options.rows, options.models) != (None, None):
-        raise XlaicError(f"--rows and --models apply only to {', '.join(TEMPLATES)}.")
+    if name not in TEMPLATES and ((options.rows, options.models) != (None, None) or options.empty):
+        raise XlaicError(f"--empty, --rows and --models apply only to {', '.join(TEMPLATES)}.")
     with atomic_output(path, overwrite=options.force) as file:
-        data = _contents(name, options.rows, options.models)
+        data = _contents(name, options.rows, options.models, options.empty)
         file.write(for_host(data, options.host) if name in TEMPLATES else data)  # the self-check works in both
     print(f"Wrote {path}.")
-    if name in TEMPLATES and not options.host:
+    if name in TEMPLATES and not (options.host or installed_host()):
         print(HOST_HINT)
     return 0
 
@@ -63,7 +64,7 @@ def _destination(given: str | None, default: str) -> str:
     return given if own else given + extension
 
 
-def _contents(name: str, rows: int | None, models: int | None) -> bytes:
+def _contents(name: str, rows: int | None, models: int | None, empty: bool) -> bytes:
     if name == "selfcheck":
         from xlaic.templates.selfcheck import build
 
@@ -72,10 +73,10 @@ def _contents(name: str, rows: int | None, models: int | None) -> bytes:
         from xlaic.templates import review
 
         return review.build()
-    if name in TEMPLATES and TEMPLATES[name].capacity(rows, models) != TEMPLATES[name].capacity(None, None):
+    if name in TEMPLATES and (empty or TEMPLATES[name].capacity(rows, models) != TEMPLATES[name].capacity(None, None)):
         from xlaic.templates.build import computed, draft
 
-        return computed(draft(name, rows, models))
+        return computed(draft(name, rows, models, empty=empty))
     folder = package_folder("xlaic.importers" if name == "r" else "xlaic.workbook_templates")
     with open(os.path.join(folder, CHOICES[name][1]), "rb") as file:
         return file.read()

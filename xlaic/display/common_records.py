@@ -85,7 +85,9 @@ def _common(inputs: Inputs, lists: Sequence[RecordList]) -> set[str]:
         raise inputs.rules.refusal("records-unmatched", problem="No ID on Records is in every list")
     for each in lists:
         if each.is_refitted and (extra := _left_out(each, common)):
-            problem = f"{quoted(each.label)} is said to be fitted on just the common records, but has {quoted(extra[0])}"
+            problem = (
+                f"{quoted(each.label)} is said to be fitted on just the common records, but has {quoted(extra[0])}"
+            )
             raise inputs.rules.refusal("records-unmatched", problem=problem)
     return common
 

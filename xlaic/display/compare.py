@@ -63,7 +63,9 @@ def _show_fits(display: Display) -> tuple[JudgedSet, list[Row]] | None:
         display.say("notes", *_notes(judged, rows))
         display.record(DECLARED, ranking.in_workbook(ranking.doubts(judged.verdict), sheet, rules, remedies=True))
         if table.account.set_aside:
-            display.record(DECLARED, [rules.report("rows-set-aside", where=sheet, rows=listed([*table.account.set_aside]))])
+            display.record(
+                DECLARED, [rules.report("rows-set-aside", where=sheet, rows=listed([*table.account.set_aside]))]
+            )
         return judged, rows
     return None
 

@@ -81,8 +81,12 @@ def _require_agreement(group: Group, row: int, conversions: Mapping[int, Convers
         theirs = conversions.get(other, Conversion(own.change, math.nan, group.number("sum_ln", other)))
         figures = (("n_exact", own.n_exact, theirs.n_exact), ("a sum of ln y", own.sum_ln, theirs.sum_ln))
         for title, ours, rival in figures:
-            if abs(ours - rival) > _LOGS_TOLERANCE and (other in conversions or group.sense("transform", other) not in LOG_BASES):
-                raise Unconvertible(f"{model} has {title} of {show(ours)}, but {name(group.table, other)} has {show(rival)}")
+            if abs(ours - rival) > _LOGS_TOLERANCE and (
+                other in conversions or group.sense("transform", other) not in LOG_BASES
+            ):
+                raise Unconvertible(
+                    f"{model} has {title} of {show(ours)}, but {name(group.table, other)} has {show(rival)}"
+                )
 
 
 def _before_and_after(before: Group, after: Group, row: int, found: Conversion) -> Row:

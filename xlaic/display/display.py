@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from xlaic.display.inputs import Inputs
-from xlaic.display.layout import LINE, VALUE, Room, Row
+from xlaic.display.layout import LINE, VALUE, Room, Row, shortened
 from xlaic.engine.findings import SEVERITIES, Finding, Refused
 from xlaic.engine.wording import counted
 from xlaic.reading.candidates import Table
@@ -16,6 +16,7 @@ SAMPLE = "Nothing of the sample is mixed with your own entries"
 SELECTION = "The model selected is ranked, and leads or has a reason"
 PASSES, PASSES_BUT, FAILS = "ALL CHECKS PASS", "CHECKS PASS", "CHECKS FAIL"
 _MOST_PLACES = 5
+_UNDER_FLAG = 240  # letters
 
 
 class Judged(NamedTuple):
@@ -33,7 +34,8 @@ class Display:
         self.blocks: dict[str, Sequence[Row]] = {}
         self.checks: dict[str, list[Finding] | None] = {}  # by title; None until it is run
         self.judged: list[Judged] = []
-        self.reservations: list[str] = []  # open points of Sign-off alone
+        self.reservations: list[Finding] = []  # open points of Sign-off alone
+        self.not_of_selection: set[str] = set()  # checks of other figures than those on Sign-off
 
     def room(self, block: str) -> int:
         return self.rooms[block].rows if block in self.rooms else 0
@@ -77,32 +79,41 @@ class Display:
         self.record(ENTRIES, self.inputs.faults())
         if not self.having("FAIL"):
             work(self)
+        if not self.inputs.text("purpose"):
+            self.reservations.append(self.rules.report("purpose-unstated"))
         self._write_checks()
         self._write_flag()
+        self._write_signoff_flag()
 
     def _write_checks(self) -> None:
         self.blocks["checks"] = [
             {"check": check, "outcome": self.outcome(check), "detail": in_words(findings or ())}
             for check, findings in self.checks.items()
         ]
-        names = (finding.rule for findings in self.checks.values() for finding in findings or ())
-        self.put("findings", ", ".join(dict.fromkeys(names)))
+        found = [finding for findings in self.having("FAIL") + self.having("OPEN") for finding in findings]
+        self.say("found", *map(_placed, found) if found else ["Nothing."])
+        self.put("findings", ", ".join(dict.fromkeys(finding.rule for finding in found + self.reservations)))
 
     def _write_flag(self) -> None:
         failed, open_points = self.having("FAIL"), self.having("OPEN")
         reasons = [in_words(findings) for findings in failed + open_points]
         self.put("failure", reasons[0] if failed else "")
-        self.put("flag", _flag(len(failed), len(open_points), "See the Checks sheet."))
+        self.put("flag", _flag(len(failed), sum(map(len, open_points)), "See the Checks sheet."))
         self.put("reason", next(iter(reasons), ""))
-
-        own = [] if self.inputs.text("purpose") else ["No purpose is stated. Say what the results are for."]
-        own += self.reservations
-        points = [finding.problem for findings in failed + open_points for finding in findings] + own
-        self.put("sign-off flag", _flag(len(failed), len(points), "See Limitations, below."))
-        self.put("sign-off reason", next(iter(reasons + own), ""))
-        self.say("open points", *points or ["None."])
         if failed and "headline" not in self.blocks:
             self.say("headline", "Nothing is ranked until the fault under the flag is mended.")
+
+    def _write_signoff_flag(self) -> None:
+        """Sign-off quotes no figure but those of the model selected."""
+        failed = self.having("FAIL")
+        elsewhere = [self.checks[check] for check in self.not_of_selection if self.outcome(check) == "OPEN"]
+        points = [finding for findings in failed for finding in findings] + self.reservations
+        points += [finding for findings in self.having("OPEN") if findings not in elsewhere for finding in findings]
+        if any(finding not in points for findings in elsewhere for finding in findings or ()):
+            points.append(self.rules.report("results-point-open"))
+        self.put("sign-off flag", _flag(len(failed), len(points), "See Limitations, below."))
+        self.put("sign-off reason", in_words(failed[0] if failed else points[:1]))
+        self.say("open points", *[finding.problem for finding in points] or ["None."])
 
 
 def _flag(failed: int, open_points: int, advice: str) -> str:
@@ -111,13 +122,17 @@ def _flag(failed: int, open_points: int, advice: str) -> str:
     return f"{PASSES_BUT}, with {counted(open_points, 'open point')}. {advice}" if open_points else PASSES
 
 
+def _placed(finding: Finding) -> str:
+    return f"{finding.place}: {finding.message}" if finding.sheet and finding.cell else finding.message
+
+
 def in_words(findings: Sequence[Finding]) -> str:
-    """The first finding in full, and where the others are."""
+    """The first finding and where the others are, as far as they fit under a flag."""
     if not findings:
         return ""
     first, *others = findings
-    text = f"{first.place}: {first.message}" if first.sheet and first.cell else first.message
     places = list(dict.fromkeys(other.cell for other in others if other.cell and other.cell != first.cell))
-    if not places:
-        return " ".join([text, *(other.problem for other in others)])
-    return f"{text} See also {', '.join(places[:_MOST_PLACES])}{' and more' if places[_MOST_PLACES:] else ''}."
+    more = [other.problem for other in others]
+    if places:
+        more = [f"See also {', '.join(places[:_MOST_PLACES])}{' and more' if places[_MOST_PLACES:] else ''}."]
+    return shortened(" ".join([_placed(first), *more]), _UNDER_FLAG, " Checks has the rest.")

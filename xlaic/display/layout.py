@@ -58,7 +58,9 @@ def _wrapped(paragraphs: Sequence[Row], room: Room) -> Sequence[Row]:
     texts = [to_text(paragraph[LINE]) for paragraph in paragraphs]
     lines = [line for text in texts for line in textwrap.wrap(text, room.letters, break_on_hyphens=False)]
     if len(lines) > room.rows:
-        lines = textwrap.wrap(" ".join(texts), room.letters, break_on_hyphens=False, max_lines=room.rows, placeholder=_CUT)
+        lines = textwrap.wrap(
+            " ".join(texts), room.letters, break_on_hyphens=False, max_lines=room.rows, placeholder=_CUT
+        )
     return [{LINE: line} for line in lines]
 
 
@@ -71,15 +73,17 @@ def _within(rows: Sequence[Row], room: Room) -> Sequence[Row]:
     return [*kept, {label: f"and {len(rows) - len(kept):,} more"}]
 
 
+def shortened(text: str, letters: int, ending: str) -> str:
+    """Cut at the end of a sentence if one fits, and otherwise between words."""
+    if len(text) <= letters:
+        return text
+    whole_sentences = text[: letters - len(ending)].rpartition(". ")[0]
+    return f"{whole_sentences}.{ending}" if whole_sentences else textwrap.shorten(text, letters, placeholder=_CUT)
+
+
 def array_cell(cell: Cell) -> Cell:
     if isinstance(cell, str) and len(cell) > LONGEST_TEXT:
-        return textwrap.shorten(cell, LONGEST_TEXT, placeholder=_CUT)
+        return shortened(cell, LONGEST_TEXT, _CUT)
     if cell == math.inf:
         return "infinite"
     return "" if cell is None or (isinstance(cell, float) and not math.isfinite(cell)) else cell
-
-
-def keyed(table: Grid) -> list[Row]:
-    """The rows of a table of cells, by its header."""
-    header, *rows = table
-    return [dict(zip(map(to_text, header), row, strict=False)) for row in rows]

@@ -14,7 +14,21 @@ from xlaic.engine.verdict import Verdict
 from xlaic.reading.cells import Cell, fold, to_text
 
 _TIED_BY_BIC = 0.01
-_OF_NOTE = ("n", "data", "fingerprint", "response", "observation", "unit", "likelihood", "transform", "truncation", "censoring", "case_weights", "measure", "method")
+_OF_NOTE = (
+    "n",
+    "data",
+    "fingerprint",
+    "response",
+    "observation",
+    "unit",
+    "likelihood",
+    "transform",
+    "truncation",
+    "censoring",
+    "case_weights",
+    "measure",
+    "method",
+)
 
 
 def ranked(table: JudgedTable, criterion: Cell, set_name: Cell = None) -> list[Row]:
@@ -46,7 +60,9 @@ def best_of(rows: Sequence[Row], room: int, group: int = 1) -> list[Row]:
     shown: list[Row] = [{**row, "group": float(group), "share shown": 1 - weight} for row in kept]
     if rest:
         has_bic = "bic weight" in rows[0]
-        shown.append({"model": f"and {len(rest):,} more", "weight": weight, "bic weight": bic_weight if has_bic else None})
+        shown.append(
+            {"model": f"and {len(rest):,} more", "weight": weight, "bic weight": bic_weight if has_bic else None}
+        )
     return shown
 
 
@@ -69,7 +85,9 @@ def headline(rows: Sequence[Row], criterion: str | None) -> str:
     if len(rows) == 1:
         return f"{labels[0]} is the only model in use."
     first, second = (share_in_words(number(row, "weight")) for row in rows[:2])
-    text = f"By {criterion or 'the scores'}, {labels[0]} leads with {first} of the support, and {labels[1]} has {second}."
+    text = (
+        f"By {criterion or 'the scores'}, {labels[0]} leads with {first} of the support, and {labels[1]} has {second}."
+    )
     if rows[1]["rank"] == 1:
         text = f"By {criterion or 'the scores'}, {labels[0]} and {labels[1]} share the lead, each with {first}."
     if "bic" not in rows[0] or criterion == "BIC":
@@ -81,11 +99,13 @@ def headline(rows: Sequence[Row], criterion: str | None) -> str:
     return f"{text} BIC disagrees: it chooses {labels[rows.index(choice)]}, with {share}."
 
 
-def in_workbook(findings: Iterable[Finding], sheet: str | None, rules: RuleBook, remedies: bool = False) -> list[Finding]:
+def in_workbook(
+    findings: Iterable[Finding], sheet: str | None, rules: RuleBook, remedies: bool = False
+) -> list[Finding]:
     """The findings, placed on a sheet or on none. With `remedies`, they point to the columns of the compare workbook."""
     placed = []
     for finding in findings:
-        remedy = (remedies and rules.rules[finding.rule].entry.get("in_compare")) or finding.remedy
+        remedy = (remedies and rules.rules[finding.rule].entry.get("in_workbook")) or finding.remedy
         worded = finding._replace(message=f"{finding.problem} {remedy}".strip(), remedy=remedy)
         placed.append(worded._replace(sheet=sheet, cell=finding.cell if sheet else None))
     return placed
@@ -126,7 +146,7 @@ def selection(display: Display, judged: JudgedSet, rows: Sequence[Row]) -> str |
     with display.checking(SELECTION):
         label = label_in(display, "selected_model", judged)
         if label is None:
-            display.put("selection", "None is selected yet, so this page describes the leader.")
+            display.put("selection", f"None is selected yet, so this page describes the leader, {rows[0]['model']}.")
             return to_text(rows[0]["model"])
         row = next(row for row in rows if fold(to_text(row["model"])) == fold(label))
         share = share_in_words(number(row, "weight"))

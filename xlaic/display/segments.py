@@ -88,7 +88,9 @@ def _show_sets(display: Display, judged_table: JudgedTable) -> dict[str, list[Ro
         first, *others = ranking.best_of(rankings[key(name)], room, group) or [{"model": "Not ranked: see Checks"}]
         shown += [{**first, "set": to_text(name)}, *others]
     if table.account.set_aside:
-        display.record(DECLARED, [rules.report("rows-set-aside", where=log.sheet, rows=listed([*table.account.set_aside]))])
+        display.record(
+            DECLARED, [rules.report("rows-set-aside", where=log.sheet, rows=listed([*table.account.set_aside]))]
+        )
     if not display.blocks.get("excluded"):
         display.say("excluded", "None.")
     display.blocks |= {"rankings": shown, "runs": beside}

@@ -64,10 +64,22 @@ def show_split(
         display.record(FAIR, _unfairness(rules, segments, rankings[key(pooled.listed.name.value)]))
         ranking.show_ranking(display, "split", rows, "AIC")
         display.say("headline", ranking.headline(rows, "AIC"))
-        display.blocks["parts"] = [{**part.run, "set": to_text(part.listed.name.value), "role": part.listed.role} for part in parts]
+        display.blocks["parts"] = [
+            {**part.run, "set": to_text(part.listed.name.value), "role": part.listed.role} for part in parts
+        ]
         display.say("sums", _sums(pooled, segments))
-        display.say("data", f"Pooled: {log.table.text('data', pooled.row) or pooled.listed.title}, n = {show(number(pooled.run, 'n'))}.")
-        display.say("undeclared", ranking.undeclared(judged.verdict._replace(undeclared=[role for role in judged.verdict.undeclared if role != "fingerprint"])))
+        display.say(
+            "data",
+            f"Pooled: {log.table.text('data', pooled.row) or pooled.listed.title}, n = {show(number(pooled.run, 'n'))}.",
+        )
+        display.say(
+            "undeclared",
+            ranking.undeclared(
+                judged.verdict._replace(
+                    undeclared=[role for role in judged.verdict.undeclared if role != "fingerprint"]
+                )
+            ),
+        )
         ranking.selection(display, judged, rows)
 
 
@@ -79,7 +91,9 @@ def _parts(
     pooled = [each for each in sets if each.role == "pooled"]
     segments = [each for each in sets if each.role == "segment"]
     if len(pooled) != 1 or len(segments) < 2:
-        raise rules.refusal("segments-not-the-whole", problem="Sets must mark one set as pooled, and two or more as segments")
+        raise rules.refusal(
+            "segments-not-the-whole", problem="Sets must mark one set as pooled, and two or more as segments"
+        )
     runs: dict[ListedSet, dict[str, Row]] = {}
     for each in (*pooled, *segments):
         if key(each.name.value) not in rankings:

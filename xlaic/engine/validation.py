@@ -26,7 +26,7 @@ _REQUIRED: dict[str, OptionType] = {
 }
 _OPTIONAL: dict[str, OptionType] = {
     "advice": str,
-    "in_compare": str,  # the remedy in the words of the compare workbook
+    "in_workbook": str,  # the remedy in the words of the compare workbook
     "waivable": bool,
     "criteria": [(*CRITERIA, "score", "assumed")],
     "once": bool,

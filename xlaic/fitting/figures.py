@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from xlaic.engine.phrases import listed
 from xlaic.fitting.model import Model, alone
-from xlaic.fitting.pricing import OF_A_PRICE
+from xlaic.fitting.pricing import OF_A_PRICE, Pricing
 from xlaic.fitting.results import Results
 from xlaic.fitting.term_figures import classes, effects, groups, terms, trend
 from xlaic.losses.actuals import Actuals
@@ -96,14 +96,15 @@ def mixture_in_words(results: Results, room: int = _ROOM_FOR_NAMES) -> str:
     return f"The mixture averages the fewest models that hold 99.9% of the support: {names}."
 
 
-def frequency_in_words(results: Results) -> str:
-    """Empty if there is none."""
-    frequency, request = results.pricing.frequency, results.request
+def frequency_in_words(results: Results, pricing: Pricing | None = None) -> str:
+    """That of the mixture, unless another pricing is given. Empty if there is none."""
+    pricing = pricing or results.pricing
+    frequency, request = pricing.frequency, results.request
     if frequency is None:
         return ""
     above = f" above {show(frequency.above)}" if frequency.above else ""
     text = f"{figure(frequency.losses)} losses a year{above}"
-    if any(model.trend is not None for model in results.blend.models):
+    if any(model.trend is not None for model in pricing.mixture.models):
         text += f" in {request.price_year:g}"
     if request.years:
         period = "a year" if request.years == 1 else f"{show(request.years)} years"

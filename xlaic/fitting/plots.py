@@ -76,7 +76,7 @@ def plot_lines(results: Results, models: Sequence[Model], points: int) -> Iterat
     yield from _ticks("survival x", across, list(map(_amount, across.ticks)))
     yield from _ticks("survival y", up, [f"{100 * tick:.6g}%" for tick in up.ticks])
     yield from _series("survival 0", across.position(amounts), up.position(survival), points)
-    yield from _series("survival layers", *_layer_outlines(results.layers, across), points)
+    yield from _series("survival layers", *_layer_ends(results.layers, across), points)
     for number, curve in enumerate(curves, 1):
         ends = np.clip(curve.quantile([0, 1 - up.ticks[0]]), across.ticks[0], across.ticks[-1])
         grid = np.geomspace(ends[0], ends[1], points)
@@ -100,7 +100,7 @@ def _mean_excess_lines(
     yield from _ticks("excess x", across, list(map(_amount, across.ticks)))
     yield from _ticks("excess y", up, list(map(_amount, up.ticks)))
     yield from _series("excess 0", across.position(amounts), up.position(excesses), points)
-    yield from _series("excess layers", *_layer_outlines(layers, across), points)
+    yield from _series("excess layers", *_layer_ends(layers, across), points)
     grid = np.geomspace(amounts[0], amounts[-1], points // 3)
     for number, curve in enumerate(curves, 1):
         yield from _series(
@@ -108,11 +108,11 @@ def _mean_excess_lines(
         )
 
 
-def _layer_outlines(layers: Sequence[Layer], across: Axis) -> tuple[list[float], list[float]]:
-    """One path along the foot of a plot, which rises to its top at each end of a layer."""
+def _layer_ends(layers: Sequence[Layer], across: Axis) -> tuple[list[float], list[float]]:
+    """A point on the foot of a plot at each end of a layer. With none to show, there is one outside the plot."""
     ends = sorted({end for _, limit, attachment in layers for end in (attachment, attachment + limit)})
     shown = across.position([end for end in ends if across.ticks[0] <= end <= across.ticks[-1]])
-    return [place for place in shown for _ in range(3)] or [0.0], [0.0, 1.0, 0.0] * len(shown) or [0.0]
+    return (shown, [0.0] * len(shown)) if shown else ([-1.0], [-1.0])
 
 
 def _ticks(name: str, scale: Axis, labels: Sequence[str]) -> Iterator[Line]:

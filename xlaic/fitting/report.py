@@ -1,4 +1,4 @@
-"""Everything that the severity and frequency workbooks show, as named lines of cells."""
+"""Everything that the severity and frequency workbooks of release 0.2.0 show, as named lines of cells."""
 
 import math
 from collections import defaultdict
@@ -7,15 +7,12 @@ from functools import lru_cache
 from itertools import pairwise, zip_longest
 from typing import cast
 
-import numpy as np
-
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.phrases import described
-from xlaic.engine.queries import SAME_CURVE
 from xlaic.engine.rules import RuleBook
-from xlaic.fitting import figures
 from xlaic.fitting.answers import Answers
 from xlaic.fitting.candidates import Candidate, parameter_headers, read_candidates
+from xlaic.fitting.count_bands import count_bands
 from xlaic.fitting.families import FAMILIES
 from xlaic.fitting.layers import Layer
 from xlaic.fitting.model import Model
@@ -32,12 +29,10 @@ from xlaic.reading.listing.forms import Kind, Origin
 from xlaic.reading.listing.layout import Finder, Layout
 from xlaic.reading.numerals import to_number
 
-BANDS, CHARTED = 8, 3
-_LONGEST_NAMES = 170  # a cell of an array holds 255 letters
+CHARTED = 3
 _SETTINGS = (
     *("kind", "sheet", "corner", "rank by", "selected", "band tops"),
-    *("net", "fit from", "price above", "claims a year", "attachments", "limits", "levels", "blank deductible"),
-    *("method", "years", "counted above", "splice at", "limits of cover", "room for models"),
+    *("net", "fit from", "price above", "claims a year", "attachments", "limits", "levels"),
 )
 
 
@@ -64,9 +59,6 @@ class Settings:
             if not is_blank(cell) and (number is None or number < 0):
                 raise self.wrong(name, cell, "0 or more")
         return numbers
-
-    def filled(self, name: str) -> list[float]:
-        return [number for number in self.numbers(name) if number is not None]
 
     def number(self, name: str) -> float | None:
         return next(iter(self.numbers(name)), None)
@@ -95,9 +87,8 @@ def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iter
         raise settings.wrong("net", settings.text("net"), "yes or no")
     row, column = [*settings.numbers("corner"), None, None][:2]
     origin = Origin(int(row or 1) - 1, int(column or 1) - 1, settings.text("sheet") or None)
-    # A workbook without this setting tells its user to leave a deductible blank for none.
-    none = () if fold(settings.text("blank deductible")) == "ask" else (("deductible", "blank"),)
-    answers = Answers(none=none, net=net == "yes")
+    # These workbooks tell their user to leave a deductible blank for none.
+    answers = Answers(none=(("deductible", "blank"),), net=net == "yes")
     sample = _sample(records, kind, rules, settings.number("fit from"), answers, origin)
     candidates = read_candidates(models, FAMILIES[kind], kind, rules)
     if not any(candidate.is_used for candidate in candidates.values()):
@@ -108,17 +99,9 @@ def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iter
         price_above=settings.number("price above"),
         claims_per_year=settings.number("claims a year"),
         criterion=settings.text("rank by") or None,
-        years=settings.number("years"),
-        splice_at=settings.filled("splice at"),
-        limits=settings.filled("limits of cover"),
-        counted_above=settings.number("counted above"),
-        first_method=settings.number("method") in (None, 1),
+        first_method=True,
     )
     results = Results(sample, options, candidates=list(candidates.values()), memory=memory_of(sample))
-    candidates |= dict(enumerate(results.splices, max(candidates) + 1))
-    if max(candidates) >= (settings.number("room for models") or math.inf):
-        wanted = "only as many amounts as Models has two spare rows for, under its last model"
-        raise settings.wrong("Splice at", options.splice_at[-1], wanted)
     listed = _Listed(results, candidates)
     yield "status", [str(results.verdict.status)]
     yield from _finding_lines(results.findings)
@@ -129,9 +112,8 @@ def _lines(records: Grid, models: Grid, settings: Settings, points: int) -> Iter
         return
     yield from _price_lines(results, list(layers), listed)
     yield from _tail_lines(results, listed, settings)
-    yield from _detail_lines(results, listed)
     selected = [model for model in results.models if fold(model.name) == fold(settings.text("selected"))]
-    others = [model for model in results.ranking if model not in selected and not model.same_as]
+    others = [model for model in results.ranking if model not in selected]
     charted = [*selected, *others][:CHARTED]
     yield "charted", [model.name for model in charted]
     yield from plot_lines(results, charted, points)
@@ -198,34 +180,27 @@ class _Listed:
             reason = self.results.unfitted[candidate.label].reason
             return cells | {"use": "no", "reason": reason, "state": "not fitted", "remark": f"Not fitted: {reason}."}
         cells |= {"use": "yes", "loglik": model.fit.loglik, "estimated": float(model.k), "mean": model.mean}
-        cells |= {"share": self.results.share(model), "parameters": f"{figures.parameters_in_words(model)}."}
         for header, (name, value) in zip(_PARAMETERS, model.named_parameters.items(), strict=False):
             cells |= {header: value, f"name of {header}": name.replace("log scale", "ln scale")}
-        if model.same_as:
-            cells |= {"use": "no", "reason": SAME_CURVE + model.same_as}
         cells.update(zip(TEST_HEADERS, model.goodness, strict=True))
         return cells | {"state": _state(model), "remark": " ".join(_remarks(model))}
 
 
-_PARAMETERS = parameter_headers(max(len(family.parameters) for family in FAMILIES["severity"]))
+_PARAMETERS = parameter_headers()
 # The lines are not called label and k, or `xlaic check` would take them for a second candidate table.
 _MODEL_LINES = (
     *("listed as", "family", "use", "reason", "state", "remark", "loglik", "estimated", "mean", *TEST_HEADERS),
-    *("share", "parameters", *_PARAMETERS, *(f"name of {header}" for header in _PARAMETERS)),
+    *(*_PARAMETERS, *(f"name of {header}" for header in _PARAMETERS)),
 )
 
 
 def _state(model: Model) -> str:
-    if model.same_as:
-        return "repeats a curve"
     if model.scored is None:
         return "fitted"
     return "not at its maximum" if model.scored.is_below_peak else "agrees"
 
 
 def _remarks(model: Model) -> Iterator[str]:
-    if model.same_as:
-        yield f"The same curve as {model.same_as}."
     if model.rejected:
         yield "The data reject it."
     if model.scored:
@@ -238,14 +213,12 @@ def _finding_lines(findings: Sequence[Finding]) -> Iterator[Line]:
     """The names of the rules that fired, and a line under each name with its first message."""
     messages = {finding.rule: finding.message for finding in reversed(findings)}
     yield "findings", [", ".join(reversed(messages))]
-    yield from ((f"problem of {finding.rule}", [finding.problem]) for finding in reversed(findings))
     yield from ((rule, [message]) for rule, message in messages.items())
 
 
 def _record_lines(sample: Sample) -> Iterator[Line]:
     records = sample.records
     yield "records", [records.n]
-    yield "reconciliation", [sample.reconciled]
     yield "fingerprint", [sample.basis["fingerprint"]]
     if isinstance(records, Counts):
         yield "claims", [float(records.claims @ records.count)]
@@ -265,25 +238,11 @@ def _price_lines(results: Results, numbers: Sequence[int], listed: _Listed) -> I
     yield "price mean", [results.mean, None, _experience(seen), pricing.priced_losses.n, pricing.annual_mean]
     for number, price in zip(numbers, results.prices, strict=True):
         annual = "refused" if price.layer in pricing.below else price.annual_cost
-        burning = None if price.annual_cost is None else _experience(price.burning_cost)
         mixed = (price.cost, price.standard_error, _experience(price.experience), price.claims_reaching)
         yield f"price {number}", [*mixed, annual, price.loss_on_line]
-        yield f"burning cost {number}", [burning]
-        yield f"95% of price {number}", [*price.cost_interval, *(price.annual_interval or ())]
         costs = [pricing.cost(model, price.layer) if model else None for model in listed.models]
         yield f"cost {number}", [cost.value if cost else None for cost in costs]
         yield f"se {number}", [cost.standard_error if cost else None for cost in costs]
-
-
-def _detail_lines(results: Results, listed: _Listed) -> Iterator[Line]:
-    frequency = figures.frequency_in_words(results)
-    yield "frequency", [frequency and f"The frequency is {frequency}."]
-    yield "mixed", [figures.mixture_in_words(results, _LONGEST_NAMES)]
-    for number, row in enumerate(figures.experience(results)[1:], 1):
-        yield f"experience {number}", row
-    if results.request.limits:
-        for number, row in enumerate(figures.limits(results)):
-            yield f"limited {number}", row
 
 
 def _experience(cost: float | None) -> Cell:
@@ -309,16 +268,12 @@ def _tail(loss: Loss, levels: Mapping[int, float]) -> dict[str, float]:
 
 
 def _band_lines(counts: Counts, listed: _Listed, settings: Settings) -> Iterator[Line]:
-    tops = settings.filled("band tops") or _even_tops(counts)
+    tops = [top for top in settings.numbers("band tops") if top is not None]
     for lower, top in pairwise([-1.0, *tops]):
         if top <= lower or top % 1:
             raise settings.wrong("The top of a band", top, "a whole number, in rising order")
-    tops = [top for top in tops if top < counts.open_from]
-    edges = np.array([0, *(top + 1 for top in tops)])
-    labels = [
-        f"{low:,.0f}" if low == top else f"{low:,.0f} to {top:,.0f}" for low, top in zip(edges, tops, strict=False)
-    ]
-    yield "band labels", [*labels, f"{edges[-1]:,.0f}+"]
+    edges, labels = count_bands(counts, tops)
+    yield "band labels", labels
     yield "actual", experience.actual_counts(counts, edges).tolist()
     expected = [
         experience.expected_counts(counts, model.fit, edges).tolist() if model else () for model in listed.models
@@ -327,13 +282,3 @@ def _band_lines(counts: Counts, listed: _Listed, settings: Settings) -> Iterator
         yield f"expected {number}", band
     exposure = float(counts.exposure @ counts.count)
     yield "expected claims", listed.each(lambda model: model.mean * exposure)
-
-
-def _even_tops(counts: Counts) -> list[float]:
-    """Bands with about as many records in each, as far as whole numbers allow. Small counts get a band each."""
-    order = np.argsort(counts.claims)
-    shares = np.cumsum(counts.count[order]) / counts.n
-    tops = [-1.0]
-    for band in range(1, BANDS):
-        tops.append(max(tops[-1] + 1, float(counts.claims[order][np.searchsorted(shares, band / BANDS)])))
-    return tops[1:]

@@ -197,9 +197,14 @@ class Results:
             if self.pricing.below and not self.options.first_method:
                 raise Refused(list(self.pricing.below.values()))
             yield from self.pricing.warnings()
-        elif (total := self.total_claims(self.leader.listed_rate)) and total.is_off:
+        else:
+            yield from self.total_warnings(self.leader)
+
+    def total_warnings(self, model: Model) -> Iterator[Finding]:
+        """For counts: that the model expects a total far from theirs."""
+        if (total := self.total_claims(model.listed_rate)) and total.is_off:
             fields = {"expected": figure(total.expected, 3), "actual": show(total.actual)}
-            yield self.sample.rules.report("total-off-experience", None, None, model=quoted(self.leader.name), **fields)
+            yield self.sample.rules.report("total-off-experience", None, None, model=quoted(model.name), **fields)
 
     def _doubts(self, bic_scores: Sequence[float]) -> Iterator[Finding]:
         rules, leader = self.sample.rules, self.leader

@@ -11,6 +11,7 @@ from xlaic.reading.column import Column
 from xlaic.reading.models import read_table
 from xlaic.reading.vocabulary import NUMBER_ROLES, RESULT_ROLES, Vocabulary
 from xlaic.templates.build import compare, computed, fits
+from xlaic.templates.build.page import Contents
 from xlaic.templates.build.plain_values import add_plain_values, frozen
 from xlaic.templates.capacity import TEMPLATES
 
@@ -40,19 +41,19 @@ def fill_compare(rows: Sequence[Sequence[Cell]]) -> bytes:
         raise XlaicError(f"The compare template takes 1 to {MOST_FITS} models, and the table has {len(records):,}.")
     named = table.columns.get("criterion")
     _file_scores(records, _place(named, extras, False) if named else "", rules.vocabulary)
-    # Where the engine settles on no criterion, Setup is left empty, and the flag asks for one.
+    # Where the engine settles on no criterion, that cell is left empty, and the flag asks for one.
     settings: dict[str, Cell] = {"criterion": judge(table, rules)[0].criterion}
     if len(table.names) > 1:
         settings["set_shown"] = table.names[0]
     usual = TEMPLATES["compare"]
-    contents = compare.Contents(records, settings, list(extras.values()))
+    contents = Contents(settings, {"fit": records}, {_extra_key(place): header for place, header in extras.items()})
     book = compare.build(usual.rows, max(usual.models, len(records) + SPARE_ROWS), contents)
     add_plain_values(book)
     return frozen(computed(book))
 
 
 def _cells(column: Column) -> Iterator[Cell]:
-    """The column's cells in standard form, since the sheet's formulas know neither -2 loglik nor other words for no."""
+    """The column's cells in standard form, since Fits has its own headers, and so no column for -2 loglik."""
     for row, cell in enumerate(column.cells):
         if column.role in NUMBER_ROLES and not math.isnan(column.numbers[row]):
             yield column.numbers[row]
@@ -71,7 +72,11 @@ def _place(column: Column, extras: dict[int, str], is_twin: bool) -> str:
     if not is_twin and (place := _KEYS.get("rescale" if key(column.header) == "rescale" else column.role)):
         return place
     extras.setdefault(column.position, column.header)
-    return fits.extra_key(list(extras).index(column.position) + 1)
+    return _extra_key(column.position)
+
+
+def _extra_key(position: int) -> str:
+    return f"extra_{position}"
 
 
 def _file_scores(records: Sequence[dict[str, Cell]], criterion_key: str, vocabulary: Vocabulary) -> None:

@@ -11,7 +11,9 @@ from xlaic.templates.capacity import TEMPLATES
 def draft(name: str, rows: int | None = None, models: int | None = None, *, empty: bool = False) -> TemplateBook:
     """A template with the capacity asked for, and no results yet."""
     module = import_module(f"{__name__}.{name}")
-    book: TemplateBook = module.build(*TEMPLATES[name].capacity(rows, models), module.empty() if empty else module.sample())
+    book: TemplateBook = module.build(
+        *TEMPLATES[name].capacity(rows, models), module.empty() if empty else module.sample()
+    )
     return book
 
 

@@ -32,12 +32,7 @@ COMMON = (
 )
 
 
-def write_about(
-    book: TemplateBook,
-    purpose: str,
-    steps: Sequence[str],
-    method: Entries
-) -> None:
+def write_about(book: TemplateBook, purpose: str, steps: Sequence[str], method: Entries) -> None:
     """Write the About sheet. Call this last, since it lists the other sheets."""
     others = [other for other in book.ordered() if other.kind != "working"]
     page = Page(book, "About", purpose, "guide", (22, 100))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from openpyxl.utils import get_column_letter as letter
+
 from xlaic.display.display import FAILS
 from xlaic.templates.build import styles
 from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
@@ -10,49 +12,52 @@ from xlaic.templates.build.tables import SheetColumn, SheetTable
 from xlaic.templates.build.workings import copy_across
 
 _SHARED_CHECKS = 3  # the sample, the entries and the selection
-_COLUMNS = (
-    SheetColumn("check", "Check"),
-    SheetColumn("outcome", "Outcome", look="key"),
-    SheetColumn("detail", "What was found, and what to do", span=4),
-)
+_COLUMNS = (SheetColumn("check", "Check", span=4), SheetColumn("outcome", "Outcome", look="key", span=2))
+_OUTCOME = LEFT + 4  # the column
+_FOUND_LINES = 14
 NO_ADD_IN = (
     "The xlaic add-in gave no answer. Install it and recalculate (LibreOffice may need xlaic relink --to libreoffice "
     "first), or run xlaic calc on this file."
 )
-_WEIGHTS_DIFFER = "The weights shown differ from those worked out by plain formulas. A formula may have been overwritten."
+_WEIGHTS_DIFFER = (
+    "The weights shown differ from those worked out by plain formulas. A formula may have been overwritten."
+)
 
 
 def write_checks(book: TemplateBook, workings: Page, own_checks: int, rankings: Sequence[SheetTable]) -> None:
     """The first ranking is worked out again on this sheet, and any others on `workings`."""
     purpose = "Every check behind the flag. FAIL must be mended, and OPEN is a point for the reviewer to weigh."
-    page = Page(book, "Checks", purpose, "result", (40, 12, *[17] * 4))
+    page = Page(book, "Checks", purpose, "result", (42, 8, *[18] * 4))
     page.heading("By xlaic")
-    table = SheetTable(page, _COLUMNS, own_checks + _SHARED_CHECKS, "input", "checks", lines=4)
-    _colour_outcomes(page, table.top, table.bottom)
-    gaps = ",".join(f"plain_{ranking.prefix}_gap" for ranking in rankings)
+    table = SheetTable(page, _COLUMNS, own_checks + _SHARED_CHECKS, "input", "checks")
     page.heading("By this sheet")
-    top = page.row
-    _write_own(page, "The add-in has answered", '=IF(answered=1,"PASS","FAIL")', "no_add_in")
+    gaps = ",".join(f"plain_{ranking.prefix}_gap" for ranking in rankings)
     agree = f'=IF(answered=0,"not run",IFERROR(IF(MAX({gaps})<=weight_tolerance,"PASS","FAIL"),"FAIL"))'
-    _write_own(page, "The weights agree with plain formulas", agree, "weights_differ")
-    page.define("output_outcome", area(top, LEFT + 1, page.row - 1))
-    page.define("output_detail", area(top, LEFT + 2, page.row - 1))
-    _colour_outcomes(page, top, page.row - 1)
+    _write_own(page, "The add-in has answered", '=IF(answered=1,"PASS","FAIL")')
+    _write_own(page, "The weights agree with plain formulas", agree)
+    page.define("output_outcome", area(page.row - 2, _OUTCOME, page.row - 1))
+    for outcome, colours in (("PASS", styles.GOOD), ("OPEN", styles.OPEN), ("FAIL", styles.BAD)):
+        page.colour(area(table.top, _OUTCOME, page.row - 1), f'${letter(_OUTCOME)}{table.top}="{outcome}"', colours)
+    page.heading("What xlaic found, and what to do")
+    page.prose("found", _FOUND_LINES)
     for place, ranking in enumerate(rankings):
         _reconcile(workings if place else page, workings, ranking)
+    _write_details(workings, table.size)
     _write_flag(workings)
 
 
-def _write_own(page: Page, title: str, outcome: str, message: str) -> None:
-    page.put(page.row, LEFT, title, Style())
-    page.put(page.row, LEFT + 1, outcome, Style("label"))
-    page.put(page.row, LEFT + 2, f'=IF({area(page.row, LEFT + 1)}="FAIL",{message},"")', Style(wrap=True), 4)
-    page.advance(3 if message == "no_add_in" else 2)
+def _write_own(page: Page, title: str, outcome: str) -> None:
+    page.put(page.row, LEFT, title, Style(), _OUTCOME - LEFT)
+    page.put(page.row, _OUTCOME, outcome, Style("label"), 2)
+    page.advance()
 
 
-def _colour_outcomes(page: Page, top: int, bottom: int) -> None:
-    for outcome, colours in (("PASS", styles.GOOD), ("OPEN", styles.OPEN), ("FAIL", styles.BAD)):
-        page.colour(area(top, LEFT + 1, bottom), f'$C{top}="{outcome}"', colours)
+def _write_details(page: Page, size: int) -> None:
+    """The reason for each outcome, which `xlaic check` reports."""
+    page.heading("The reasons of the checks")
+    SheetTable(page, [SheetColumn("detail", "By xlaic", span=8)], size, "input", "checks")
+    reason = '=IF(INDEX(output_outcome,[#])="FAIL",CHOOSE([#],no_add_in,weights_differ),"")'
+    SheetTable(page, [SheetColumn("detail", "By the sheet", span=8, formula=reason)], 2, "output")
 
 
 def _reconcile(page: Page, workings: Page, ranking: SheetTable) -> None:

@@ -24,7 +24,12 @@ _SAMPLE_BASIS = {
     "unit": "USD",
     "likelihood": "full",
 }
-_LIST_FACTS = (("label", "Model", None), ("k", "k", NOT_NEGATIVE), ("unit", "Unit", None), ("refitted", "Refitted", YES_NO))
+_LIST_FACTS = (
+    ("label", "Model", None),
+    ("k", "k", NOT_NEGATIVE),
+    ("unit", "Unit", None),
+    ("refitted", "Refitted", YES_NO),
+)
 STEPS = (
     "On Fits, clear any sample. Type or paste each model's label with its loglik, k and n, or with just its AIC.",
     "Read Ranking. Pick any two models there to read their evidence ratio.",
@@ -101,7 +106,9 @@ def _write_records(book: TemplateBook, rows: int, lists: int) -> None:
         ("Likelihood", "Enter full if every constant is kept."),
     ):
         page.setting(label, f"records_{label.lower()}", hint, spans=(1, 2))
-    page.text("Under Refitted, answer yes once a model has been fitted on just the records that all of them have.", "note")
+    page.text(
+        "Under Refitted, answer yes once a model has been fitted on just the records that all of them have.", "note"
+    )
     numbers = range(1, lists + 1)
     for key, label, accepts in _LIST_FACTS:
         page.put(page.row, LEFT, label, Style("label"))
@@ -155,7 +162,9 @@ def _write_ranking(book: TemplateBook, size: int) -> SheetTable:
 
 
 def _write_common(book: TemplateBook, size: int) -> SheetTable:
-    page = Page(book, "Common records", "The models on Records, ranked on the records that they all have.", "result", GRID)
+    page = Page(
+        book, "Common records", "The models on Records, ranked on the records that they all have.", "result", GRID
+    )
     page.prose("common headline", 3, "lead")
     page.heading("Ranking on the common records")
     table = SheetTable(page, ranking_columns(label_span=3), size, "common_order", "common")

@@ -31,7 +31,7 @@ from xlaic.workbook.patching import replace_parts
 Kind = Literal["guide", "input", "result", "working"]
 TABS = {"guide": styles.TEAL, "input": "F2C94C", "result": styles.NAVY, "working": "A6ADB8"}
 LEFT = 2  # column A is a margin
-GRID = (5, 27, *[9] * 10)  # of a sheet of results, which then prints upright at a readable size
+GRID = (5, 27, *[10] * 10)  # of a sheet of results, which then prints upright at a readable size
 ROW_HEIGHT, LINE_HEIGHT = 15, 12.75  # in points
 _PROSE_WIDTH = 135  # on a wide sheet, text stops here so that it fits the screen
 _LETTERS_PER_WIDTH = 1.16
@@ -121,6 +121,7 @@ class Page:
         book.pages.append(self)
         self.right = self.printed_right = LEFT + len(widths) - 1
         self.printed_bottom: int | None = None  # if not all of it is printed
+        self.tables_top: int | None = None  # where tables start that follow each other
         self.prose_span = max(n for n in range(1, len(widths) + 1) if sum(widths[:n]) <= _PROSE_WIDTH)
         for column, width in enumerate([2, *widths], 1):
             self.sheet.column_dimensions[letter(column)].width = width
@@ -145,7 +146,9 @@ class Page:
             return
         width = self.width(LEFT, self.printed_right - LEFT + 1)
         is_wide = width * _POINTS_PER_WIDTH * _LEAST_SCALE > _PAPER[0]
-        heights = (sheet.row_dimensions[row].height if row in sheet.row_dimensions else 0 for row in range(1, bottom + 1))
+        heights = (
+            sheet.row_dimensions[row].height if row in sheet.row_dimensions else 0 for row in range(1, bottom + 1)
+        )
         height = sum(each or ROW_HEIGHT for each in heights)
         sheet.print_area = area(1, LEFT, bottom, self.printed_right)
         sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
@@ -189,6 +192,13 @@ class Page:
         """Draw a line under the cells while the condition holds, so that spare rows are plain paper."""
         line = DifferentialStyle(border=Border(bottom=Side("thin", color=styles.RULE)))
         self.sheet.conditional_formatting.add(cells.replace("$", ""), Rule("expression", dxf=line, formula=[condition]))
+
+    def colour_headers(self, top: int, left: int, bottom: int, right: int) -> None:
+        """Among tables that follow each other, a header is a filled row under a blank one."""
+        self.tables_top = top
+        cells, above, own = area(top, left, bottom, right), f"${letter(left)}{top - 1}", f"${letter(left)}{top}"
+        self.colour(cells, f"AND(LEN({above})=0,LEN({own})>0)", ("FFFFFF", styles.NAVY))
+        self.rule_under(cells, f"LEN({own})>0")
 
     def width(self, column: int, span: int) -> float:
         return sum(self.widths[column - LEFT : column - LEFT + span])

@@ -5,12 +5,11 @@ the records are fitted only once. A hidden sheet keeps the inputs as they were, 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import groupby
 
 from openpyxl.cell.cell import Cell as SheetCell
-from openpyxl.utils import range_boundaries
 from openpyxl.worksheet.cell_range import CellRange
 
 from xlaic.formulas.template_flag import UP_TO_DATE, VALUES_STATUS
@@ -21,9 +20,9 @@ from xlaic.workbook.package import open_package, read_part, sheet_parts
 from xlaic.workbook.patching import replace_parts
 
 SHEET, _INPUTS = "Plain values", "Inputs as written"
-_COPIED = ("Ranking", "Results", "Prices", "Details")
+_COPIED = ("Ranking", "Results", "Details")
 _FIRST_ROW = 5  # under the banner
-_WIDTHS = (6, 26, *[11.5] * 9)
+_WIDTHS = (5, 36, *[12] * 10)
 _STATUS = (
     f'=IF(plain_values_changes=0,"{UP_TO_DATE}: no input has changed since these values were written.",'
     '"OUT OF DATE: an input, or a figure here, has changed since these values were written. Do not rely on them.")'
@@ -34,22 +33,24 @@ _ROW = re.compile(rb"<row ([^>]*[^/])>(.*?)</row>", re.DOTALL)
 _SUM_ROUNDING = 1e-12  # applications add up a long column in different ways
 
 
-def add_plain_values(book: TemplateBook) -> None:
-    """Call this on a finished workbook, and `frozen` on the computed file."""
+def add_plain_values(book: TemplateBook, classes: Sequence[tuple[int, str]] = ()) -> None:
+    """Call this on a finished workbook, and `frozen` on the computed file.
+
+    `classes` are the texts in the records that matter, each with the place of its column.
+    """
     pages = {page.name: page for page in book.pages}
     sources = [pages[name] for name in _COPIED if name in pages]
     widest = max(len(source.widths) + _shift(source) for source in sources)
     purpose = "The results as xlaic wrote them. They need no add-in, and do not follow later changes."
-    page = Page(book, SHEET, purpose, "guide", [*_WIDTHS, *[11.5] * (widest - len(_WIDTHS))], one_page=True)
+    page = Page(book, SHEET, purpose, "guide", [*_WIDTHS, *[11.5] * (widest - len(_WIDTHS))])
     page.sheet.cell(3, LEFT).value = _STATUS
     page.define(VALUES_STATUS, area(3, LEFT))
     page.colour(area(3, LEFT), f'LEFT($B$3,{len(UP_TO_DATE)})<>"{UP_TO_DATE}"', styles.BAD)
     page.put(4, LEFT, _kept('"When written: "&master_flag&" "&master_reason'), Style("body", wrap=True))
     for source in sources:
         _copy_page(source, page)
-    if "fit_rounded_1" in book.workbook.defined_names:
-        _write_parameters(page)
-    _write_comparison(book, page)
+        page.printed_bottom = page.printed_bottom or page.row - 1  # Details prints on its own sheet
+    _write_comparison(book, page, classes)
     pages["About"].field(SHEET, f"If the other sheets show no numbers, read {SHEET}. It says whether it is up to date.")
 
 
@@ -94,6 +95,9 @@ def _copy_page(source: Page, page: Page) -> None:
         if not any(cell.value for cell in cells) or any(map(_is_input, cells)):
             continue
         line = cells[0].row
+        if line == source.tables_top:
+            page.gap()
+            page.colour_headers(page.row, LEFT + shift, page.row + source.row - line, source.right + shift)
         if cells[0].font.size > 11:  # a heading
             page.gap()
         for cell in cells:
@@ -105,19 +109,6 @@ def _copy_page(source: Page, page: Page) -> None:
         page.advance(height=source.sheet.row_dimensions[line].height)
 
 
-def _write_parameters(page: Page) -> None:
-    page.heading("Parameters")
-    parameters = sum(name.startswith("fit_rounded_") for name in page.book.workbook.defined_names)
-    left, _, right, _ = range_boundaries(_cells_of(page.book, "fit_label"))
-    for place in range(1, (right or 0) - (left or 0) + 2):
-        page.put(page.row, LEFT + 1, _kept(f"INDEX(fit_label,1,{place})"), Style())
-        for number in range(1, parameters + 1):
-            name, value = (_kept(f"INDEX(fit_{line}_{number},1,{place})") for line in ("name", "rounded"))
-            page.put(page.row, LEFT + 2 * number, name, Style(align="right"))
-            page.put(page.row, LEFT + 2 * number + 1, value, Style(align="left"))
-        page.advance()
-
-
 def _cells_of(book: TemplateBook, name: str) -> str:
     return str(book.workbook.defined_names[name].attr_text).rpartition("!")[2].replace("$", "")
 
@@ -126,15 +117,18 @@ def _is_input(cell: object) -> bool:
     return isinstance(cell, SheetCell) and cell.has_style and cell.fill == styles.LOOKS["input"].fill
 
 
-def _write_comparison(book: TemplateBook, values: Page) -> None:
+def _write_comparison(book: TemplateBook, values: Page, classes: Sequence[tuple[int, str]]) -> None:
     """Write the hidden sheet. Each of its first rows counts the changes in one place, with no xlaic function."""
     inputs = [(page, cells) for page in book.pages if page.kind == "input" for cells in _input_blocks(page)]
-    page = Page(
-        book, _INPUTS, f"What {SHEET} tests, to tell whether it is up to date.", "working", [14] * 8, hidden=True
-    )
+    page = Page(book, _INPUTS, f"What {SHEET} tests, to tell whether it is up to date.", "working", [14] * 8)
     top = page.row
     shown = values.reference(area(_FIRST_ROW, LEFT, values.row - 1, values.right))
-    for total in (f"SUM({shown})", *_totals(book)):
+    totals = [f"SUM({shown})", *_totals(book)]
+    for place, text in classes:
+        row, column = top + len(totals), f"INDEX(records,0,{place + 1})"
+        page.put(row, LEFT + 2, text, Style("input"))
+        totals.append(f"SUMPRODUCT(({column}={area(row, LEFT + 2)})*ROW({column}))")
+    for total in totals:
         then = area(page.row, LEFT + 1)
         page.put(page.row, LEFT, f"=IFERROR(IF(ABS({total}-{then})>{_SUM_ROUNDING}*ABS({then}),1,0),1)", Style())
         page.put(page.row, LEFT + 1, _kept(total), Style())
@@ -155,14 +149,15 @@ def _write_comparison(book: TemplateBook, values: Page) -> None:
 def _totals(book: TemplateBook) -> Iterator[str]:
     """Check totals of what is too long to keep twice: the records, and the rows that must stay empty."""
     names = book.workbook.defined_names
-    yield from (f"COUNTA({name})" for name in names if name.endswith(("_beyond", "_beside")))
+    yield from (f"COUNTA({name})" for name in names if name.endswith(("_beyond", "_beside", "_before")))
     if "records" not in names:
         return
     yield "COUNTA(records)"
     cells = CellRange(_cells_of(book, "records"))
-    sheet = str(names["records"].attr_text).rpartition("!")[0]
-    for place in range(cells.min_col, cells.max_col + 1):
-        column = f"{sheet}!{area(cells.min_row, place, cells.max_row)}"
+    page = next(page for page in book.pages if names["records"].attr_text.startswith(page.reference("")))
+    headed = [cell.column for cell in page.sheet[cells.min_row] if cell.value]
+    for place in headed:
+        column = page.reference(area(cells.min_row, place, cells.max_row))
         yield f"SUM({column})"
         yield f"SUMPRODUCT({column},ROW({column}))"  # which changes if two records exchange a figure
 

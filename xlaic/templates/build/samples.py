@@ -45,7 +45,7 @@ def claims() -> list[Row]:
         deductible, limit = choose(random, (0, 250, 500, 1000)), choose(random, (50_000, 100_000, 500_000, None))
         if loss > deductible:
             amount = min(loss, limit or loss)
-            rows.append({"id": f"C{len(rows) + 1:04}", "amount": amount, "deductible": deductible, "limit": limit})
+            rows.append({"id": f"Sample {len(rows) + 1}", "amount": amount, "deductible": deductible, "limit": limit})
     return rows
 
 
@@ -56,7 +56,7 @@ def policies() -> list[Row]:
     for number in range(1, 401):
         exposure = choose(random, (0.25, 0.5, 0.75, 1, 1, 1, 2, 3))
         count = poisson(random, exposure * math.exp(-0.4 + 0.4 * normal(random)))
-        rows.append({"id": f"P{number:04}", "exposure": exposure, "count": count})
+        rows.append({"id": f"Sample {number}", "exposure": exposure, "count": count})
     return rows
 
 

@@ -95,7 +95,9 @@ def sample() -> Contents:
         {**run, **basis, "data": f"Synthetic motor, {run['set']}", "method": "ML", "converged": "yes"}
         for run in samples.stored("segments")
     ]
-    about = "Poisson GLMs, fitted by maximum likelihood to 6,000 synthetic policies in three regions. Replace all of it."
+    about = (
+        "Poisson GLMs, fitted by maximum likelihood to 6,000 synthetic policies in three regions. Replace all of it."
+    )
     return Contents({}, {"set": sets, "run": runs}, source=about, is_sample=True)
 
 
@@ -122,7 +124,9 @@ def _write_sets(book: TemplateBook, size: int) -> None:
     ]
     purpose = "Every set on Log. One may be pooled, with two or more segments that together make it up."
     page = Page(book, "Sets", purpose, "input", widths(columns))
-    page.text("Leave the run blank for xlaic to choose. A fingerprint is AICFINGERPRINT of the set's responses.", "note")
+    page.text(
+        "Leave the run blank for xlaic to choose. A fingerprint is AICFINGERPRINT of the set's responses.", "note"
+    )
     table = SheetTable(page, columns, size, "set")
     table.pass_as("second", "Clear them, or make more room with xlaic new segments --models.")
 

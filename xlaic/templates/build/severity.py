@@ -1,79 +1,52 @@
 """The severity template: from claims with deductibles and limits to a ranking, layer costs and VaR."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-from xlaic.templates.build import charts, details, loss_inputs, loss_results, prices, samples
+from xlaic.display.fit_inputs import GROUND_UP, NET
+from xlaic.display.severity import AVERAGED_LAYERS, CHECKS, LEVELS
+from xlaic.fitting.families import FAMILIES
+from xlaic.templates.build import charts, loss_sheets, samples, signoff
 from xlaic.templates.build.about import write_about
-from xlaic.templates.build.checks import FlagCheck
-from xlaic.templates.build.entries import LEVEL, NOT_NEGATIVE, POSITIVE, Value, one_of
-from xlaic.templates.build.loss_inputs import Contents, Setting
-from xlaic.templates.build.loss_workings import (
-    Report,
-    as_entered,
-    column_entries,
-    loss_ranking,
-    write_candidates,
-    write_loss_checks,
-)
-from xlaic.templates.build.page import LEFT, Page, TemplateBook
-from xlaic.templates.build.requirements import Requirement, given, valid
-from xlaic.templates.build.styles import SCORE, STATISTIC
-from xlaic.templates.build.tables import SheetColumn, SheetTable, figure
+from xlaic.templates.build.checks import write_checks
+from xlaic.templates.build.entries import LEVEL, POSITIVE, Value, one_of
+from xlaic.templates.build.page import GRID, LEFT, Contents, Page, Record, TemplateBook, area
+from xlaic.templates.build.plots import Plots
+from xlaic.templates.build.styles import AMOUNT, WHOLE
+from xlaic.templates.build.tables import SheetColumn, SheetTable
+from xlaic.templates.build.workings import copy_across, start_workings, write_call
 
-LAYERS, POINTS, TICKS, CURVES = 5, 60, 8, 3
-_SPLICES, _LIMITS = 3, 4  # cells on Setup
-_EXCESS_TITLE = "Mean excess over each amount, capped at the largest claim (log scales)"
-_SCALES = ("survival x", "survival y", "qq", "excess x", "excess y")
 DEFAULTS: dict[str, Value] = {
-    "amounts_are": "ground-up",
+    "amounts_are": GROUND_UP,
     "criterion": "AIC",
     "var_level_1": 0.95,
     "var_level_2": 0.99,
     "var_level_3": 0.995,
 }
 HEADERS = {"id": "Reference", "amount": "Amount", "deductible": "Deductible", "limit": "Limit", "count": "Count"}
-_MONEY = "#,##0.00##"
+_MONEY = "General"
+_DETAILS_PER_MODEL, _PRINTED_DETAILS = 9, 105  # rows
 _SAMPLE_LAYERS = ((25_000, 25_000), (50_000, 50_000), (100_000, 150_000), (250_000, 250_000), (500_000, None))
 _CLAIMS_NOTE = (
-    "One claim a row. For none, enter a deductible of 0 and leave the limit blank; an amount at its limit is censored. "
-    "Count says how many claims a row stands for, if not one. The headers decide what the columns are, so you can "
-    "paste your own over them: for grouped claims, From, To and Count."
+    "One claim a row. Only Amount is needed. For none, enter a deductible of 0 and leave the limit blank. Count says "
+    "how many claims a row stands for. Head grouped claims From, To and Count."
 )
-_FAMILIES_NOTE = "As in R's actuar, with a scale and never a rate. The parameters always describe the ground-up loss."
-_DATA = (
-    loss_inputs.DATA_NAME,
-    Setting("data_unit", "Unit", "Of every amount in the workbook, such as USD or EUR thousands."),
-    Setting(
-        "amounts_are",
-        "Amounts and limits are",
-        "Ground-up: the loss before the deductible, and the largest loss covered. Net of deductible: the payment, "
-        "and the largest payment.",
-        one_of("ground-up", "net of deductible"),
-        is_required=True,
-    ),
-    Setting(
-        "fit_from",
-        "Fit the losses from",
-        "Smaller ground-up losses are left out. For a list of large losses, its start; 0 if it has every loss.",
-        NOT_NEGATIVE,
-    ),
-    loss_inputs.CRITERION,
-)
-_PRICES = (
-    Setting("threshold", "Price per loss above", "A ground-up amount. Blank for the least deductible.", NOT_NEGATIVE),
-    Setting("years_listed", "Years listed", "The years of exposure that the claims cover, for annual costs.", POSITIVE),
-    Setting(
-        "claims_per_year", "Or claims a year", "The number of losses expected in a year, if Years is blank.", POSITIVE
-    ),
-    Setting("counted_above", "Counted above", "The ground-up amount that those losses exceed.", NOT_NEGATIVE),
-    *(Setting(f"var_level_{number}", f"VaR level {number}", "", LEVEL, "0.00%") for number in prices.LEVELS),
+_FAMILIES_NOTE = "As in R's actuar, with a scale and never a rate."
+_PRICE_COLUMNS = (
+    SheetColumn("layer", "Layer", span=2),
+    SheetColumn("cost", "Cost per loss", AMOUNT, look="key"),
+    SheetColumn("from", "95% from", AMOUNT),
+    SheetColumn("to", "95% to", AMOUNT),
+    SheetColumn("experience", "Experience", AMOUNT),
+    SheetColumn("claims", "Claims behind it", WHOLE),
+    SheetColumn("annual", "Annual cost", AMOUNT, look="key"),
+    SheetColumn("annual from", "95% from", AMOUNT),
+    SheetColumn("annual to", "95% to", AMOUNT),
+    SheetColumn("burning", "Burning cost", AMOUNT),
+    SheetColumn("rate", "Loss on line", "0.00%"),
 )
 STEPS = (
-    "On Claims, replace the rows with your claims, each with its deductible and limit. xlaic fits them at once.",
-    "On Setup, name the data and its unit, and enter the layers to price.",
-    "Read Results, then Prices and Details. On Models you can add families, or a fit of your own.",
-    "Complete Sign-off, and print it.",
+    "On Claims, clear any sample and paste your claims. xlaic fits them at once.",
+    "On Setup, name the data and its unit, and enter the years listed and the layers to price.",
+    "Read Results, and then Details. The line under the flag says what is left to do.",
+    "Complete Sign-off, and print it. It prices the model selected, where Results prices the mixture.",
 )
 METHOD = (
     (
@@ -109,200 +82,108 @@ METHOD = (
         "The quantile of one loss above the threshold, not of a year's total, and the mean loss beyond it. For the "
         "mixture, the survival functions are averaged and then inverted.",
     ),
+    loss_sheets.TERMS,
+    loss_sheets.families_entry(FAMILIES["severity"], _FAMILIES_NOTE),
 )
 _LIMITATIONS = (
-    "The claims are taken to be independent, complete, and at one level of inflation and development; none of that is "
-    "tested. The body of the data drives the ranking, so a layer above the largest claims rests on the assumed tail. "
+    "The claims are taken to be independent, complete and fully developed; none of that is tested. "
+    "The body of the data drives the ranking, so a layer above the largest claims rests on the assumed tail. "
     "A weight is a share of support among these models, and not the probability that one is true."
 )
 
 
+def empty() -> Contents:
+    return Contents(DEFAULTS, {"model": loss_sheets.usual_models(FAMILIES["severity"])})
+
+
 def sample() -> Contents:
-    settings: dict[str, Value] = {"data_name": "Synthetic liability claims", "data_unit": "USD", "years_listed": 15}
-    return Contents(
-        {**DEFAULTS, **settings},
-        [list(claim.values()) for claim in samples.claims()],
-        layers=[{"attachment": attachment, "limit": limit} for attachment, limit in _SAMPLE_LAYERS],
-        sample="300 synthetic claims drawn from a lognormal. Replace them, and the entries on Setup.",
-    )
+    settings = {**DEFAULTS, "data_name": "Synthetic liability claims", "data_unit": "USD", "years_listed": 14.75}
+    layers: list[Record] = [{"attachment": attachment, "limit": limit} for attachment, limit in _SAMPLE_LAYERS]
+    about = "300 synthetic claims drawn from a lognormal. Replace them, and the entries on Setup."
+    return Contents(settings, {**empty().tables, "claim": samples.claims(), "layer": layers}, {}, about, is_sample=True)
 
 
-def build(rows: int, models: int, contents: Contents | None = None) -> TemplateBook:
-    from xlaic.fitting.families import FAMILIES
+def build(rows: int, models: int, contents: Contents) -> TemplateBook:
+    book, layers = TemplateBook("Severity", contents), max(AVERAGED_LAYERS, len(contents.tables.get("layer", ())))
+    workings = start_workings(book)
+    loss_sheets.write_records(book, "Claims", "claim", HEADERS | loss_sheets.TERM_HEADERS, _CLAIMS_NOTE, rows)
+    loss_sheets.write_models(_write_setup(book, layers), workings, FAMILIES["severity"], models)
+    _name_figures(workings, models, layers)
+    plots = Plots(workings)
 
-    families = FAMILIES["severity"]
-    parameters = loss_inputs.most_parameters(families)
-    contents = contents or sample()
-    book, ranking, layers = TemplateBook("Severity"), loss_ranking(models), max(LAYERS, len(contents.layers))
-    splices, limits = _numbered("splice_at", _SPLICES, contents), _numbered("cover_limit", _LIMITS, contents)
-    setup = _setup(book, layers, splices, limits, contents)
-    loss_inputs.write_records(book, "Claims", "claim", HEADERS, _CLAIMS_NOTE, rows, contents)
-    loss_inputs.write_models(book, families, models, _FAMILIES_NOTE, contents)
-    report = _report(book, models, layers, parameters, {"splice at": splices, "limits of cover": limits})
-    unit = 'IF(TRIM(data_unit)="","as in the records",TRIM(data_unit))'
-    page = write_candidates(book, ranking, response='"ground-up loss"', observation='"claim"', unit=unit)
-    prices.write_workings(page, models, layers)
+    results = loss_sheets.start_results(book, "The prices under the mixture of the models, and their ranking.")
+    results.heading("Prices under the mixture")
+    _write_prices(results, "prices", layers, 3)
+    ranking = loss_sheets.write_ranking(results, models)
+    results.prose("notes", 3, "note")
+    charts.place(results, 17, (plots.of_curves("survival"), 6), (plots.qq(), len(GRID) - 6))
 
-    results = Page(
-        book, "Results", "The fit, the prices and the ranking.", "result", loss_results.WIDTHS, one_page=True
-    )
-    loss_results.write_headline(results, ranking, contents.source)
-    prices.write_mixture(results, layers)
-    charts.anchor(results, _survival_plot(report), results.row, 24, LEFT, 6)
-    charts.anchor(results, _qq_plot(report), results.row, 24, LEFT + 6, 5)
-    results.row += 24
-    loss_results.write_ranking(results, ranking, distances=True)
-    prices.write_by_model(book, models, layers)
-    details.write_details(book, models, layers, len(limits), _plot_of_curves(report, "excess", _EXCESS_TITLE))
+    details = loss_sheets.start_details(book, "How the claims were read, and more figures. Two pages are printed.")
+    charts.place(details, 15, (plots.of_curves("excess"), 5))
+    details.printed_bottom = details.row + _PRINTED_DETAILS
+    loss_sheets.write_details(details, _DETAILS_PER_MODEL * models)
 
-    loss_results.write_loss_signoff(
-        book,
-        ranking,
-        data=_data_summary(),
-        chart=_survival_plot(report),
-        tests=[("Kolmogorov-Smirnov", "fit_ks", STATISTIC), ("Anderson-Darling", "fit_ad", SCORE)],
-        figures=lambda signoff: prices.write_mixture(signoff, layers, with_chosen=True),
-        limitations=_LIMITATIONS,
-        points=["infinite_means"],
-        parameters=parameters,
-    )
-    room = FlagCheck(
-        f"There are no more than {layers} layers",
-        f"AND(COUNTA(layer_beyond)=0,ROWS(layer_inputs)<={layers})",
-        f'"Only the {layers} shaded layers on Setup are priced. Price the others in a second copy."',
-    )
-    write_loss_checks(page, ranking, "claim", "claims", setup, room, prices.CHECKS)
+    write_checks(book, workings, len(CHECKS), [ranking])
+    page = loss_sheets.start_signoff(book)
+    _write_prices(page, "selected prices", layers, 2)
+    charts.place(page, 13, (plots.of_curves("survival", 1), len(GRID)))
+    signoff.finish_signoff(page, _LIMITATIONS)
+    write_call(workings, "AICFITBOOK")
     purpose = "Fit loss distributions to claims with deductibles and limits, rank them, and price layers from them."
-    write_about(book, purpose, STEPS, METHOD, contents.sample or contents.source)
+    write_about(book, purpose, STEPS, METHOD)
     return book
 
 
-def _numbered(name: str, least: int, contents: Contents) -> list[str]:
-    """The names of a row of like inputs: the usual number, or as many as are filled."""
-    filled = sum(each.startswith(name) for each in contents.settings)
-    return [f"{name}_{number}" for number in range(1, max(least, filled) + 1)]
-
-
-def _setup(
-    book: TemplateBook, size: int, splices: Sequence[str], limits: Sequence[str], contents: Contents
-) -> list[Requirement]:
-    page = Page(book, "Setup", "What the claims are, and what to price.", "input", loss_inputs.SETUP_WIDTHS)
-    required = loss_inputs.write_settings(page, "Data", _DATA, contents)
-    required += loss_inputs.write_settings(page, "Prices", _PRICES, contents)
-    more = [
-        *_alike(splices, "Splice at", "Each amount adds two models, which take the spare rows of Models."),
-        *_alike(limits, "Limit for ILFs", "Details gives the increased limit factors, relative to the first."),
-    ]
-    required += loss_inputs.write_settings(page, "Splices and limits", more, contents)
-    page.heading("Layers of the ground-up loss")
-    page.text("A layer pays the loss above its attachment, up to its limit. Leave the limit blank for none.", "note")
+def _write_setup(book: TemplateBook, layers: int) -> Page:
+    page = loss_sheets.start_setup(book, "What the claims are, what to price, and the models to fit.")
+    page.setting("Unit", "data_unit", "Of every amount in the workbook, such as USD or EUR thousands.")
+    hint = "Ground-up is the loss before the deductible. Net is the payment."
+    page.setting("Amounts and limits are", "amounts_are", hint, one_of(GROUND_UP, NET))
+    hint = "Smaller ground-up losses are left out. For a list of large losses, its start."
+    page.setting("Fit the losses from", "fit_from", hint, format=_MONEY)
+    loss_sheets.write_terms(page)
+    page.setting("Splice at", "splice_at", "Amounts, as in 100k; 250k. Each adds two spliced models.", format=_MONEY)
+    page.heading("Prices")
+    page.setting("Years listed", "years_listed", "The years of exposure that the claims cover.", POSITIVE)
+    page.setting("Or claims a year", "claims_per_year", "The losses expected in a year, if Years listed is blank.")
+    hint = "The ground-up amount that those losses exceed. No threshold changes it."
+    page.setting("Counted above", "counted_above", hint, format=_MONEY)
+    page.setting(
+        "Price per loss above", "threshold", "A ground-up amount. If blank, the least deductible.", format=_MONEY
+    )
+    hint = "As in 100k; 500k; 1m. Details gives the increased limit factors."
+    page.setting("Limits for ILFs", "cover_limits", hint, format=_MONEY)
+    for number in range(1, LEVELS + 1):
+        page.setting(f"VaR level {number}", f"var_level_{number}", "", LEVEL, format="0.00%")
+    page.gap()
     columns = [
-        SheetColumn("name", "Layer", '="Layer "&(ROW()-ROW(layer_header))', look="label"),
-        SheetColumn("attachment", "Attachment", None, _MONEY, accepts=NOT_NEGATIVE),
-        SheetColumn("limit", "Limit", None, _MONEY, accepts=POSITIVE),
+        SheetColumn("attachment", "Attachment", _MONEY),
+        SheetColumn("limit", "Limit, or blank for none", _MONEY),
     ]
-    SheetTable(page, columns, size, "layer", contents.layers).as_main_input()
-    page.sheet.freeze_panes = None
-    return [
-        *required,
-        *valid("layer_attachment", "Attachment", NOT_NEGATIVE),
-        *valid("layer_limit", "Limit", POSITIVE),
-        given("layer_attachment", "Attachment", 'layer_limit<>""', "Give one, which may be 0, or clear the limit."),
-    ]
+    remedy = f"Only the {layers} shaded layers are priced. Price the others in a second copy."
+    loss_sheets.write_short_list(page, "layer", columns, layers, remedy)
+    loss_sheets.write_answers(page, of_amounts=True)
+    return page
 
 
-def _alike(names: Sequence[str], label: str, hint: str) -> list[Setting]:
-    return [Setting(name, f"{label} {n}", hint if n == 1 else "", POSITIVE, _MONEY) for n, name in enumerate(names, 1)]
+def _write_prices(page: Page, block: str, layers: int, lines: int) -> None:
+    SheetTable(page, _PRICE_COLUMNS, 1 + layers, block=block)
+    page.prose(f"{block} basis", lines + 1, "note")
 
 
-def _report(book: TemplateBook, size: int, layers: int, parameters: int, lists: Mapping[str, Sequence[str]]) -> Report:
-    settings: dict[str, Sequence[Value]] = {
-        "kind": ["severity"],
-        "net": ['=IF(TRIM(amounts_are)="ground-up","no","yes")'],
-        "blank deductible": ["ask"],
-        "fit from": [as_entered("fit_from")],
-        "price above": [as_entered("threshold")],
-        "claims a year": [as_entered("claims_per_year")],
-        "counted above": [as_entered("counted_above")],
-        "years": [as_entered("years_listed")],
-        **{setting: list(map(as_entered, names)) for setting, names in lists.items()},
-        "room for models": [size],
-        "attachments": column_entries("layer_attachment", layers),
-        "limits": column_entries("layer_limit", layers),
-        "levels": [as_entered(f"var_level_{number}") for number in prices.LEVELS],
-        "selected": [as_entered("selected_model")],
-    }
-    limits = len(lists["limits of cover"])
-    report = Report(book, "Claims", size, max(size, layers, POINTS, 1 + 2 * limits), settings, parameters)
-    for line in ("truncated", "censored", "bands", "amounts-above-limit", "claims-below-threshold"):
-        report.line(line, f"data_{line.replace('-', '_')}", 1)
-    prices.ask_for(report, layers)
-    details.ask_for(report, layers, limits)
-    report.line("charted", "charted", CURVES)
-    for scale in _SCALES:
-        report.line(f"{scale} ticks", length=TICKS)
-        report.line(f"{scale} labels", length=TICKS)
-    for series in (
-        *(f"{plot} {part}" for plot in ("survival", "excess") for part in (*range(CURVES + 1), "layers")),
-        "qq",
-    ):
-        report.line(f"{series} x", length=POINTS)
-        report.line(f"{series} y", length=POINTS)
-    report.call()
-    _chart_workings(report)
-    return report
-
-
-def _chart_workings(report: Report) -> None:
-    """Write the names of the series, and each grid line as its label and its position twice."""
-    report.page.heading("For the charts, whose axes run from 0 to 1")
-    named = '=IF(ranked=0," ",IF({0}=""," ",{0}))'.format
-    curves = (named(f"INDEX(charted,1,{number})") for number in range(1, CURVES + 1))
-    report.write("names", ["Claims (Kaplan-Meier)", *curves, "A perfect fit", "Ends of the layers"])
-    report.write("ends", [0, 1])
-    for scale in _SCALES:
-        for tick in range(1, TICKS + 1):
-            label, position = (report.reference(f"{scale} {line}", tick, tick) for line in ("labels", "ticks"))
-            report.write(f"{scale} {tick}", [named(label), *[f"=IF(ranked=0,0,N({position}))"] * 2])
-
-
-def _grid(report: Report, across: str, up: str) -> tuple[Sequence[charts.Path], Sequence[charts.Path]]:
-    ends, ticks = report.reference("ends", 1, 2), range(1, TICKS + 1)
-
-    def parts(line: str) -> tuple[str, str]:
-        return report.reference(line, 1, 1), report.reference(line, 2, 3)
-
-    upright = [charts.Path(label, position, ends) for label, position in (parts(f"{across} {n}") for n in ticks)]
-    level = [charts.Path(label, ends, position) for label, position in (parts(f"{up} {n}") for n in ticks)]
-    return upright, level
-
-
-def _path(report: Report, series: str, name: int) -> charts.Path:
-    across, up = (report.reference(f"{series} {letter}", 1, POINTS) for letter in "xy")
-    return charts.Path(report.reference("names", name, name), across, up)
-
-
-def _plot_of_curves(report: Report, plot: str, title: str) -> Any:
-    dots, *curves = (_path(report, f"{plot} {number}", number + 1) for number in range(CURVES + 1))
-    grid, layers = _grid(report, f"{plot} x", f"{plot} y"), _path(report, f"{plot} layers", CURVES + 3)
-    return charts.log_plot((title, "Ground-up loss", ""), dots, curves, *grid, marks=layers)
-
-
-def _survival_plot(report: Report) -> Any:
-    return _plot_of_curves(report, "survival", "Chance that a loss exceeds each amount (log scales)")
-
-
-def _qq_plot(report: Report) -> Any:
-    ends = report.reference("ends", 1, 2)
-    diagonal = charts.Path(report.reference("names", CURVES + 2, CURVES + 2), ends, ends)
-    titles = ("QQ plot (log scales)", "The model's quantile", "The claims' quantile")
-    return charts.log_plot(titles, _path(report, "qq", 2), [diagonal], *_grid(report, "qq", "qq"))
-
-
-def _data_summary() -> str:
-    name = 'IF(TRIM(data_name)="","",TRIM(data_name)&". ")'
-    unit = 'IF(TRIM(data_unit)="",""," in "&TRIM(data_unit))'
-    terms = f'{figure("data_truncated")}&" with a deductible and "&{figure("data_censored")}&" at the limit. "'
-    form = f'IF(data_bands="",", "&TRIM(amounts_are)&"; "&{terms},", grouped in "&data_bands&" bands. ")'
-    notes = loss_results.sentences("data_claims_below_threshold", "data_amounts_above_limit")
-    return f'{name}&{figure("data_n")}&" claims"&{unit}&{form}&{notes}&"Check totals: "&data_fingerprint'
+def _name_figures(page: Page, models: int, layers: int) -> None:
+    """For scripts: the figures of each row of the list of models, and those of the mixture."""
+    copy_across(page, "listed", "mean", models, "cost_mean")
+    for number in range(1, layers + 1):
+        for key in ("cost", "se"):
+            copy_across(page, "listed costs", f"{key} {number}", models, f"{key}_{number}")
+    for number in range(1, LEVELS + 1):
+        for key in ("var", "tvar"):
+            copy_across(page, "listed tails", f"{key} {number}", models, f"{key}_{number}")
+            copy_across(page, "mixture tails", f"{key} {number}", 1, f"{key}_{number}_mixture")
+    copy_across(page, "averaged", "figure", 1 + AVERAGED_LAYERS + LEVELS, "averaged")
+    for key in ("se", *(column.key for column in _PRICE_COLUMNS[1:])):
+        copy_across(page, "prices", key, 1 + layers)
+        part = "mixture" if key == "cost" else key.replace(" ", "_")
+        for column, layer in enumerate(["mean", *range(1, layers + 1)], LEFT + 1):
+            page.define(f"cost_{layer}_{part}", area(page.row - 1, column))

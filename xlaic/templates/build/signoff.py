@@ -10,13 +10,13 @@ _WIDE = (_LABEL_SPAN, len(GRID) - _LABEL_SPAN)
 _SIGNATURE_HEIGHT = 24
 
 
-def start_signoff(book: TemplateBook, choices: str, data_lines: int) -> Page:
+def start_signoff(book: TemplateBook, choices: str, data_lines: int, data: str = "data") -> Page:
     """`choices` names the list of the models that may be selected."""
     purpose = "One page to print: the data, the model chosen, what is left open, and who signs."
     page = Page(book, "Sign-off", purpose, "result", GRID, flag="signoff")
     page.heading("Purpose, data and selection")
     _written(page, "Purpose", "purpose")
-    described(page, "Data", "data", data_lines)
+    described(page, "Data", data, data_lines)
     page.setting("Model selected", "selected_model", accepts=listed_in(choices), spans=_WIDE)
     page.put(page.row, LEFT + _LABEL_SPAN, book.call.value("selection"), Style("body"), _WIDE[1])
     page.advance()

@@ -16,7 +16,7 @@ SCORE = "#,##0.00"
 LOGLIK = "#,##0.000"
 SHARE = '[<0.0005]"<0.1%";[>0.9995]">99.9%";0.0%'
 AMOUNT = "[<1]0.00##;[<100]0.00;#,##0"
-STATISTIC = "0.0000"
+ANY = "[>=1000]#,##0;General"  # for figures of unknown size
 FIGURE = "[<0.001]0.000E+00;[<1000]0.0000;#,##0"
 CHANCE = '[<0.0001]"<0.0001";0.0000'
 PRECISE = "0.000000"
@@ -75,4 +75,6 @@ class Style(NamedTuple):
         indent = 1 if self.side == "left" and self.look not in _UNINDENTED else 0
         top = self.wrap and self.look in ("alarm", "input")
         # Shrinking keeps a long label whole and a long number from showing as ####.
-        return Alignment(self.side, "top" if top else "center", wrap_text=self.wrap, shrink_to_fit=not self.wrap, indent=indent)
+        return Alignment(
+            self.side, "top" if top else "center", wrap_text=self.wrap, shrink_to_fit=not self.wrap, indent=indent
+        )

@@ -50,7 +50,6 @@ class SheetTable:
         block: str = "",
         *,
         left: int = LEFT,
-        lines: int = 1,
     ) -> None:
         self.page, self.columns, self.size, self.prefix, self.block = page, columns, size, prefix, block
         self.top, self.bottom = page.row + 1, page.row + size
@@ -63,9 +62,8 @@ class SheetTable:
             page.book.call.reserve(block, size)
         self._write_header()
         for column in columns:
-            self._write(column, wrap=lines > 1)
-        for _ in range(size):
-            page.advance(lines)
+            self._write(column)
+        page.row += size
         if block:
             self.rule_filled_rows(next((each for each in columns if each.key == "model"), columns[0]).key)
 
@@ -81,10 +79,10 @@ class SheetTable:
         headers = ((each.header or "AIC weight", self.places[each.key], each.span) for each in self.columns)
         page.advance(max(page.lines(*header) for header in headers))
 
-    def _write(self, column: SheetColumn, wrap: bool) -> None:
+    def _write(self, column: SheetColumn) -> None:
         page = self.page
         usual_look = "result" if self.block or column.formula else "input"
-        style = Style(column.look or usual_look, column.format, column.align, wrap)
+        style = Style(column.look or usual_look, column.format, column.align)
         for row, content in enumerate(self._contents(column), self.top):
             page.put(row, self.places[column.key], content, style, column.span)
         page.accept(self.cells(column.key), column.accepts)
@@ -127,7 +125,8 @@ def pass_table(page: Page, prefix: str, role: str, corners: tuple[int, int, int,
     page.define(f"{prefix}_header", area(top - 1, left))
     page.define(f"{prefix}_inputs", area(top, left, bottom, right))
     page.define(f"{prefix}_beyond", area(bottom + 1, left, SHEET_ROWS, right))
-    outside = f"COUNTA({prefix}_beyond)"
+    page.define(f"{prefix}_before", area(top - 1, 1, SHEET_ROWS, left - 1))
+    outside = f"COUNTA({prefix}_beyond)+COUNTA({prefix}_before)"
     if page.sheet.cell(top, right + 1).value is None:
         # LibreOffice 7.4 counts the last column in use in place of one that has no cell at all.
         page.put(top, right + 1, None, Style("body"))

@@ -33,15 +33,24 @@ def write_across(page: Page, label: str, contents: Sequence[Value], name: str = 
     return page.reference(cells)
 
 
-def keep_sample(book: TemplateBook, prefix: str, keys: Sequence[str], figures: Sequence[str], names: Sequence[str], settings: Sequence[str] = ()) -> None:
+def keep_sample(
+    book: TemplateBook,
+    prefix: str,
+    keys: Sequence[str],
+    figures: Sequence[str],
+    names: Sequence[str],
+    settings: Sequence[str] = (),
+) -> None:
     """Give xlaic the sample, so that it can tell what a paste has left of it. `keys` are those of the whole table."""
-    if not book.contents.is_sample:
+    contents = book.contents
+    if not contents.is_sample:
         return
 
-    def columns(wanted: Sequence[str]) -> dict[int, list[object]]:
-        return {keys.index(key): [record.get(key) for record in book.contents.tables[prefix]] for key in wanted}
+    def columns(wanted: Sequence[str]) -> dict[int, list[Value]]:
+        cells = {keys.index(key): [record.get(key) for record in contents.tables[prefix]] for key in wanted}
+        return {place: values if any(values) else [] for place, values in cells.items()}
 
-    kept = {name: book.contents.settings[name] for name in settings}
+    kept = {name: contents.settings[name] for name in settings if name in contents.settings}
     text = json.dumps({"figures": columns(figures), "names": columns(names), "settings": kept}, separators=(",", ":"))
     book.call.settings.append(Setting("sample", Verbatim(text)))
 

@@ -14,7 +14,7 @@ from python_calamine import CalamineWorkbook
 from xlaic.batch.calc import calculate
 from xlaic.cli import main
 from xlaic.engine.settings import package_folder
-from xlaic.templates.build import BUILDERS
+from importlib import import_module
 from xlaic.templates.capacity import TEMPLATES
 from xlaic.workbook.package import open_package, read_part
 
@@ -84,9 +84,11 @@ class Stored:
 class Filling:
     """With no more rows than the sample needs unless told, which keeps the tests quick."""
 
-    def __init__(self, name, rows=None, models=None):
+    def __init__(self, name, rows=None, models=None, empty=False):
         rows = rows or {"compare": 60, "severity": 300, "frequency": 400, "segments": 24}[name]
-        self.workbook = BUILDERS[name](rows, models or TEMPLATES[name].models).workbook
+        module = import_module(f"xlaic.templates.build.{name}")
+        contents = module.empty() if empty else module.sample()
+        self.workbook = module.build(rows, models or TEMPLATES[name].models, contents).workbook
 
     @classmethod
     def of(cls, data):

@@ -71,7 +71,7 @@ def _refuse_long_text(source: Source, rules: RuleBook) -> None:
 
 
 def _read(data: bytes, source: Source, rules: RuleBook, unit: str) -> tuple[Sample, str | None, list[str], list[Cell]]:
-    """The records, their sheet's name, how they were read, and their references. The sheet itself is too large to keep."""
+    """The records, their sheet's name, how they were read, and their references. The sheet is too large to keep."""
     origin = Origin(source.area.top, source.area.left) if source.area else Origin()
     finder = Finder(source.kind, rules.vocabulary, source.answers.choices, origin)
     sheet = _chosen(_sheets(data, source, finder), source, finder)

@@ -29,6 +29,7 @@ def show(display: Display) -> None:
     on_common = common_records.show_common(display) if has_lists else None
     if not has_lists:
         display.say("common headline", "Records is empty, so there is nothing to show here.")
+        ranking.show_ranking(display, "common", [], "AIC")
     if inputs.first.is_empty and has_lists:
         display.say("headline", "Fits is empty. The models on Records are ranked on Common records.")
         outcome = on_common
@@ -141,5 +142,5 @@ def _show_signoff(display: Display, judged: JudgedSet, rows: Sequence[Row]) -> N
         display.say("data", f"{wording.counted(rescaled, 'fit')} rescaled to {display.inputs.text('unit_wanted')}.")
     ranking.show_ranking(display, "candidates", rows, verdict.criterion)
     display.say("considered", ranking.headline(rows, verdict.criterion), *ranking.exclusions(verdict))
-    display.say("undeclared", ranking.undeclared(verdict))
+    display.say("undeclared", ranking.undeclared(verdict.undeclared))
     ranking.selection(display, judged, rows)

@@ -14,6 +14,7 @@ from xlaic.reading.cells import Cell, to_text
 ACROSS = 7  # columns of figures
 _DESCRIBED, _DESCRIBED_WITH_TERMS = 8, 4
 _DIGITS, _PARAMETER_DIGITS = 4, 6
+_TINY = 1e-4
 _WHOLE_FROM = 1000  # the sheet shows no decimals from here on
 
 
@@ -29,7 +30,9 @@ def titled(title: str, table: Rows, labels: int = 1, digits: int = _DIGITS) -> R
     header, *rows = table
 
     def shown(cell: Cell) -> Cell:
-        return float(f"{cell:.{digits}g}") if isinstance(cell, float) and abs(cell) < _WHOLE_FROM else cell
+        if not isinstance(cell, float) or abs(cell) >= _WHOLE_FROM:
+            return cell
+        return f"{cell:.{digits - 2}e}" if 0 < abs(cell) < _TINY else float(f"{cell:.{digits}g}")
 
     body = [(", ".join(map(to_text, row[:labels])), *map(shown, row[labels:])) for row in rows]
     return [(title, *header[labels:]), *body]

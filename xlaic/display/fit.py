@@ -32,13 +32,12 @@ def show_fit(display: Display, fitted: Fitted, records: str) -> Model | None:
     _record_findings(display, results)
     ranking.show_ranking(display, "ranking", rows, criterion)
     display.say("headline", ranking.headline(rows, criterion))
-    display.say("terms", *terms_in_words(results))
     display.put("records", results.sample.records.n)
     name, source = display.inputs.text("data_name"), display.inputs.text("source")
     display.say("data", " ".join(filter(None, [f"{name}: {records}" if name else records, results.sample.reconciled])))
     display.blocks["signed data"] = display.blocks["data"]  # in lines of another length
     display.say("reading", source, results.sample.reading)
-    display.say("notes", *_notes(results))
+    display.say("notes", *terms_in_words(results), *_notes(results))
     display.blocks["listed"] = [_listed(model) if model else {} for model in fitted.listed]
 
     label = ranking.selection(display, results.judged, rows)

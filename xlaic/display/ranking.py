@@ -102,7 +102,7 @@ def headline(rows: Sequence[Row], criterion: str | None) -> str:
 def in_workbook(
     findings: Iterable[Finding], sheet: str | None, rules: RuleBook, remedies: bool = False
 ) -> list[Finding]:
-    """The findings, placed on a sheet or on none. With `remedies`, they point to the columns of the compare workbook."""
+    """The findings, placed on a sheet or on none. With `remedies`, they point to the columns of compare."""
     placed = []
     for finding in findings:
         remedy = (remedies and rules.rules[finding.rule].entry.get("in_workbook")) or finding.remedy
@@ -158,6 +158,6 @@ def selection(display: Display, judged: JudgedSet, rows: Sequence[Row]) -> str |
     return None
 
 
-def undeclared(verdict: Verdict) -> str:
-    basis = [role for role in verdict.undeclared if role in _OF_NOTE]
+def undeclared(roles: Sequence[str]) -> str:
+    basis = [role for role in roles if role in _OF_NOTE]
     return f"{listed(basis).capitalize()}." if basis else "Nothing."

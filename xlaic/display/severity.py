@@ -164,9 +164,10 @@ def _details(results: Results, models: Sequence[Model], levels: Mapping[int, flo
         yield details.titled("Limited means and ILFs", figures.limits(results, models))
     header = ("", *map(_short, layers))
     prices = {name: [pricing.price(layer, blend) for layer in layers] for name, blend in blends.items()}
-    yield details.titled("Cost per loss", [header, *((name, *(p.cost for p in own)) for name, own in prices.items())])
+    costs: Rows = [(name, *(price.cost for price in own)) for name, own in prices.items()]
+    yield details.titled("Cost per loss", [header, *costs])
     if pricing.frequency:
-        annual = ((name, *(price.annual_cost for price in own)) for name, own in prices.items())
+        annual: Rows = [(name, *(price.annual_cost for price in own)) for name, own in prices.items()]
         yield details.titled("Annual cost", [header, *annual])
     tails: Rows = [("", "mean", *(f"{name} {100 * level:g}%" for level in levels.values() for name in ("VaR", "TVaR")))]
     for name, blend in blends.items():
@@ -176,7 +177,8 @@ def _details(results: Results, models: Sequence[Model], levels: Mapping[int, flo
 
 def _short(layer: Layer) -> str:
     """For a narrow header."""
-    return " ".join(re.sub(",000$", "k", re.sub(",000,000$", "m", word)) for word in layer.text.split())
+    words = layer.text.replace("Unlimited", "All").split()
+    return " ".join(re.sub(",000$", "k", re.sub(",000,000$", "m", word)) for word in words)
 
 
 def _show_plots(display: Display, results: Results, models: Sequence[Model]) -> None:

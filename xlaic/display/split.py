@@ -64,23 +64,20 @@ def show_split(
         display.record(FAIR, _unfairness(rules, segments, rankings[key(pooled.listed.name.value)]))
         ranking.show_ranking(display, "split", rows, "AIC")
         display.say("headline", ranking.headline(rows, "AIC"))
-        display.blocks["parts"] = [
-            {**part.run, "set": to_text(part.listed.name.value), "role": part.listed.role} for part in parts
-        ]
-        display.say("sums", _sums(pooled, segments))
-        display.say(
-            "data",
-            f"Pooled: {log.table.text('data', pooled.row) or pooled.listed.title}, n = {show(number(pooled.run, 'n'))}.",
-        )
-        display.say(
-            "undeclared",
-            ranking.undeclared(
-                judged.verdict._replace(
-                    undeclared=[role for role in judged.verdict.undeclared if role != "fingerprint"]
-                )
-            ),
-        )
+        _show_parts(display, log, parts)
+        # The fingerprints are on Sets, and have their own check.
+        undeclared = [role for role in judged.verdict.undeclared if role != "fingerprint"]
+        display.say("undeclared", ranking.undeclared(undeclared))
         ranking.selection(display, judged, rows)
+
+
+def _show_parts(display: Display, log: JudgedTable, parts: Sequence[Part]) -> None:
+    pooled, *segments = parts
+    rows = [{**part.run, "set": to_text(part.listed.name.value), "role": part.listed.role} for part in parts]
+    display.blocks["parts"] = rows
+    display.say("sums", _sums(pooled, segments))
+    data = log.table.text("data", pooled.row) or pooled.listed.title
+    display.say("data", f"Pooled: {data}, n = {show(number(pooled.run, 'n'))}.")
 
 
 def _parts(

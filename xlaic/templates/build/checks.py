@@ -12,7 +12,10 @@ from xlaic.templates.build.tables import SheetColumn, SheetTable
 from xlaic.templates.build.workings import copy_across
 
 _SHARED_CHECKS = 3  # the sample, the entries and the selection
-_COLUMNS = (SheetColumn("check", "Check", span=4), SheetColumn("outcome", "Outcome", look="key", span=2))
+_COLUMNS = (
+    SheetColumn("check", "Check", look="formula", span=4),
+    SheetColumn("outcome", "Outcome", look="label", span=2),
+)
 _OUTCOME = LEFT + 4  # the column
 _FOUND_LINES = 14
 NO_ADD_IN = (
@@ -29,7 +32,7 @@ def write_checks(book: TemplateBook, workings: Page, own_checks: int, rankings: 
     purpose = "Every check behind the flag. FAIL must be mended, and OPEN is a point for the reviewer to weigh."
     page = Page(book, "Checks", purpose, "result", (42, 8, *[18] * 4))
     page.heading("By xlaic")
-    table = SheetTable(page, _COLUMNS, own_checks + _SHARED_CHECKS, "input", "checks")
+    table = SheetTable(page, _COLUMNS, own_checks + _SHARED_CHECKS, "input", "checks", is_full=True)
     page.heading("By this sheet")
     gaps = ",".join(f"plain_{ranking.prefix}_gap" for ranking in rankings)
     agree = f'=IF(answered=0,"not run",IFERROR(IF(MAX({gaps})<=weight_tolerance,"PASS","FAIL"),"FAIL"))'

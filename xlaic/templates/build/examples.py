@@ -27,9 +27,9 @@ def write_examples(book: TemplateBook) -> None:
     page = Page(book, "Examples", purpose, "guide", widths(columns))
     page.heading("Dollars against thousands")
     page.text(
-        "The Weibull seems far better, with an AIC of 473.67 against 2,539.56, but it was fitted in thousands. The flag "
-        "turns red. Set its rescale to yes on Fits, and enter USD as the unit wanted on Ranking. Its AIC then rises by "
-        "2 × 150 × ln 1000 = 2,072.33 to 2,546.00, and the gamma leads."
+        "The Weibull seems far better, with an AIC of 473.67 against 2,539.56, but it was fitted in thousands. The "
+        "flag turns red. Set its rescale to yes on Fits, and enter USD as the unit wanted on Ranking. Its AIC then "
+        "rises by 2 × 150 × ln 1000 = 2,072.33 to 2,546.00, and the gamma leads."
     )
     _write_rows(page, "example_units", columns, _IN_THOUSANDS)
     page.heading("60 claims against 48")

@@ -17,7 +17,7 @@ DEFAULTS = {"criterion": "AIC"}
 HEADERS = {"id": "Reference", "claims": "Claims", "exposure": "Exposure", "alike": "Count"}
 _EXPECTED = "#,##0.0"
 _LEAST_RANKED = 10  # rows, since terms add models
-_DETAILS_PER_MODEL = 18  # rows
+_DETAILS_PER_MODEL, _PRINTED_DETAILS = 30, 57  # rows
 _COUNTS_NOTE = (
     "One record a row, such as a policy. Only Claims is needed. Leave the whole of Exposure blank if every record "
     "has 1. Count says how many records a row stands for."
@@ -89,10 +89,11 @@ def build(rows: int, models: int, contents: Contents) -> TemplateBook:
     SheetTable(results, _RATE_COLUMNS, 1 + CHARTED, block="rates")
     results.prose("rates basis", 3, "note")
     ranking = loss_sheets.write_ranking(results, max(models, _LEAST_RANKED))
-    results.prose("notes", 3, "note")
     _write_bands(results, CHARTED, "bands")
+    results.prose("notes", 6, "note")
 
-    details = loss_sheets.start_details(book, "How the records were read, any trend and classes, and the parameters.")
+    details = loss_sheets.start_details(book, "How the records were read, and more figures. One page is printed.")
+    details.printed_bottom = details.row + _PRINTED_DETAILS
     loss_sheets.write_details(details, _DETAILS_PER_MODEL * models)
     write_checks(book, workings, len(CHECKS), [ranking])
     page = loss_sheets.start_signoff(book)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 HEADER_ROW = 6  # of the records
 TERM_HEADERS = {"year": "Year", "class": CLASS}
 _RECORD_COLUMNS, _PRINTED_COLUMNS, _PRINTED_RECORDS = 20, 8, 45
-_DETAIL_WIDTHS = (38, *[13.5] * ACROSS)
+_DETAIL_WIDTHS = (36, *[14] * ACROSS)
 _MODEL_COLUMNS = (
     SheetColumn("label", "Label, if not the family", width=23),
     SheetColumn("family", "Family", width=28, accepts=listed_in("family_name")),
@@ -132,7 +132,7 @@ def write_models(page: Page, workings: Page, families: Sequence["Family"], size:
 def start_results(book: TemplateBook, purpose: str) -> Page:
     page = Page(book, "Results", purpose, "result", GRID)
     page.prose("headline", 2, "lead")
-    page.prose("data", 3)
+    page.prose("data", 2)
     return page
 
 
@@ -144,8 +144,7 @@ def write_ranking(page: Page, size: int) -> SheetTable:
 
 def start_details(book: TemplateBook, purpose: str) -> Page:
     page = Page(book, "Details", purpose, "result", _DETAIL_WIDTHS)
-    page.prose("reading", 4)
-    page.prose("terms", 4)
+    page.prose("reading", 3)
     return page
 
 

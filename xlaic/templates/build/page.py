@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from copy import copy
 from datetime import datetime
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from openpyxl import Workbook
@@ -63,9 +64,9 @@ Record = Mapping[str, Value]
 class Contents(NamedTuple):
     """What a workbook's inputs hold."""
 
-    settings: Record = {}  # by defined name
-    tables: Mapping[str, Sequence[Record]] = {}  # by the prefix of their names
-    headers: Mapping[str, str] = {}  # of the main table, by key, where they are not the usual ones
+    settings: Record  # by defined name
+    tables: Mapping[str, Sequence[Record]] = MappingProxyType({})  # by the prefix of their names
+    headers: Mapping[str, str] = MappingProxyType({})  # of the main table, by key, where they are not the usual ones
     source: str = ""  # where the entries come from
     is_sample: bool = False
 

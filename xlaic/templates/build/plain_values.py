@@ -125,9 +125,9 @@ def _write_comparison(book: TemplateBook, values: Page, classes: Sequence[tuple[
     shown = values.reference(area(_FIRST_ROW, LEFT, values.row - 1, values.right))
     totals = [f"SUM({shown})", *_totals(book)]
     for place, text in classes:
-        row, column = top + len(totals), f"INDEX(records,0,{place + 1})"
-        page.put(row, LEFT + 2, text, Style("input"))
-        totals.append(f"SUMPRODUCT(({column}={area(row, LEFT + 2)})*ROW({column}))")
+        line, entries = top + len(totals), f"INDEX(records,0,{place + 1})"
+        page.put(line, LEFT + 2, text, Style("input"))
+        totals.append(f"SUMPRODUCT(({entries}={area(line, LEFT + 2)})*ROW({entries}))")
     for total in totals:
         then = area(page.row, LEFT + 1)
         page.put(page.row, LEFT, f"=IFERROR(IF(ABS({total}-{then})>{_SUM_ROUNDING}*ABS({then}),1,0),1)", Style())

@@ -81,7 +81,7 @@ _LIMITATIONS = (
 
 
 def empty() -> Contents:
-    return Contents()
+    return Contents({})
 
 
 def sample() -> Contents:

@@ -22,7 +22,7 @@ DEFAULTS: dict[str, Value] = {
 }
 HEADERS = {"id": "Reference", "amount": "Amount", "deductible": "Deductible", "limit": "Limit", "count": "Count"}
 _MONEY = "General"
-_DETAILS_PER_MODEL, _PRINTED_DETAILS = 9, 105  # rows
+_DETAILS_PER_MODEL, _PRINTED_DETAILS = 9, 107  # rows
 _SAMPLE_LAYERS = ((25_000, 25_000), (50_000, 50_000), (100_000, 150_000), (250_000, 250_000), (500_000, None))
 _CLAIMS_NOTE = (
     "One claim a row. Only Amount is needed. For none, enter a deductible of 0 and leave the limit blank. Count says "
@@ -36,11 +36,11 @@ _PRICE_COLUMNS = (
     SheetColumn("to", "95% to", AMOUNT),
     SheetColumn("experience", "Experience", AMOUNT),
     SheetColumn("claims", "Claims behind it", WHOLE),
-    SheetColumn("annual", "Annual cost", AMOUNT, look="key"),
+    SheetColumn("annual", "Annual\ncost", AMOUNT, look="key"),
     SheetColumn("annual from", "95% from", AMOUNT),
     SheetColumn("annual to", "95% to", AMOUNT),
-    SheetColumn("burning", "Burning cost", AMOUNT),
-    SheetColumn("rate", "Loss on line", "0.00%"),
+    SheetColumn("burning", "Burning\ncost", AMOUNT),
+    SheetColumn("rate", "Loss on\nline", "0.00%"),
 )
 STEPS = (
     "On Claims, clear any sample and paste your claims. xlaic fits them at once.",
@@ -115,8 +115,8 @@ def build(rows: int, models: int, contents: Contents) -> TemplateBook:
     results.heading("Prices under the mixture")
     _write_prices(results, "prices", layers, 3)
     ranking = loss_sheets.write_ranking(results, models)
-    results.prose("notes", 3, "note")
     charts.place(results, 17, (plots.of_curves("survival"), 6), (plots.qq(), len(GRID) - 6))
+    results.prose("notes", 6, "note")
 
     details = loss_sheets.start_details(book, "How the claims were read, and more figures. Two pages are printed.")
     charts.place(details, 15, (plots.of_curves("excess"), 5))

@@ -50,6 +50,7 @@ class SheetTable:
         block: str = "",
         *,
         left: int = LEFT,
+        is_full: bool = False,
     ) -> None:
         self.page, self.columns, self.size, self.prefix, self.block = page, columns, size, prefix, block
         self.top, self.bottom = page.row + 1, page.row + size
@@ -64,7 +65,7 @@ class SheetTable:
         for column in columns:
             self._write(column)
         page.row += size
-        if block:
+        if block and not is_full:
             self.rule_filled_rows(next((each for each in columns if each.key == "model"), columns[0]).key)
 
     def _write_header(self) -> None:

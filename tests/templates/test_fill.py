@@ -29,9 +29,9 @@ def test_every_column_reaches_xlaic_and_no_sample_is_left():
     assert book.flags == {"ALL CHECKS PASS"}
     assert book.weights() == pytest.approx(akaike({"=1+1": 244, "#N/A": 238}))
     for key, value in basis.items():
-        assert book[f"candidate_{key}"] == [value, value]
+        assert book[f"fit_{key}"] == [value, value]
     assert book.check("--strict") == 0
-    assert book["candidate_extra_1"] == ["@note"]
+    assert book["fit_extra_22"] == ["@note"]
     everything = "\n".join(map(book.text, book.sheets))
     assert not any(word in everything for word in ("ynthetic", "Lognormal", "M001"))
     cells = [cell for row in openpyxl.load_workbook(io.BytesIO(book.data))["Fits"].iter_rows(min_row=5) for cell in row]
@@ -39,12 +39,12 @@ def test_every_column_reaches_xlaic_and_no_sample_is_left():
 
 
 def test_a_conflict_is_written_and_shown():
-    filled(("model", "loglik", "k", "n"), ("A", -180, 2, 60), ("B", -137, 3, 48)).assert_stopped("48", "Ranking")
+    filled(("model", "loglik", "k", "n"), ("A", -180, 2, 60), ("B", -137, 3, 48)).assert_stopped("48")
 
 
 @pytest.mark.parametrize("score", [NA_ERROR, math.inf, "n/a"])
 def test_a_bad_score_is_not_dropped(score):
-    filled(("model", "AIC"), ("A", 10), ("B", score), ("C", 12)).assert_stopped("Fits!F9 (AIC)", "Ranking")
+    filled(("model", "AIC"), ("A", 10), ("B", score), ("C", 12)).assert_stopped("Fits!F9")
 
 
 def test_more_models_than_the_usual_capacity_in_several_sets():
@@ -57,7 +57,7 @@ def test_more_models_than_the_usual_capacity_in_several_sets():
     assert book.passes, book["first_failure"]
     assert (book["criterion"], book["set_shown"]) == ("BIC", "north")
     assert book.weights() == pytest.approx(akaike({str(number): number for number in range(24)}))
-    assert "Excluded: failed" in book.text("Sign-off")
+    assert '"x" (failed)' in book.text("Sign-off")
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_a_table_that_cannot_be_held_is_refused(rows, message):
 @pytest.mark.parametrize(
     ("rows", "reason"),
     [
-        ([("model", "AICc", "BIC"), ("A", 10, 15), ("B", 12, 13)], "(Rank by) is empty"),
+        ([("model", "AICc", "BIC"), ("A", 10, 15), ("B", 12, 13)], '"Rank by" has a blank'),
         (
             [("model", "loglik", "k", "n", "criterion"), ("A", -9, 2, 40, "AIC"), ("B", -8, 3, 40, "BIC")],
             "criteria-mixed",
@@ -101,9 +101,9 @@ def test_a_table_that_cannot_be_held_is_refused(rows, message):
     ],
 )
 def test_no_criterion_is_picked_where_the_engine_would_refuse(rows, reason):
-    filled(*rows).assert_stopped(reason, "Ranking")
+    filled(*rows).assert_stopped(reason)
 
 
 def test_a_second_column_for_the_unit_does_not_replace_the_first():
     book = filled(("model", "AIC", "unit", "currency"), ("A", 10, "thousands", "USD"), ("B", 12, "millions", "USD"))
-    book.assert_stopped("millions", "Ranking")
+    book.assert_stopped("millions")

@@ -8,6 +8,9 @@ from xlaic.batch.relink import relink
 EDITS = [
     ("severity", "claim_amount", 4e6),
     ("severity", "fit_from", 20_000),
+    ("severity", "layer_limit", 30_000),
+    ("severity", "model_family", "GPD"),
+    ("compare", "criterion", "BIC"),
     ("frequency", "count_alike", "two"),
     ("frequency", "band_top", 2),
     ("compare", "fit_loglik", "-1281.9"),

@@ -20,7 +20,7 @@ from xlaic.workbook.package import open_package, read_part, sheet_parts
 from xlaic.workbook.patching import replace_parts
 
 RULES = tomllib.loads((ROOT / "rules" / "templates.toml").read_text("utf-8"))["rule"]
-NOT_RANKED = "The model selected on Sign-off is not among those ranked."
+NOT_RANKED = '"Nobody"'
 
 
 def flag_findings(data, folder):
@@ -30,12 +30,34 @@ def flag_findings(data, folder):
     return {finding.rule: finding.message for finding in report.findings if finding.rule.startswith("template-")}
 
 
+def with_own_fits():
+    fit = {"model": "Burr", "loglik": -90.5, "k": 3, "n": 40}
+    return Filling("compare").table("fit", [fit, {**fit, "model": "Gamma"}, {**fit, "model": "Pareto"}])
+
+
+def with_a_heavy_tail():
+    claims = [{"amount": 100 * (((number + 0.5) / 200) ** -1.4 - 1)} for number in range(200)]
+    return Filling("severity", empty=True).table("claim", claims).set(model_family=["Pareto", "Lognormal"])
+
+
+VARIANTS = {
+    "empty compare": lambda: Filling("compare", empty=True),
+    "compare with own fits": with_own_fits,
+    "compare with lists": rescaled_with_records,
+    "segments with their own labels": lambda: Filling("segments").set(
+        run_data=["mine"] * 24, run_model=[f"run {number}" for number in range(24)]
+    ),
+    "segments with a named run": lambda: Filling("segments").set(set_run={1: "intercept only"}),
+    "severity with a heavy tail": with_a_heavy_tail,
+}
+
+
 def example_book(name, typed):
     if name == "severity of 0.1.0":
         return Stored((DATA / "stored_0_1_0" / "severity.xlsx").read_bytes())
     if name == "compare with plain values":
         return Filling.of(fill_compare([("model", "AIC"), ("A", 100.0), ("B", 102.0)])).set(**typed).calc()
-    return Filling(name).set(**typed).calc()
+    return VARIANTS.get(name, lambda: Filling(name))().set(**typed).calc()
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule["name"])
@@ -43,7 +65,10 @@ def example_book(name, typed):
 def test_example(rule, side, tmp_path):
     (name,), *inputs = csv.reader(rule[side].strip().splitlines())
     typed = {key: float(value) if value[-1:].isdigit() else value or None for key, value in inputs}
-    book = example_book(name, typed)
+    if rule["name"] == "column-not-read":  # only the workbooks of 0.2.0 meet it
+        book = Filling.of((DATA / "stored_0_2_0" / f"{name}.xlsx").read_bytes()).set(**typed).calc()
+    else:
+        book = example_book(name, typed)
     fired = flag_findings(book.data, tmp_path) if rule["name"].startswith("template-") else book["report_findings"]
     assert (rule["name"] in fired) == (side == "failing")
 
@@ -102,7 +127,7 @@ def test_a_workbook_saved_by_libreoffice(office, bare_office, tmp_path):
     assert flag_findings(saved.read_bytes(), tmp_path) == {}
 
 
-@pytest.mark.parametrize("sheets", ["Models", "Results Prices Sign-off", ""], ids=["shown", "printed", "everywhere"])
+@pytest.mark.parametrize("sheets", ["Call", "Answer", ""], ids=["copy", "answer", "everywhere"])
 @pytest.mark.parametrize("name", ["fit_p1", "fit_p2", "cost_1"])
 def test_a_doubled_stored_figure_fails_wherever_it_stands(name, sheets):
     book = shipped("severity")

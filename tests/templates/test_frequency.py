@@ -35,13 +35,15 @@ def assert_agrees_with_scipy(book, models, count, exposure, tops):
     assert book["bands_actual"] == [np.isin(count, band).sum() for band in bands]
     for number, band in enumerate(bands, 1):
         assert book[f"expected_{number}"] == pytest.approx([own[band].sum() for own in by_count], rel=1e-6, abs=1e-8)
-    assert book["expected_claims"] == pytest.approx([grid @ own for own in by_count], rel=1e-6)
+    totals = dict(zip(models, (grid @ own for own in by_count), strict=True))
+    shown = dict(zip(book["rate_model"][1:], book["rate_expected"][1:], strict=True))
+    assert shown == pytest.approx({family: totals[family] for family in shown}, rel=1e-6)
 
 
 def test_sample_is_green_and_agrees_with_scipy():
     book = shipped("frequency")
     columns = [[*book[f"fit_p{number}"], ""] for number in (1, 2, 3)]
-    rows = zip(book["fit_family"], *columns, strict=False)
+    rows = zip(book["fit_label"], *columns, strict=False)
     models = {family: [value for value in values if value != ""] for family, *values in rows}
     assert book.flags == {"ALL CHECKS PASS"}
     assert_agrees_with_scipy(book, models, COUNT, EXPOSURE, range(7))
@@ -77,10 +79,10 @@ def test_bands_left_blank_follow_large_counts():
     [
         ({"model_n": {1: 390}}, "n = 390"),
         ({"model_label": {1: "Poisson"}}, '"Poisson"'),
-        ({"count_claims": {0: 1.5}}, "Counts!C8"),
-        ({"count_exposure": {0: 0}}, "Counts!D8"),
+        ({"count_claims": {0: 1.5}}, "Counts!C7"),
+        ({"count_exposure": {0: 0}}, "Counts!D7"),
         ({"count_claims": {400: 1}}, "--rows"),
-        ({"band_top": [2, 1]}, "rising order"),
+        ({"band_top": [2, 1]}, "above the top of the band before"),
         ({"model_p1": {2: 0.9}, "model_p2": {2: 1.2}}, "from 0 to 1"),
     ],
 )

@@ -49,7 +49,7 @@ def test_a_forced_recalculation_with_no_add_in_leaves_the_results(kind, filled, 
     sheets = bare_office.recalculate(filled(kind))
     wanted = [*stored["order_weight"], *stored["order_score"]]
     if kind == "severity":
-        wanted += [stored["cost_1_mixture"], *numbers(stored["cost_1"]), *numbers(stored["fit_rounded_1"])]
+        wanted += [stored["cost_1_mixture"], stored["cost_1_from"], round(stored["fit_p1"][2], 5)]
     assert all(pytest.approx(each) in numbers(sheets[SHEET].values()) for each in wanted)
     assert sheets[SHEET]["B3"].startswith("UP TO DATE")
     assert "add-in gave no answer" in sheets["About"]["B4"]  # and no input is at fault

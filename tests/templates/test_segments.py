@@ -1,5 +1,6 @@
 import math
 import random
+from itertools import zip_longest
 
 import pytest
 
@@ -18,17 +19,49 @@ def leader(runs, name):
     return min((run for run in runs if run["set"] == name and "use" not in run), key=aic)
 
 
+def by_set(book):
+    """The weights on Rankings, where only the first row of a set names it."""
+    sets = {}
+    for name, model, weight in zip_longest(book["top_set"], book["top_model"], book["top_weight"]):
+        runs = sets.setdefault(name, {}) if name else list(sets.values())[-1]
+        runs[model] = weight
+    return sets
+
+
 def test_sample_ranks_each_set_and_adds_aic_but_not_bic():
     book = shipped("segments")
-    for number, name in enumerate(SETS, 1):
-        shown = dict(zip(book[f"top_{number}_model"], book[f"top_{number}_weight"], strict=True))
-        assert shown == pytest.approx(akaike({run["model"]: aic(run) for run in RUNS if run["set"] == name}))
-    parts = [leader(RUNS, name) for name in samples.REGIONS]
+    for name in SETS:
+        assert by_set(book)[name] == pytest.approx(
+            akaike({run["model"]: aic(run) for run in RUNS if run["set"] == name})
+        )
+    choices = [
+        [run for run in RUNS if run["model"] == label and run["set"] != SETS[0]] for label in by_set(book)["West"]
+    ]
+    parts = min(choices, key=lambda runs: sum(map(aic, runs)))
+    assert parts != [leader(RUNS, name) for name in samples.REGIONS]
     place = book["split_order_model"].index("Split")
     assert book["split_order_score"][place] == pytest.approx(sum(map(aic, parts)))
-    assert book["split_order_bic"][place] == pytest.approx(
-        sum(p["k"] * math.log(6000) - 2 * p["loglik"] for p in parts)
-    )
+    bic = sum(part["k"] * math.log(6000) - 2 * part["loglik"] for part in parts)
+    assert book["split_order_bic"][place] == pytest.approx(bic)
+
+
+def test_the_headline_says_when_bic_chooses_the_other():
+    book = shipped("segments")
+    assert book["split_order_model"][0] == "Split"
+    assert book["split_order_bic"][0] > book["split_order_bic"][1]
+    assert all('BIC disagrees: it chooses "Pooled"' in book.text(sheet) for sheet in ("Pooled or split", "Sign-off"))
+
+
+def test_segments_gain_nothing_by_each_choosing_its_own_best_run():
+    logliks = {"all": (-200, -200.5), "a": (-98, -102), "b": (-101.5, -98.2)}
+    runs = [
+        {"set": name, "model": model, "loglik": loglik, "k": 2, "n": 100 if name == "all" else 50}
+        for name, own in logliks.items()
+        for model, loglik in zip(("Gamma", "Lognormal"), own, strict=True)
+    ]
+    sets = [{"name": name, "role": "pooled" if name == "all" else "segment"} for name in logliks]
+    book = Filling("segments").table("run", runs).table("set", sets).calc()
+    assert book.weights("split_") == pytest.approx(akaike({"Pooled": 404, "Split": 407}))  # and not 400.4
 
 
 def test_a_shuffled_log_with_exclusions_and_a_named_run():
@@ -44,18 +77,19 @@ def test_a_shuffled_log_with_exclusions_and_a_named_run():
     sets = [
         {"name": name, "role": role} for name, role in zip(sizes, ("segment", "segment", "pooled", None), strict=True)
     ]
-    book = Filling("segments", 130).table("run", runs).table("set", sets).set(set_run={0: "a*2"}).calc()
+    book = Filling("segments", 130).table("run", runs).table("set", sets).set(set_run={0: "a*2", 1: "a*5"}).calc()
     assert book.passes, book["first_failure"]
     weights = {n: akaike({r["model"]: aic(r) for r in runs if r["set"] == n and "use" not in r}) for n in sizes}
     assert [w for w in book["run_weight"] if w != ""] == pytest.approx(
         [weights[r["set"]][r["model"]] for r in runs if "use" not in r]
     )
     named = next(run for run in runs if (run["set"], run["model"]) == (2023, "a*2"))
-    scores = {"Pooled": aic(leader(runs, "both*")), "Split": aic(named) + aic(leader(runs, 2024))}
+    other = next(run for run in runs if (run["set"], run["model"]) == (2024, "a*5"))
+    scores = {"Pooled": aic(leader(runs, "both*")), "Split": aic(named) + aic(other)}
     assert book.weights("split_") == pytest.approx(akaike(scores))
-    assert "22 more on Log" in book.text("Rankings")
-    assert book["exclusions"].count("no convergence") == 5
-    assert "And 2 more" in book["exclusions"]
+    assert "flatters the split" in book.text("Checks")
+    assert "and 19 more" in book.text("Rankings")
+    assert book.text("Sign-off").count("no convergence") == 7
 
 
 @pytest.mark.parametrize(
@@ -69,38 +103,39 @@ def test_a_shuffled_log_with_exclusions_and_a_named_run():
 )
 def test_fault_stops_its_own_set_and_the_split(fault, reason):
     book = Filling("segments").set(**fault).calc()
-    book.assert_stopped(reason, "Pooled or split", "split_")
-    assert reason in book.text("Rankings")
-    assert book["top_2_weight"] == []
-    assert book["top_3_weight"] == shipped("segments")["top_3_weight"]
+    book.assert_stopped(reason, "split_")
+    assert list(by_set(book)["North"]) == ["Not ranked: see Checks"]
+    assert by_set(book)["South"] == by_set(shipped("segments"))["South"]
 
 
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        ({"run_n": dict.fromkeys(range(6, 12), 1900)}, "but the pooled n is 6000"),
-        ({"run_response": dict.fromkeys(range(6, 12), "large claims")}, "differs from the pooled set in: response"),
-        ({"run_method": dict.fromkeys(range(6), "REML")}, "differs from the pooled set in: method"),
-        ({"run_method": ["restricted ML"] * 24}, "reml-fixed-effects-differ"),
+        ({"run_n": dict.fromkeys(range(6, 12), 1900)}, "but the pooled n is 6,000"),
+        ({"run_response": dict.fromkeys(range(6, 12), "large claims")}, "differs from the pooled set in response"),
+        ({"run_method": dict.fromkeys(range(6), "REML")}, "differs from the pooled set in method"),
+        ({"run_method": ["restricted ML"] * 24}, "REML"),
         ({"set_fingerprint": {1: "n=1984 sum=480 sumsq=620"}}, "fingerprints on Sets do not add up"),
         ({"set_role": {3: "other"}}, "n add up to"),
         ({"set_role": {0: None}}, "mark one set as pooled"),
-        ({"set_run": {1: "no such run"}}, "no run in use called"),
-        ({"run_set": {7: "Nroth"}}, "Row 13 of Log"),
+        ({"set_run": {1: "no such run"}}, "the label of a run"),
+        ({"run_set": {7: "Nroth"}}, "Log!B13"),
         ({"run_model": {24: "late"}}, "--rows"),
         ({"set_name": {12: "late"}}, "--models"),
     ],
 )
 def test_fault_stops_the_split(fault, reason):
-    Filling("segments").set(**fault).calc().assert_stopped(reason, "Pooled or split", "split_")
+    Filling("segments").set(**fault).calc().assert_stopped(reason, "split_")
 
 
 def test_every_column_that_the_sets_must_share_is_compared():
     columns = "response observation unit likelihood transform truncation censoring case_weights measure method".split()  # noqa: SIM905
     usual = {"likelihood": "kernel", "measure": "mass", "method": "MLE"}
     south = {f"run_{column}": dict.fromkeys(range(12, 18), usual.get(column, "other")) for column in columns}
-    reason = f'"South" differs from the pooled set in: {" ".join(columns)}'
-    Filling("segments").set(**south).calc().assert_stopped(reason, "Pooled or split", "split_")
+    reason = f'"South" differs from the pooled set in '
+    book = Filling("segments").set(**south).calc()
+    book.assert_stopped(reason, "split_")
+    assert all(column in book["master_reason"] for column in columns)
 
 
 def halves(first, second, fingerprints=()):
@@ -115,15 +150,15 @@ def halves(first, second, fingerprints=()):
 def test_segments_that_overlap_are_stopped_though_their_n_add_up():
     pooled, first = "n=4 sum=10.75 sumsq=33.3125", "N = 2; sum = 3,5; sumsq = 6,25"
     disjoint = halves(-2.2, -3.3, [pooled, first, "n=2 sum=7.25 sumsq=27.0625"])
-    assert disjoint["split_ranked"] == 1
+    assert disjoint.passes
     assert "could overlap" not in disjoint.text("Checks")
-    halves(-2.2, -3.3, [pooled, first, "n=2 sum=5 sumsq=13"]).assert_stopped("do not add", "Pooled or split", "split_")
-    halves(-2.2, -2.2).assert_stopped("same n and loglik as another segment", "Pooled or split", "split_")
-    assert "The segments could overlap. Row 6 of Sets" in halves(-2.2, -3.3).text("Checks")
+    halves(-2.2, -3.3, [pooled, first, "n=2 sum=5 sumsq=13"]).assert_stopped("do not add", "split_")
+    halves(-2.2, -2.2).assert_stopped("same n and loglik", "split_")
+    assert "The segments could overlap" in halves(-2.2, -3.3).text("Checks")
 
 
 def test_sets_alone_need_no_roles():
     book = Filling("segments").set(set_role=[]).calc()
     assert book.flags == {"ALL CHECKS PASS"}
-    assert book["split_headline"] == "Not in use."
+    assert "nothing to show here" in book.text("Pooled or split")
     assert book.check("--strict") == 0

@@ -104,7 +104,13 @@ def assert_agrees_with_scipy(book, claims, models, threshold, layers):
 def fill(claims, models, threshold=None, layers=()):
     terms = [{"attachment": attachment, "limit": limit} for attachment, limit in layers]
     filling = Filling("severity", 500).table("claim", claims).table("model", models).table("layer", terms)
-    return filling.set(threshold=threshold, years_listed=None)
+    return filling.set(threshold=threshold, years_listed=None, data_name=None)
+
+
+def own_claims():
+    """The sample's claims, in a workbook that does not know them for its sample."""
+    layers = [{"attachment": 25_000, "limit": 25_000}]
+    return Filling("severity", empty=True).table("claim", CLAIMS).table("layer", layers).set(years_listed=15)
 
 
 def heavy_claims(scale):
@@ -119,12 +125,12 @@ def heavy_claims(scale):
 
 
 def fitted(book):
-    rows = zip(book["fit_family"], book["fit_p1"], book["fit_p2"], [*book["fit_p3"], ""], strict=False)
+    rows = zip(book["fit_label"], book["fit_p1"], book["fit_p2"], [*book["fit_p3"], ""], strict=False)
     return [model(family, *(value for value in values if value != "")) for family, *values in rows]
 
 
 def test_sample_is_green_at_its_maxima_and_agrees_with_scipy():
-    assert "Not fitted: it starts at the least deductible" in shipped("severity").text("Results")
+    assert "not fitted, because it starts at the least deductible" in shipped("severity").text("Results")
     assert shipped("severity").flags == {"ALL CHECKS PASS"}
     book = Filling("severity").set(model_family=list(LAWS)).calc()
     layers = list(zip(book["layer_attachment"], [*book["layer_limit"], None], strict=True))
@@ -165,7 +171,7 @@ def test_typed_heavy_tails_in_millions_with_infinite_means():
     layers = [(0, 0.5), (0.02, 0.08), (1, 99), (0.001, 0.002), (2, None)]
     book = fill(claims, models, 0, layers).calc()
     assert_agrees_with_scipy(book, claims, models, 0, layers)
-    assert "The mean is infinite under models with" in book.text("Checks")
+    assert "The mean is infinite under" in book.text("Checks")
     assert book.check("--strict") == 0
 
 
@@ -174,9 +180,9 @@ def test_an_infinite_mean_with_no_support_is_left_out_and_leaves_the_flag_green(
     excesses = stats.expon(scale=5000).ppf((np.arange(200) + 0.5) / 200)
     claims = [{"amount": 100 + float(excess), "deductible": 100} for excess in excesses]
     book = fill(claims, models, 100, [(1000, 1000)]).calc()
-    assert "ALL CHECKS PASS" in book.text("Sign-off")
+    assert book.flags == {"ALL CHECKS PASS"}
     assert book["averaged"][0] == close(100 + excesses.mean())
-    assert "99.9% of the support: Exponential." in book.text("Sign-off")
+    assert "99.9% of the support: Exponential." in book.text("Results")
 
 
 def test_payments_net_of_the_deductible_and_layers_around_the_threshold():
@@ -218,9 +224,10 @@ def test_typed_maxima_agree_when_rounded_or_with_a_fixed_parameter():
     book = fill(CLAIMS, models, None, [(25_000, 25_000)]).calc()
     assert book["fit_state"] == ["agrees", "agrees", "not at its maximum", "not at its maximum", "fitted"]
     assert book["master_flag"].startswith("CHECKS PASS, with")
-    assert '"No k" is not at its maximum' in book["headline"]
+    assert '"No k" is not at its maximum' in book.text("Checks")
     assert book["se_1"][0] == book["se_1"][4]
-    assert book["fit_p_value"][0] == pytest.approx(book["fit_p_value"][4], abs=0.02)
+    chances = dict(zip(book["order_model"], book["order_p_value"], strict=True))
+    assert chances["Lognormal"] == pytest.approx(chances["Fitted"], abs=0.02)
 
 
 def test_grouped_claims_and_counts_follow_the_headers():
@@ -233,31 +240,27 @@ def test_grouped_claims_and_counts_follow_the_headers():
     book = filling.set(claim_amount_header="from", claim_deductible_header="to", claim_limit_header="count").calc()
     best = optimize.minimize_scalar(lambda mean: -np.log(-np.diff(np.exp(-edges / mean))) @ counts, (100, 200))
     assert book["fit_loglik"][0] == close(-best.fun)
-    assert 'AIC chooses "Pareto", but BIC chooses "Exponential"' in book["headline"]
+    assert 'AIC chooses "Pareto", but BIC chooses "Exponential"' in book.text("Checks")
     assert book["master_flag"].startswith("CHECKS PASS, with")
 
     lumps = [{"amount": amount, "count": 40} for amount in (100, 110, 120, 5000, 5100, 5200)]
     fill(lumps, [model("Exponential")]).calc().assert_stopped("start abruptly at 100")
     book = fill(lumps, [model("Exponential")]).set(fit_from=0).calc()
     assert (book["data_n"], book["fit_p1"]) == (240, [close(2605)])
-    assert book["headline"].startswith("The tail is far from the experience")
+    assert book["master_reason"].startswith("The tail is far from the experience")
     assert book["master_flag"].startswith("CHECKS PASS, with")
 
 
-def test_lists_close_up_and_sign_off_describes_the_model_selected():
+def test_a_cleared_or_excluded_row_leaves_the_others_as_they_were():
     nine = [*LAWS, "Single-parameter Pareto"]
     filling = Filling("severity").set(model_family=nine).clear("model_inputs", 0).clear("layer_inputs", 0)
     filling.set(model_use={2: "no"}, model_reason={2: "tail too light"}, selected_model="gamma", selected_why="Habit")
     book, full = filling.calc(), Filling("severity").set(model_family=nine).calc()
     kept = {label: weight for label, weight in full.weights().items() if label not in ("Exponential", "Lognormal")}
     assert book.weights() == close({label: weight / sum(kept.values()) for label, weight in kept.items()})
-    assert book["listed_row"][:9] == [6, 7, 2, 4, 5, 8, 3, 9, 0]
-    assert book["terms_row"] == [2, 3, 4, 5, 0]
-    assert book["charted"] == ["Gamma", "Loglogistic", "Burr"]
-    page = {row[1]: row[3] for row in book.sheets["Sign-off"]}
-    assert "The model selected: Gamma" in page
-    assert [page["Parameter: shape"], page["Parameter: scale"]] == pytest.approx(parameters(fitted(full)[1]), 1e-5)
-    assert "Excluded: tail too light" in book.text("Sign-off")
+    assert book["averaged"][1] == book["fit_loglik"][0] == ""
+    assert "Lognormal: excluded (tail too light)" in book.text("Results")
+    assert "Lognormal: excluded (tail too light)" in book.text("Sign-off")
     assert book.check("--strict") == 0
 
 
@@ -265,18 +268,23 @@ def test_lists_close_up_and_sign_off_describes_the_model_selected():
 def test_the_plot_puts_a_curve_where_its_labels_say_in_any_unit(scale):
     amounts = scale * (1 + np.random.default_rng(2).exponential(3, 200))
     book = fill([{"amount": x, "deductible": scale} for x in amounts.tolist()], [model("Exponential")]).calc()
-    lines = {row[-1]: row[2:-1] for row in book.sheets["Call"]}
+    lines = {row[1].removeprefix("survival: "): row[2:] for row in book.sheets["Call"]}
+    layout = next(row for row in book.sheets["Call"] if row[1] == "ticks")
+    blocks = book["call_layout"]
+    top = 5 + int(sum(blocks[1 : blocks.index("ticks") : 4]))
+    columns = zip(*(row[1:] for row in book.sheets["Answer"][top : top + 8]), strict=True)
+    lines |= dict(zip(layout[3].split("|"), columns, strict=False))
 
     def values(axis, positions):
         texts = [label for label in lines[f"survival {axis} labels"] if label.strip()]
         ticks = [float(text.replace(",", "").replace("m", "e6").replace("%", "e-2")) for text in texts]
-        return np.exp(np.interp(positions[:60], lines[f"survival {axis} ticks"][: len(ticks)], np.log(ticks)))
+        return np.exp(np.interp(positions[:40], lines[f"survival {axis} ticks"][: len(ticks)], np.log(ticks)))
 
     x, y = values("x", lines["survival 1 x"]), values("y", lines["survival 1 y"])
     assert y == pytest.approx(np.exp(-(x - scale) / (amounts.mean() - scale)), rel=1e-4)
     x, y = values("x", lines["survival 0 x"]), values("y", lines["survival 0 y"])
     assert y == close([(amounts > amount * (1 + 1e-9)).mean() for amount in x])
-    assert np.ptp(lines["survival 0 x"][:60]) > 0.6
+    assert np.ptp(lines["survival 0 x"][:40]) > 0.6
 
 
 @pytest.mark.parametrize(
@@ -290,21 +298,25 @@ def test_the_plot_puts_a_curve_where_its_labels_say_in_any_unit(scale):
         ({"model_k": {1: 1}}, 'The k of "Gamma"'),
         ({"model_use": {1: "no"}}, "reason"),
         ({"model_family": []}, "list of models"),
-        ({"claim_amount": {3: "pending", 5: -1}}, 'Claims!C11: Row 11 has "pending" as its amount'),
-        ({"claim_deductible": {3: "#N/A"}}, "Claims!D11"),
-        ({"claim_deductible_header": "SIR 2027"}, "Claims!D7"),
+        ({"claim_amount": {3: "pending", 5: -1}}, 'Claims!C10: Row 10 has "pending" as its amount'),
+        ({"claim_deductible": {3: "#N/A"}}, "Claims!D10"),
+        ({"claim_deductible_header": "SIR 2027"}, "Claims!D6"),
         ({"claim_amount": {300: 5000}}, "--rows"),
-        ({"claim_beside": {0: 5000}}, "right of the shaded"),
+        ({"claim_beside": {0: 5000}}, "outside its shaded cells"),
         ({"model_family": {20: "GPD"}}, "--models"),
         ({"claims_per_year": 5, "years_listed": None}, "the deductibles differ"),
         ({"fit_from": 30_000}, "has no annual cost"),
-        ({"model_family": {19: "GPD"}, "splice_at_1": 20_000}, "two spare rows"),
+        ({"claim_before": {1: 5000}}, "outside its shaded cells"),
+        ({"splice_at": "20k; soon"}, '"Splice at" has "soon"'),
+        ({"counted_above": 500}, "unless the claims a year are given"),
+        ({"classes_by": "Region"}, '"Region"'),
+        ({"trend": 0.04}, '"Trend a year" has 4%'),
         ({"layer_limit": {5: 1000}}, "shaded layers"),
         ({"model_family": {9: "Exponential"}, "model_label": {9: "A"}, "fit_from": 1e9}, "no claim reaches"),
     ],
 )
 def test_fault_stops_the_ranking_and_the_costs(fault, reason):
-    book = Filling("severity").set(**fault).calc()
+    book = own_claims().set(**fault).calc()
     book.assert_stopped(reason)
     assert book["averaged"] == book["cost_1"] == []
 
@@ -315,13 +327,14 @@ def test_in_libreoffice_pasted_claims_are_priced_and_a_bad_one_is_named(office, 
     (tmp_path / "book.xlsx").write_bytes(relink(sample.data, "libreoffice").data)
     with office.open(tmp_path / "book.xlsx") as book:
         book.write(*sample.places["claim_inputs"], None)
-        book.ask("paste", "Claims", "C7:C2007", [["loss"], *([amount] for amount in amounts.tolist())])
+        book.ask("paste", "Claims", "C6:C2006", [["loss"], *([amount] for amount in amounts.tolist())])
         book.write(*sample.places["selected_model"], "Lognormal")
         book.write(*sample.places["selected_why"], "The claims were drawn from it.")
+        for name, value in {"purpose": "A trial", "data_name": "Drawn", "years_listed": 4}.items():
+            book.write(*sample.places[name], value)
         page = book.sheet("Sign-off")
         assert page["B3"] == "ALL CHECKS PASS"
-        row = next(cell[1:] for cell, text in page.items() if text == "Parameter: meanlog")
-        assert page[f"D{row}"] == pytest.approx(np.log(amounts).mean(), rel=1e-5)
+        assert any(f"meanlog {np.log(amounts).mean():.5f}"[:-1] in str(text) for text in page.values())
         book.save_as(tmp_path / "saved.xlsx")
         for value in ("=1/0", "=TRUE()", "=-5"):
             book.enter("Claims", "C1500", value)

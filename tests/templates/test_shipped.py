@@ -2,9 +2,11 @@
 
 import io
 import re
+import statistics
 import subprocess
 import sys
 import zipfile
+import zlib
 
 import openpyxl
 import pytest
@@ -17,9 +19,8 @@ from xlaic.templates.build import computed, draft, fitting, samples
 every_template = pytest.mark.parametrize("name", NAMES)
 # All are in Excel 2016 and LibreOffice 7.4.
 # TEXT is left out on purpose, since its format codes follow the regional settings.
-FUNCTIONS = """ABS AND CHAR CHOOSE COLUMN COLUMNS COUNT COUNTA COUNTIF EXP FIND FIXED IF IFERROR INDEX INT ISBLANK
-ISERROR ISLOGICAL ISNUMBER ISTEXT LEFT LEN LN LOG10 LOWER MATCH MAX MID MIN MOD N NA NOT OR ROUND ROW ROWS SMALL SQRT
-SUBSTITUTE SUM SUMIF SUMPRODUCT TRIM VALUE"""
+FUNCTIONS = """ABS CHOOSE COLUMN COUNTA COUNTIF EXP IF IFERROR INDEX ISBLANK ISERROR ISNUMBER MATCH MAX ROW ROWS
+SUMIF"""
 
 
 def by_address(rows):
@@ -29,7 +30,7 @@ def by_address(rows):
 
 def assert_same_values(found, book, ignoring=""):
     """A workbook that fits is held less tightly, since the last digits of a search differ between machines."""
-    tolerance = 1e-4 if "Call" in book.sheets else 1e-8
+    tolerance = 1e-4 if "Results" in book.sheets else 1e-8
     for sheet in book.sheets.keys() - {ignoring}:
         rows = book.sheets[sheet]
         filled = {address: value for address, value in found[sheet].items() if value != ""}
@@ -50,7 +51,7 @@ def contents(data):
 
 def entry(cell):
     """The results of a fit fill an array, whose cells look typed. `assert_same_values` compares those."""
-    if cell.parent.title == "Call" and cell.data_type != "f":
+    if cell.parent.title == "Answer" and cell.data_type != "f":
         return None
     return getattr(cell.value, "text", cell.value)
 
@@ -100,17 +101,17 @@ def test_file_has_the_common_sheets_a_chart_and_no_errors_or_macros(name):
 
 
 @every_template
-def test_formulas_keep_to_what_excel_2016_takes(name):
+def test_formulas_are_short_and_keep_to_what_excel_2016_takes(name):
     used = set()
     for sheet in draft(name, models=30).workbook:
         for cell in (cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"):
             formula = getattr(cell.value, "text", cell.value)
-            assert len(formula) <= 8192
+            assert len(formula) <= 400
             assert all(len(text) <= 257 for text in re.findall(r'"(?:[^"]|"")*"', formula)), formula
             assert formula is cell.value or cell.coordinate not in sheet.merged_cells
             used.update(re.findall(r"([A-Z][A-Z0-9.]*)\(", re.sub(r'"[^"]*"', "", formula)))
         assert all(len(rule.error) <= 225 for rule in sheet.data_validations.dataValidation)
-    assert {function for function in used if not function.startswith(("AIC", "EVTEXT"))} <= set(FUNCTIONS.split())
+    assert {function for function in used if not function.startswith("AIC")} <= set(FUNCTIONS.split())
 
 
 @every_template
@@ -125,11 +126,51 @@ def test_libreoffice_recalculates_to_the_stored_values(name, office, tmp_path):
 def test_without_the_add_in_the_numbers_show_until_a_recalculation_says_why_not(name, bare_office):
     with bare_office.open(shipped_path(name)) as book:
         found = book.values()
-        assert_same_values(found, shipped(name), ignoring="Call")  # LibreOffice never keeps a stored array
+        assert_same_values(found, shipped(name), ignoring="Answer")  # LibreOffice never keeps a stored array
         book.recalculate()
         signoff = book.sheet("Sign-off")
     assert signoff["B3"].startswith("CHECKS FAIL")
     assert "add-in gave no answer" in signoff["B4"]
+
+
+def test_compare_and_segments_need_only_the_standard_library():
+    modules = "xlaic.display.workbooks, xlaic.display.compare, xlaic.display.segments"
+    script = f"import sys, {modules}; sys.exit(bool({{'numpy', 'openpyxl'}} & {{*sys.modules}}))"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@every_template
+def test_at_most_eight_sheets_show(name):
+    assert sum(sheet.sheet_state == "visible" for sheet in draft(name).workbook) <= 8
+
+
+@every_template
+def test_it_prints_on_at_most_eight_readable_pages(name, bare_office, tmp_path):
+    bare_office.convert(shipped_path(name), tmp_path / "book.pdf")
+    pdf = (tmp_path / "book.pdf").read_bytes()
+    streams = (
+        zlib.decompressobj().decompress(each) for each in re.findall(rb"Decode>>\s*stream\n(.*?)endstream", pdf, re.S)
+    )
+    pages = [sizes for stream in streams if (sizes := re.findall(rb"/F\d+ ([\d.]+) Tf", stream))]
+    assert len(pages) == len(re.findall(rb"/Type/Page\b", pdf)) <= 8
+    assert min(statistics.median(map(float, sizes)) for sizes in pages) >= 7  # points
+
+
+@pytest.mark.parametrize(("name", "table"), [("severity", "prices_cost"), ("frequency", "rate_rate")])
+def test_the_first_screen_of_results_shows_the_prices_and_the_ranking(name, table):
+    """LibreOffice has about 500 points for cells in a window of 1600 by 900."""
+    filling = Filling(name)
+    sheet, _, top, _, _ = filling.cells("order_model")
+    last = max(top + 4, filling.cells(table)[4])
+    assert filling.cells(table)[0] is sheet
+    assert sum(sheet.row_dimensions[row].height or 15 for row in range(1, last + 1)) <= 500
+
+
+@every_template
+def test_an_empty_workbook_has_no_sample_and_says_where_to_start(name):
+    book = Filling(name, empty=True).calc()
+    assert re.match(r"\w+ is empty. Type or paste", book["master_reason"])
+    assert "Synthetic" not in " ".join(map(book.text, book.sheets))
 
 
 def test_building_needs_no_scipy():

@@ -28,7 +28,8 @@ def follow(page, folder):
 
 def test_the_script_of_the_first_release_still_runs(tmp_path):
     book = follow(Path(__file__).with_name("tutorial_0_1_0.md"), tmp_path)
-    assert book.flags == {"ALL CHECKS PASS"}
+    assert book.passes
+    assert book["report_findings"] == "sample-described, purpose-unstated"  # it leaves the sample's years listed
     assert book["fit_state"] == ["agrees"] * 3
 
 

@@ -53,14 +53,16 @@ class Stored:
         return values
 
     def text(self, sheet):
-        return "\n".join(value for row in self.sheets[sheet] for value in row if isinstance(value, str) and value)
+        """Lines of prose are joined again."""
+        return " ".join(value for row in self.sheets[sheet] for value in row if isinstance(value, str) and value)
 
     def weights(self, prefix=""):
         return dict(zip(self[f"{prefix}order_model"], self[f"{prefix}order_weight"], strict=True))
 
     @property
     def flags(self):
-        return {rows[2][1] for name, rows in self.sheets.items() if name != "Plain values"}
+        """Sign-off has its own, which also needs a purpose."""
+        return {rows[2][1] for name, rows in self.sheets.items() if name not in ("Plain values", "Sign-off")}
 
     @property
     def passes(self):
@@ -72,13 +74,12 @@ class Stored:
             Path(folder, "book.xlsx").write_bytes(self.data)
             return main(["check", *options, str(Path(folder, "book.xlsx"))])
 
-    def assert_stopped(self, reason, sheet="Results", prefix=""):
-        """No ranking, a red flag on every sheet, and the reason where the ranking would be."""
+    def assert_stopped(self, reason, prefix=""):
+        """No ranking, a red flag on every sheet, and the reason in full on Checks."""
         assert all(flag.startswith("CHECKS FAIL") for flag in self.flags)
         assert self[f"{prefix}order_weight"] == []
-        assert self[f"{prefix}headline"].startswith("STOPPED")
-        assert reason in self[f"{prefix}headline"]
-        assert self[f"{prefix}headline"] in self.text(sheet)
+        assert self["signoff_flag"].startswith("CHECKS FAIL")
+        assert reason in self.text("Checks")
 
 
 class Filling:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from xlaic.display.display import Display
-from xlaic.display.fit import outcome_of_test
+from xlaic.display.fit import outcome_of_test, with_weight
 from xlaic.display.layout import Row
 from xlaic.fitting import figures, term_figures
 from xlaic.fitting.figures import Rows
@@ -20,8 +20,7 @@ _WHOLE_FROM = 1000  # the sheet shows no decimals from here on
 
 def described(results: Results, selected: Model | None) -> list[Model]:
     """The best models, and the one selected."""
-    best = [model for model in results.ranking if not model.uncounted]
-    best = best[: _DESCRIBED_WITH_TERMS if results.terms.names else _DESCRIBED]
+    best = with_weight(results)[: _DESCRIBED_WITH_TERMS if results.terms.names else _DESCRIBED]
     return list(dict.fromkeys([*best, selected or results.leader]))
 
 

@@ -50,8 +50,11 @@ def show_fit(display: Display, fitted: Fitted, records: str) -> Model | None:
 
 def charted(results: Results, selected: Model | None) -> list[Model]:
     """The model selected, and the best of the others."""
-    counted = [model for model in results.ranking if not model.uncounted]
-    return list(dict.fromkeys([selected or results.leader, *counted]))[:CHARTED]
+    return list(dict.fromkeys([selected or results.leader, *with_weight(results)]))[:CHARTED]
+
+
+def with_weight(results: Results) -> list[Model]:
+    return [model for model in results.ranking if not model.uncounted]
 
 
 def in_year(results: Results) -> str:
@@ -127,6 +130,9 @@ def _describe(display: Display, results: Results, model: Model) -> None:
     display.say(
         "parameters", " ".join([f"{figures.parameters_in_words(model)}.{typed}{edge}", *_effects(results, model)])
     )
+    excluded = [f"{each.label}: excluded ({each.reason})." for each in results.candidates if not each.is_used]
+    rivals = [f"{each.name} {ranking.share_in_words(results.weight(each))}" for each in with_weight(results)]
+    display.say("considered", " ".join([*excluded, f"By support: {_some(rivals, 5)}."]))
     if model.rejected and model is not results.leader:
         display.reservations.append(display.rules.report("selection-rejected", model=quoted(model.name)))
 

@@ -56,7 +56,7 @@ def fitted(inputs: Inputs, kind: Kind) -> Fitted:
     """Raises `Refused`, in the words of the workbook."""
     records, rules = inputs.first, inputs.rules
     if records.is_empty:
-        raise rules.refusal("workbook-empty", where=records.sheet, wanted="your records, with their own headers or not")
+        raise rules.refusal("workbook-empty", where=records.sheet, wanted="your records in the shaded cells")
     candidates, unit = _candidates(inputs, kind), inputs.text("data_unit")
     with _on_setup(inputs):
         origin = Origin(records.corner.row, records.corner.column, records.sheet)

@@ -124,7 +124,9 @@ def _write_records(book: TemplateBook, rows: int, lists: int) -> None:
         columns.append(SheetColumn(f"id_{number}", "ID"))
         columns.append(SheetColumn(f"loglik_{number}", "Log-likelihood", "0.0000", accepts=NUMBER))
     table = SheetTable(page, columns, rows, "record", left=LEFT + 1)
-    table.pass_as("second", "Clear them, or make more room with xlaic new compare --rows, or --models for more lists.")
+    table.pass_as(
+        "second", "Move or clear them, or make more room with xlaic new compare --rows, or --models for more lists."
+    )
     page.printed_bottom = table.top + min(rows, _PRINTED_RECORDS) - 1
     page.printed_right = LEFT + 2 * min(lists, _PRINTED_LISTS)
 

@@ -107,7 +107,7 @@ def write_fits(book: TemplateBook, size: int) -> None:
         page.put(page.row, place, HINTS.get(column.key), Style("hint", align=side, wrap=True))
     page.advance(2)
     table = SheetTable(page, columns, size, "fit")
-    table.pass_as("first", "Clear them, or make more room with xlaic new compare --models.")
+    table.pass_as("first", "Move or clear them, or make more room with xlaic new compare --models.")
     keep_sample(book, "fit", [column.key for column in columns], ["loglik"], ["model", "data"])
     page.printed_right = table.places["n_exact"]
     page.sheet.freeze_panes = f"C{table.top}"

@@ -86,7 +86,7 @@ def build(rows: int, models: int, contents: Contents) -> TemplateBook:
 
     results = loss_sheets.start_results(book, "The rate of claims, the ranking, and actual against expected.")
     results.heading("Rate of claims")
-    SheetTable(results, _RATE_COLUMNS, 1 + CHARTED, block="rates")
+    SheetTable(results, _RATE_COLUMNS, 1 + CHARTED, "rate", "rates")
     results.prose("rates basis", 3, "note")
     ranking = loss_sheets.write_ranking(results, max(models, _LEAST_RANKED))
     _write_bands(results, CHARTED, "bands")
@@ -97,7 +97,7 @@ def build(rows: int, models: int, contents: Contents) -> TemplateBook:
     loss_sheets.write_details(details, _DETAILS_PER_MODEL * models)
     write_checks(book, workings, len(CHECKS), [ranking])
     page = loss_sheets.start_signoff(book)
-    SheetTable(page, _RATE_COLUMNS, 1, block="selected rates")
+    SheetTable(page, _RATE_COLUMNS, 1, "selected_rate", "selected rates")
     page.prose("selected rates basis", 1, "note")
     _write_bands(page, 1)
     signoff.finish_signoff(page, _LIMITATIONS)

@@ -70,7 +70,7 @@ def write_records(
         for row, record in enumerate(book.contents.tables.get(prefix, ()), top):
             if record.get(key) is not None:
                 page.put(row, column, record[key], Style("pasted", align=side))
-    remedy = f"Clear them, or make more room with xlaic new {book.title.lower()} --rows."
+    remedy = f"Move or clear them, or make more room with xlaic new {book.title.lower()} --rows."
     pass_table(page, prefix, "first", (top, LEFT, bottom, page.right), remedy)
     page.define("records", area(HEADER_ROW, LEFT, bottom, page.right))
     keep_sample(book, prefix, keys, keys[1:], keys[:1], ("data_name", "years_listed"))
@@ -121,7 +121,7 @@ def write_short_list(page: Page, prefix: str, columns: Sequence[SheetColumn], si
 def write_models(page: Page, workings: Page, families: Sequence["Family"], size: int) -> None:
     """The last part of Setup, and the figures that a script reads by its rows."""
     page.heading("Models: name a family for xlaic to fit, or type its parameters too, in the order that About gives")
-    remedy = f"Clear them, or make more room with xlaic new {page.book.title.lower()} --models."
+    remedy = f"Move or clear them, or make more room with xlaic new {page.book.title.lower()} --models."
     SheetTable(page, _MODEL_COLUMNS, size, "model").pass_as("second", remedy)
     write_across(workings, "Families", [family.name for family in families], "family_name")
     write_across(workings, "Records fitted", [page.book.call.value("records", as_text=False)], "data_n")
@@ -164,6 +164,7 @@ def write_details(page: Page, size: int) -> None:
 
 def start_signoff(book: TemplateBook) -> Page:
     page = signoff.start_signoff(book, "order_model", 4, "signed data")
+    signoff.described(page, "Models considered", "considered", 2)
     page.heading("The model selected, and no other")
     signoff.described(page, "Fit", "model", 2)
     signoff.described(page, "Parameters (95% intervals)", "parameters", 4)

@@ -128,7 +128,7 @@ def _write_sets(book: TemplateBook, size: int) -> None:
         "Leave the run blank for xlaic to choose. A fingerprint is AICFINGERPRINT of the set's responses.", "note"
     )
     table = SheetTable(page, columns, size, "set")
-    table.pass_as("second", "Clear them, or make more room with xlaic new segments --models.")
+    table.pass_as("second", "Move or clear them, or make more room with xlaic new segments --models.")
 
 
 def _write_log(book: TemplateBook, rows: int) -> None:
@@ -142,7 +142,7 @@ def _write_log(book: TemplateBook, rows: int) -> None:
     purpose = "One run a row, in any order. Use the full log-likelihood, and count any dispersion in k."
     page = Page(book, "Log", purpose, "input", widths(columns))
     table = SheetTable(page, columns, rows, "run")
-    table.pass_as("first", "Clear them, or make more room with xlaic new segments --rows.")
+    table.pass_as("first", "Move or clear them, or make more room with xlaic new segments --rows.")
     keep_sample(book, "run", [column.key for column in columns], ["loglik"], ["data"])
     page.sheet.freeze_panes = f"A{table.top}"
     page.printed_bottom, page.printed_right = table.top + min(rows, _PRINTED_RUNS) - 1, table.places["use"]

@@ -167,7 +167,7 @@ def _write_setup(book: TemplateBook, layers: int) -> Page:
 
 
 def _write_prices(page: Page, block: str, layers: int, lines: int) -> None:
-    SheetTable(page, _PRICE_COLUMNS, 1 + layers, block=block)
+    SheetTable(page, _PRICE_COLUMNS, 1 + layers, block.replace(" ", "_"), block)
     page.prose(f"{block} basis", lines + 1, "note")
 
 

@@ -40,13 +40,18 @@ def with_a_heavy_tail():
     return Filling("severity", empty=True).table("claim", claims).set(model_family=["Pareto", "Lognormal"])
 
 
+def with_own_labels():
+    runs = [{"set": name, "model": f"Best of {name}", "loglik": -50.0, "k": 1, "n": 30} for name in "ABC"]
+    runs += [{**run, "model": f"Worst of {run['set']}", "loglik": -60.0} for run in runs]
+    sets = [{"name": name, "role": "pooled" if name == "A" else "segment"} for name in "ABC"]
+    return Filling("segments", empty=True).table("run", runs).table("set", sets)
+
+
 VARIANTS = {
     "empty compare": lambda: Filling("compare", empty=True),
     "compare with own fits": with_own_fits,
     "compare with lists": rescaled_with_records,
-    "segments with their own labels": lambda: Filling("segments").set(
-        run_data=["mine"] * 24, run_model=[f"run {number}" for number in range(24)]
-    ),
+    "segments with their own labels": with_own_labels,
     "segments with a named run": lambda: Filling("segments").set(set_run={1: "intercept only"}),
     "severity with a heavy tail": with_a_heavy_tail,
 }

@@ -60,3 +60,14 @@ def test_own_records_that_are_like_the_sample_raise_no_alarm(seed):
 def test_the_years_of_the_sample_are_not_taken_for_the_users_unseen():
     book = Filling("severity", 400).clear("claim_inputs").set(claim_amount=AMOUNTS, fit_from=0, data_name="Mine").calc()
     assert 'the sample is still in "Years listed" on Setup' in book["master_reason"]
+
+
+def test_a_paste_with_no_headers_that_starts_under_reference_is_red():
+    filling = Filling("severity", 400, empty=True).set(claim_id=AMOUNTS, claim_amount=[250, 500, 1000, 500] * 100)
+    filling.calc().assert_stopped("a column too far left")
+
+
+def test_a_paste_with_its_own_headers_may_start_under_those_of_the_sheet():
+    filling = Filling("severity", 450, empty=True).set(model_family=["Exponential"])
+    book = filling.set(claim_id=["loss", *AMOUNTS], claim_amount=["deductible", *[1000] * 400]).calc()
+    assert book["fit_p1"] == [pytest.approx(np.mean(AMOUNTS) - 1000)]

@@ -1,5 +1,6 @@
 """Severity and frequency: the tables of Details, which follow each other in one block so that no room is wasted."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from xlaic.display.display import Display
@@ -34,7 +35,12 @@ def titled(title: str, table: Rows, labels: int = 1, digits: int = _DIGITS) -> R
         return f"{cell:.{digits - 2}e}" if 0 < abs(cell) < _TINY else float(f"{cell:.{digits}g}")
 
     body = [(", ".join(map(to_text, row[:labels])), *map(shown, row[labels:])) for row in rows]
-    return [(title, *header[labels:]), *body]
+    return [(title, *map(_short, header[labels:])), *body]
+
+
+def _short(header: Cell) -> str:
+    """With 5m for 5,000,000, to fit a narrow column."""
+    return re.sub(r",000\b(?![,.])", "k", re.sub(r",000,000\b(?![,.])", "m", to_text(header)))
 
 
 def show_details(display: Display, results: Results, models: Sequence[Model], own: Iterable[Rows]) -> None:

@@ -18,13 +18,16 @@ from xlaic.fitting.model import Model
 from xlaic.fitting.options import Options, read_trend
 from xlaic.fitting.results import Results, memory_of
 from xlaic.fitting.sample import read_sample
-from xlaic.reading.cells import Grid, is_blank, key, to_text
+from xlaic.reading.cells import Cell, is_blank, key, to_text
 from xlaic.reading.listing.forms import Kind, Origin
-from xlaic.reading.numerals import show
+from xlaic.reading.listing.layout import Finder
+from xlaic.reading.numerals import show, to_number
 
 CRITERIA = ("AIC", "AICc", "BIC")
 GROUND_UP, NET = "ground-up", "net of deductible"
 CLASS = "Class"  # a column with this header is a factor, unless Setup says what else it is
+REFERENCE = "Reference"
+_SPREAD = 10
 # The setting behind each name that the fit has for an option.
 _SETTINGS = {
     "threshold": "fit_from",
@@ -60,10 +63,11 @@ def fitted(inputs: Inputs, kind: Kind) -> Fitted:
     candidates, unit = _candidates(inputs, kind), inputs.text("data_unit")
     with _on_setup(inputs):
         origin = Origin(records.corner.row, records.corner.column, records.sheet)
-        grid, least = _without_idle_headers(records), _given(inputs, "fit_from")
-        sample = _sample(
-            grid, kind, rules, _answers(inputs, grid), least, origin, unit if isinstance(least, str) else ""
-        )
+        header, body = _header(records, kind, rules), records.rows[1:]
+        answers, least = _answers(inputs, header or body[0]), _given(inputs, "fit_from")
+        _require_references(inputs, header, answers)
+        grid = (header or (None,) * len(body[0]), *body)
+        sample = _sample(grid, kind, rules, answers, least, origin, unit if isinstance(least, str) else "")
         layers = list(_layers(inputs, [unit, sample.scale_text]))
         options = _options(inputs, [layer for layer in layers if layer], [unit, sample.scale_text])
         results = Results(sample, options, candidates=[each for each in candidates if each], memory=memory_of(sample))
@@ -87,22 +91,42 @@ def _choice(inputs: Inputs, name: str, choices: Sequence[str]) -> str:
     raise inputs.wrong(inputs.entry(name), listed(choices, "or"))
 
 
-def _without_idle_headers(records: InputTable) -> Grid:
-    """The header of an empty column is a leftover, which must not clash with one that was pasted beside it."""
+def _header(records: InputTable, kind: Kind, rules: RuleBook) -> tuple[Cell, ...]:
+    """That of an empty column is a leftover. So is the whole row, if the records were pasted under it with theirs."""
     header, *body = records.rows
-    in_use = [place for place in range(len(header)) if any(not is_blank(row[place]) for row in body)]
-    titles = tuple(title if place in in_use else None for place, title in enumerate(header))
-    return tuple(tuple(row[: in_use[-1] + 1]) for row in (titles, *body))
+    finder = Finder(kind, rules.vocabulary, (), Origin())
+    texts = [cell for cell in body[0] if isinstance(cell, str) and to_number(cell) is None]
+    if len(texts) == sum(not is_blank(cell) for cell in body[0]) and set(map(finder.role, texts)) - {"other"}:
+        return ()
+    return tuple(None if all(is_blank(row[place]) for row in body) else title for place, title in enumerate(header))
 
 
-def _answers(inputs: Inputs, grid: Grid) -> Answers:
+def _require_references(inputs: Inputs, header: Sequence[Cell], answers: Answers) -> None:
+    """A paste with no headers at the first shaded cell puts every column under its neighbour's."""
+    records = inputs.first
+    told = {key(name) for _, name in answers.choices}
+    if not header or key(header[0]) != key(REFERENCE) or told & {key(REFERENCE), key(records.corner.cell[0])}:
+        return
+    if not _are_references([row[0] for row in records.rows[1:] if not is_blank(row[0])]):
+        raise Refused([inputs.rules.report("references-doubtful", records.sheet, records.corner.cell)])
+
+
+def _are_references(cells: Sequence[Cell]) -> bool:
+    """Most differ, and any numbers are whole and either count the rows or are about equally long."""
+    numbers = [cell for cell in cells if isinstance(cell, float)]
+    if len(set(cells)) <= len(cells) / 2 or any(number % 1 for number in numbers):
+        return False
+    return not numbers or max(numbers) <= max(_SPREAD * min(numbers), _SPREAD * len(numbers))
+
+
+def _answers(inputs: Inputs, header: Sequence[Cell]) -> Answers:
     def parts(name: str) -> list[str]:
         return [part.strip() for part in inputs.text(name).split(";") if part.strip()]
 
     columns, by = tuple(map(pair_of, parts("columns_are"))), parts("classes_by")
     if not all(name for _, name in columns):
         raise inputs.wrong(inputs.entry("columns_are"), "a role and a header, as in amount=Paid; other=Status")
-    if not by and key(CLASS) in map(key, grid[0]) and key(CLASS) not in (key(name) for _, name in columns):
+    if not by and key(CLASS) in map(key, header) and key(CLASS) not in (key(name) for _, name in columns):
         by = [CLASS]
     return Answers(
         columns,

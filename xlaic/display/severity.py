@@ -1,7 +1,6 @@
 """The severity workbook: the prices under the mixture, under each model, and under the model selected."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
@@ -15,7 +14,6 @@ from xlaic.engine.phrases import listed, quoted
 from xlaic.engine.wording import counted
 from xlaic.fitting import figures
 from xlaic.fitting.figures import MIXTURE, Rows
-from xlaic.fitting.layers import Layer
 from xlaic.fitting.model import Blend, Model, alone
 from xlaic.fitting.plots import plot_lines
 from xlaic.fitting.pricing import Price, Pricing
@@ -162,7 +160,7 @@ def _details(results: Results, models: Sequence[Model], levels: Mapping[int, flo
     yield details.titled("Actual against expected", figures.experience(results))
     if results.request.limits:
         yield details.titled("Limited means and ILFs", figures.limits(results, models))
-    header = ("", *map(_short, layers))
+    header = ("", *(layer.text.replace("Unlimited", "All") for layer in layers))
     prices = {name: [pricing.price(layer, blend) for layer in layers] for name, blend in blends.items()}
     costs: Rows = [(name, *(price.cost for price in own)) for name, own in prices.items()]
     yield details.titled("Cost per loss", [header, *costs])
@@ -173,12 +171,6 @@ def _details(results: Results, models: Sequence[Model], levels: Mapping[int, flo
     for name, blend in blends.items():
         tails.append((name, blend.average(lambda model: model.mean), *_tails(results, blend, levels).values()))
     yield details.titled("One ground-up loss", tails)
-
-
-def _short(layer: Layer) -> str:
-    """For a narrow header."""
-    words = layer.text.replace("Unlimited", "All").split()
-    return " ".join(re.sub(",000$", "k", re.sub(",000,000$", "m", word)) for word in words)
 
 
 def _show_plots(display: Display, results: Results, models: Sequence[Model]) -> None:

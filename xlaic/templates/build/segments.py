@@ -143,7 +143,7 @@ def _write_log(book: TemplateBook, rows: int) -> None:
     page = Page(book, "Log", purpose, "input", widths(columns))
     table = SheetTable(page, columns, rows, "run")
     table.pass_as("first", "Move or clear them, or make more room with xlaic new segments --rows.")
-    keep_sample(book, "run", [column.key for column in columns], ["loglik"], ["data"])
+    keep_sample(book, "run", [column.key for column in columns], ["loglik"], ["model", "data"])
     page.sheet.freeze_panes = f"A{table.top}"
     page.printed_bottom, page.printed_right = table.top + min(rows, _PRINTED_RUNS) - 1, table.places["use"]
 

@@ -86,6 +86,8 @@ def ledger_book(formula, rows):
 def template_book(name, rows):
     """A template filled to its last row, with the sample's rows over and over, or with random records."""
     generator, filling = random.Random(rows), Filling(name, rows)
+    # Without the sample's record, which would take the repeats for a mix with it.
+    next(row[2] for row in filling.workbook["Call"].rows if row[1].value == "sample").value = None
     if name == "compare":
         ids = list(range(1, rows + 1))
         filling.clear("record_inputs")

@@ -4,8 +4,10 @@ import pytest
 from openpyxl.worksheet.cell_range import CellRange
 
 from tests.templates.workbooks import NAMES, Stored, shipped
+from xlaic.batch.relink import relink
 from xlaic.cli import main
 from xlaic.cli.new import CHOICES
+from xlaic.hosts.libreoffice.bridge import python_record
 from xlaic.templates.capacity import TEMPLATES
 
 
@@ -89,3 +91,24 @@ def test_for_libreoffice_an_edit_recalculates(office):
         assert "accidents" in book.sheet("Results")["B4"]
         book.write(sheet, cells.split(":")[0], "Poisson")
         assert book.sheet("Results")["B3"] == "ALL CHECKS PASS"
+
+
+def test_empty_leaves_out_the_sample(capsys):
+    assert main(["new", "severity", "--empty"]) == 0
+    book = Stored(Path("severity.xlsx").read_bytes())
+    assert book["claim_amount"] == book["layer_attachment"] == []
+    assert "Lognormal" in book["model_family"]
+    assert main(["new", "claims", "--empty"]) == 2
+
+
+@pytest.mark.parametrize(("options", "host"), [([], "libreoffice"), (["--for", "excel"], "excel")])
+def test_the_form_is_that_of_the_installed_add_in(options, host, tmp_path, monkeypatch, capsys):
+    for variable in ("XDG_CONFIG_HOME", "APPDATA", "HOME"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    python_record().parent.mkdir(parents=True)
+    python_record().write_text("/usr/bin/python3")
+    assert main(["new", "compare", *options]) == 0
+    written = Path("compare.xlsx").read_bytes()
+    assert (written == shipped("compare").data) == (host == "excel")
+    assert Stored(relink(written, host).data).flags == {"ALL CHECKS PASS"}
+    assert "--for" not in capsys.readouterr().out

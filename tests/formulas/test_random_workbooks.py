@@ -72,6 +72,10 @@ def random_book(generator):
             ['=INDEX(AICFIT(Claims,"Gamma"),2,3)', "=INDEX(AICFITCOUNTS('The fits'!C2:C4),2,3)"],
             [f"=AICWHY({model()},{table()})"],
         ],
+        "R20": [["workbook", "compare", "workbook", "frequency"], ["criterion", "AIC", "criterion", "AIC"]],
+        "R23": [["flag", 1, "value"], ["label", "family"], ["Simple", "Poisson"]],
+        "R27": [["=INDEX(AICRANKBOOK(R20:S21,R23:T23,Fits,R24:S24),1,1)"]],
+        "R28": [["=INDEX(AICFITBOOK(T20:U21,R23:T23,'The fits'!C1:C4,R24:S25),1,1)"]],
         "A8": [
             [f'=AICAVERAGE("estimate",{table()})', f'=AICAVERAGESE("estimate","error",{table()})'],
             [f'=AICIMPORTANCE("age",{table()})', "=AICFINGERPRINT(Claims)"],

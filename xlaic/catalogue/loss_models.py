@@ -237,7 +237,7 @@ def aiccurvecheck(rules: RuleBook, table: Block, *choice: Cell) -> Result:
     returns_array=True,
 )
 def aicfitreport(rules: RuleBook, records: Block, models: Block, settings: Block, lines: Block, width: Cell) -> Result:
-    """The results behind the severity and frequency workbooks, in a block of fixed size with one named line a row."""
+    """The results behind the severity and frequency workbooks of release 0.2.0, with one named line a row."""
     from xlaic.fitting.report import report
     from xlaic.fitting.table import table_cell
 

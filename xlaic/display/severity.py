@@ -176,8 +176,9 @@ def _details(results: Results, models: Sequence[Model], levels: Mapping[int, flo
 def _show_plots(display: Display, results: Results, models: Sequence[Model]) -> None:
     """Each line of the plots is a key of the block that its first word names, or of the ticks."""
     display.blocks["charted"] = [{"model": model.name} for model in models]
+    points = display.room("survival")
     blocks: dict[str, list[dict[str, Cell]]] = {}
-    for name, cells in plot_lines(results, models, display.room("survival")):
+    for name, cells in plot_lines(results, models, points) if points else ():
         block = "ticks" if name.endswith(("ticks", "labels")) else name.split()[0]
         rows = blocks.setdefault(block, [{} for _ in cells])
         for row, cell in zip(rows, cells, strict=False):

@@ -50,6 +50,11 @@ ODD_TABLES = {
     "Losses": (("amount", "deductible"), (300, 100), (500, 100), (1000, 200), (900, 200), (250, 100)),
     "True_loss": (("amount",), (300,), (True,), (1000,)),
     "Counts": (("claims", "count"), (0, 50), (1, 30), (2, 15), (3, 5)),
+    "Of_compare": (("workbook", "compare"), ("criterion", "AIC")),
+    "Of_frequency": (("workbook", "frequency"), ("criterion", "AIC")),
+    "Two_blocks": (("ranking", 9, "weight"), ("listed", 1, "p1")),
+    "No_lists": (("ID", "Log-likelihood"),),
+    "One_family": (("label", "family"), ("Simple", "Poisson")),
     "Curve": (("model", "AIC", "p1"), ("Exponential", 100, 1000)),
 }
 ODD_NUMBERS = {"As_money": (1.23456789, '"$"#,##0.00'), "As_date": (45000.25, "yyyy-mm-dd")}
@@ -93,6 +98,8 @@ CHECKS = (
     KnownAnswer("Fit to claims: the mean excess", 'ROUND(INDEX(AICFIT(Losses,"Exponential"),2,6),2)', 2250 / 5),
     KnownAnswer("Fit to counts: the mean", 'ROUND(INDEX(AICFITCOUNTS(Counts,"Poisson"),2,6),5)', 75 / 100),
     KnownAnswer("Reason for a refused fit", "LEFT(AICFITCHECK(True_loss),27)", "REFUSED record-not-a-number"),
+    KnownAnswer("Ranking workbook", "INDEX(AICRANKBOOK(Of_compare,Two_blocks,Far_apart,No_lists),1,1)", 1.0),
+    KnownAnswer("Fitting workbook", "ROUND(INDEX(AICFITBOOK(Of_frequency,Two_blocks,Counts,One_family),10,1),4)", 0.75),
     KnownAnswer("Report of a fit", 'ROUND(INDEX(AICFITREPORT(Losses,"Exponential","","p1",1),1,1),2)', 2250 / 5),
     KnownAnswer(
         "Price of a layer", 'ROUND(INDEX(AICPRICE(Losses,"Exponential","unlimited xs 0"),2,2),2)', 100 + 2250 / 5

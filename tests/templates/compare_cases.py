@@ -31,7 +31,7 @@ LIST_B = _shares(COMMON, -137)
 
 
 def rescaled_with_records(rows=60, models=None):
-    filling = Filling("compare", rows, models).table("fit", FITS).set(unit_wanted="USD")
+    filling = Filling("compare", rows, models, empty=True).table("fit", FITS).set(unit_wanted="USD")
     filling.set(**{f"records_{key}": value for key, value in BASIS.items()})
     for number, label, k, refitted, logliks in ((1, "A", 2, "no", LIST_A), (2, "B", 3, "yes", LIST_B)):
         facts = {"label": label, "k": k, "unit": "USD thousands", "refitted": refitted}

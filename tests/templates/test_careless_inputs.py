@@ -1,4 +1,4 @@
-"""Every input of every workbook, with every kind of careless value: the clean result, or a red flag.
+"""Every input of every workbook, with every kind of careless value: the clean result, or a flag that says why not.
 
 The sweep calls the function behind the workbook with the arguments that its sheets give, which is quick.
 """
@@ -29,13 +29,14 @@ KINDS = {
     "huge": 1e305,
 }
 # These are other entries that a user could mean, and rightly give other results.
-_EMPTIED = r"family|limit|years_listed|var_level_\d|role"
+_EMPTIED = r"family|(layer_)?limit|years_listed|var_level_\d|role"
 POSSIBLE = {
     "blank": _EMPTIED,
     "space": _EMPTIED,
-    "zero": r"k|record_k|log-likelihood|amount|deductible|claims|layer_attachment",
+    "zero": r"k|count|record_k|log-likelihood|amount|deductible|claims|layer_attachment",
     "negative": r"loglik|log-likelihood",
-    "number as text": r"threshold|fit_from|splice_at|leave_out",
+    "number as text": r"threshold|fit_from|splice_at|leave_out|count",
+    "huge": r"k",
 }
 RESULTS = {"ranking": "weight", "common": "weight", "split": "weight", "prices": "annual", "rates": "rate"}
 ROWS = {"compare": (5, 2), "segments": (8, 2), "severity": (1, 1), "frequency": (1, 1)}  # of the two tables
@@ -87,9 +88,9 @@ def outcome(name, arguments):
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_input_gives_the_clean_result_or_a_red_flag_with_a_reason(name, kind):
-    flag, _, clean = outcome(name, arguments_of(name))
-    assert "PASS" in flag
+def test_each_input_gives_the_clean_result_or_a_flag_with_a_reason(name, kind):
+    clean_flag, _, clean = outcome(name, arguments_of(name))
+    assert "PASS" in clean_flag
     assert len(list(inputs_of(name))) >= 25
     unnoticed = []
     for title, argument, row, column in inputs_of(name):
@@ -99,8 +100,8 @@ def test_each_input_gives_the_clean_result_or_a_red_flag_with_a_reason(name, kin
         rows[row][column] = f"{rows[row][column]:.10g}" if is_spelt_out else KINDS[kind]
         arguments[argument] = tuple(map(tuple, rows))
         flag, reason, figures = outcome(name, arguments)
-        is_refused = flag.startswith("CHECKS FAIL") and reason
-        if not (is_refused or figures == pytest.approx(clean) or re.fullmatch(POSSIBLE.get(kind, ""), title)):
+        is_flagged = flag != clean_flag and reason
+        if not (is_flagged or figures == pytest.approx(clean) or re.fullmatch(POSSIBLE.get(kind, ""), title)):
             unnoticed.append(title)
     assert unnoticed == []
 

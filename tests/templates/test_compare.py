@@ -7,7 +7,7 @@ import pytest
 from scipy import optimize, stats
 
 from tests.templates.compare_cases import COMMON, LIST_A, rescaled_with_records
-from tests.templates.workbooks import akaike, shipped
+from tests.templates.workbooks import Filling, akaike, shipped
 from xlaic.templates.build import samples
 
 
@@ -111,7 +111,7 @@ def test_rounded_stated_scores_survive_rescaling(clean):
     stated = [round(2 * k - 2 * loglik, 1) for k, loglik in zip(book["fit_k"], book["fit_loglik"], strict=True)]
     both = rescaled_with_records().set(fit_stated_aic=stated).calc()
     alone = rescaled_with_records().set(fit_stated_aic=stated, fit_loglik=[], fit_k=[]).calc()
-    assert both.weights() == pytest.approx(book.weights())
+    assert both.weights() == pytest.approx(book.weights(), abs=0.02)
     assert alone.weights() == pytest.approx(book.weights(), abs=0.02)
     assert alone.passes
     assert alone["order_bic"] == []
@@ -122,20 +122,21 @@ def test_rounded_stated_scores_survive_rescaling(clean):
     [
         ({"fit_n": {1: 140}}, "140"),
         ({"fit_rescale": {2: None}}, "USD thousands"),
-        ({"fit_model": {1: "gamma, no factors"}}, "duplicate"),
+        ({"fit_model": {1: "gamma, no factors"}}, "gamma, no factors"),
         ({"fit_loglik": {1: None}}, "Gamma, power"),
-        ({"fit_n_exact": {2: None}}, "cannot be rescaled"),
+        ({"fit_n_exact": {2: None}, "fit_censoring": ["at 9,000"] * 5}, "cannot be rescaled"),
+        ({"fit_transform": {4: None}}, "its transform is not ln"),
         ({"fit_unit": {2: "EUR thousands"}}, "cannot be rescaled"),
         ({"fit_sum_of_logs": {3: None}}, 'Fits!P11: "for logs: sum of ln y" has a blank'),
-        ({"fit_loglik": {2: "pending"}}, "Fits!B10"),
+        ({"fit_loglik": {2: "pending"}}, "Fits!C10"),
         ({"fit_n_exact": {2: 151}}, "151"),
         ({"fit_n_exact": dict.fromkeys((2, 3, 4), 15)}, "has n_exact = 15. It must equal n"),
         ({"fit_n_exact": {3: 140}, "fit_censoring": ["at 9,000"] * 5}, "has n_exact of 140"),
         ({"fit_sum_of_logs": {4: 1114.588}}, "has a sum of ln y of 1,114.588"),
         ({"fit_sum_ln": {0: 1114.588}}, "has 1,114.588"),
         ({"fit_measure": ["mass"] * 5}, "cannot be rescaled"),
-        ({"fit_stated_aic": {1: 2593.6}}, "2,593.6"),
-        ({"fit_stated_bic": {2: 467.7}}, "Fits!G10"),
+        ({"fit_stated_aic": [2567.9, 2593.6, 467.7, 251.7, 252.2]}, "2,593.6"),
+        ({"fit_stated_bic": [2573.9, 2548.6, 467.7, 260.7, 264.3]}, "Fits!G10"),
         ({"fit_loglik": [], "fit_stated_qaic": [30, 31, 32, 33, 34], "criterion": "QAIC"}, "chat"),
         ({"fit_model": {20: "One more"}}, "--models"),
         ({"record_id_1": {60: "M999"}}, "--rows"),

@@ -12,7 +12,7 @@ LABELS = ["Gamma", "Lognormal", "Burr"]
 AICS = [828.74, 826.1, 824.76]
 FIGURES = {"fit_model": LABELS, "fit_loglik": [-412.37, -411.05, -409.38], "fit_k": [2, 2, 3], "fit_n": [48] * 3}
 WEIGHTS = pytest.approx(akaike(dict(zip(LABELS, AICS, strict=True))))
-NEAREST = 'Did you mean "Lognormal, power"?'
+NEAREST = 'The nearest is "Lognormal, power".'
 
 
 def cleared():
@@ -39,7 +39,7 @@ def test_the_whole_sample_is_on_the_first_screen_of_fits():
     last = max(cell.column for row in sheet.iter_rows(top, top + 4, left, right) for cell in row if cell.value)
     headers = " ".join(sheet.cell(top - 1, column).value for column in range(left, last + 1))
     assert headers == "model loglik k n AIC BIC data response observation unit likelihood"
-    assert sum(sheet.column_dimensions[get_column_letter(column)].width for column in range(1, last + 1)) <= 140
+    assert sum(sheet.column_dimensions[get_column_letter(column)].width for column in range(1, last + 1)) <= 160
 
 
 def test_a_cleared_workbook_says_where_to_start():

@@ -31,7 +31,7 @@ def test_every_column_reaches_xlaic_and_no_sample_is_left():
     for key, value in basis.items():
         assert book[f"fit_{key}"] == [value, value]
     assert book.check("--strict") == 0
-    assert book["fit_extra_22"] == ["@note"]
+    assert book[next(name for name in book.places if name.startswith("fit_extra"))] == ["@note"]
     everything = "\n".join(map(book.text, book.sheets))
     assert not any(word in everything for word in ("ynthetic", "Lognormal", "M001"))
     cells = [cell for row in openpyxl.load_workbook(io.BytesIO(book.data))["Fits"].iter_rows(min_row=5) for cell in row]
@@ -95,9 +95,9 @@ def test_a_table_that_cannot_be_held_is_refused(rows, message):
         ([("model", "AICc", "BIC"), ("A", 10, 15), ("B", 12, 13)], '"Rank by" has a blank'),
         (
             [("model", "loglik", "k", "n", "criterion"), ("A", -9, 2, 40, "AIC"), ("B", -8, 3, 40, "BIC")],
-            "criteria-mixed",
+            "Score all by one criterion",
         ),
-        ([("model", "loglik", "k", "criterion"), ("A", -9, 2, "DIC"), ("B", -8, 3, "DIC")], "criterion-unknown"),
+        ([("model", "loglik", "k", "criterion"), ("A", -9, 2, "DIC"), ("B", -8, 3, "DIC")], "Write AIC, AICc"),
     ],
 )
 def test_no_criterion_is_picked_where_the_engine_would_refuse(rows, reason):

@@ -50,6 +50,7 @@ def with_own_labels():
 VARIANTS = {
     "empty compare": lambda: Filling("compare", empty=True),
     "compare with own fits": with_own_fits,
+    "compare with a summary row": lambda: with_own_fits().set(fit_model={3: "Min"}, fit_loglik={3: -90.5}),
     "compare with lists": rescaled_with_records,
     "segments with their own labels": with_own_labels,
     "segments with a named run": lambda: Filling("segments").set(set_run={1: "intercept only"}),
@@ -61,7 +62,11 @@ def example_book(name, typed):
     if name == "severity of 0.1.0":
         return Stored((DATA / "stored_0_1_0" / "severity.xlsx").read_bytes())
     if name == "compare with plain values":
-        return Filling.of(fill_compare([("model", "AIC"), ("A", 100.0), ("B", 102.0)])).set(**typed).calc()
+        return (
+            Filling.of(fill_compare([("model", "AIC", "BIC"), ("A", 100.0, 104.0), ("B", 102.0, 106.0)]))
+            .set(**typed)
+            .calc()
+        )
     return VARIANTS.get(name, lambda: Filling(name))().set(**typed).calc()
 
 
@@ -100,7 +105,7 @@ def test_the_flag_is_computed_afresh(stored, typed, red, tmp_path):
     parts = {part: read_part(package, part) for part in package.namelist()}
     old, new = (f">{label} <".encode() for label in (stored, typed))
     edited = {part: xml.replace(old, new) for part, xml in parts.items() if old in xml}
-    assert len(edited) == 1
+    edited = {max(edited): edited[max(edited)]}  # Sign-off, and not its copy on Call
     assert ("template-flag-red" in flag_findings(replace_parts(package, edited), tmp_path)) == red
 
 
@@ -145,3 +150,17 @@ def test_a_doubled_stored_figure_fails_wherever_it_stands(name, sheets):
     old = {places[sheet]: read_part(package, places[sheet]) for sheet in sheets.split() or places}
     new = {part: re.sub(rb"<v>(\d+\.\d+)</v>", doubled, xml) for part, xml in old.items()}
     assert Stored(replace_parts(package, new)).check("--strict") == (new != old)
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1 + 1e-6, 0), (1.03, 1)])
+def test_a_price_may_differ_only_as_it_does_between_machines(factor, status):
+    book = shipped("severity")
+    package, price = open_package(book.data), book["cost_1_annual"]
+
+    def moved(match):
+        return b"<v>%r</v>" % (factor * price) if abs(float(match[1]) / price - 1) < 1e-9 else match[0]
+
+    parts = {part: read_part(package, part) for part in sheet_parts(package).values()}
+    new = {part: re.sub(rb"<v>(\d+\.\d+)</v>", moved, xml) for part, xml in parts.items()}
+    assert new != parts
+    assert Stored(replace_parts(package, new)).check("--strict") == status

@@ -97,7 +97,7 @@ def test_a_shuffled_log_with_exclusions_and_a_named_run():
     [
         ({"run_n": {7: 1900}}, "1,900"),
         ({"run_unit": {7: "thousands of claims"}}, "thousands of claims"),
-        ({"run_model": {7: "intercept only"}}, "duplicate"),
+        ({"run_model": {7: "intercept only"}}, "intercept only"),
         ({"run_loglik": {7: None}}, '"age"'),
     ],
 )
@@ -132,10 +132,10 @@ def test_every_column_that_the_sets_must_share_is_compared():
     columns = "response observation unit likelihood transform truncation censoring case_weights measure method".split()  # noqa: SIM905
     usual = {"likelihood": "kernel", "measure": "mass", "method": "MLE"}
     south = {f"run_{column}": dict.fromkeys(range(12, 18), usual.get(column, "other")) for column in columns}
-    reason = f'"South" differs from the pooled set in '
+    reason = '"South" differs from the pooled set in '
     book = Filling("segments").set(**south).calc()
     book.assert_stopped(reason, "split_")
-    assert all(column in book["master_reason"] for column in columns)
+    assert all(column in book.text("Checks") for column in columns)
 
 
 def halves(first, second, fingerprints=()):

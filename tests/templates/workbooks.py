@@ -5,6 +5,7 @@ import io
 import math
 import re
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 import openpyxl
@@ -14,7 +15,6 @@ from python_calamine import CalamineWorkbook
 from xlaic.batch.calc import calculate
 from xlaic.cli import main
 from xlaic.engine.settings import package_folder
-from importlib import import_module
 from xlaic.templates.capacity import TEMPLATES
 from xlaic.workbook.package import open_package, read_part
 
@@ -76,10 +76,10 @@ class Stored:
 
     def assert_stopped(self, reason, prefix=""):
         """No ranking, a red flag on every sheet, and the reason in full on Checks."""
-        assert all(flag.startswith("CHECKS FAIL") for flag in self.flags)
+        assert all(flag.startswith("CHECKS FAIL") for flag in self.flags), self["master_reason"]
         assert self[f"{prefix}order_weight"] == []
         assert self["signoff_flag"].startswith("CHECKS FAIL")
-        assert reason in self.text("Checks")
+        assert reason in self.text("Checks"), self["master_reason"]
 
 
 class Filling:

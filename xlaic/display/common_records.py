@@ -17,6 +17,7 @@ from xlaic.reading.models import read_table
 
 LISTS = "The lists on Records can be matched and ranked"
 REFITTED = "The lists declare their basis, and every model was refitted on the common records"
+_LARGEST = 1e12
 _BASIS = ("data", "response", "observation", "likelihood")
 
 
@@ -69,6 +70,8 @@ def _lists(inputs: Inputs) -> Iterator[RecordList]:
                 raise inputs.wrong(record, "the record's ID, once in each list")
             ids[key(record.value)] = to_text(record.value)
             logliks[key(record.value)] = inputs.number(loglik, "the record's log-likelihood")
+            if abs(logliks[key(record.value)]) > _LARGEST:
+                raise inputs.wrong(loglik, "the log-likelihood of one record")
         if not ids and is_blank(label.value):
             continue
         if not ids or is_blank(label.value):

@@ -51,6 +51,8 @@ def _conversion(inputs: Inputs, group: Group, row: int, logs: Entry) -> Conversi
     transform, count = group.sense("transform", row, "none"), rescaling.exact_count(group, row)
     if isinstance(transform, str) and transform in LOG_BASES:
         found = Conversion(Change(transform), count, inputs.number(logs, "the sum of ln y, for a fit on logs"))
+    elif transform == "none" and not is_blank(logs.value):
+        raise Unconvertible(f"{name(group.table, row)} has a sum of ln y, but its transform is not ln or log10")
     elif transform == "none":
         found = Conversion(_unit_change(inputs, group, row), count, math.nan)
     else:

@@ -74,7 +74,7 @@ def _of_terms(results: Results) -> Iterator[Rows]:
 
 
 def _tests(models: Sequence[Model]) -> Rows:
-    rows: Rows = [("", "chi-square", "degrees", "p", "outcome", "KS", "AD")]
+    rows: Rows = [("", "chi-square", "chi-square df", "p-value", "outcome", "KS", "AD")]
     for model in models:
         test = model.goodness
         chance = "<0.0001" if test.p_value is not None and test.p_value < 1e-4 else test.p_value

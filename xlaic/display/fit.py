@@ -113,7 +113,7 @@ def _some(names: Sequence[str], most: int = 3) -> str:
 
 def _listed(model: Model) -> Row:
     values = list(model.named_parameters.values())
-    state = "fitted"
+    state = "at a boundary" if model.fit.boundary else "fitted"
     if model.scored:
         state = "not at its maximum" if model.scored.is_below_peak else "agrees"
     cells: Row = {"label": model.name, "state": state, "loglik": model.fit.loglik, "mean": model.mean}

@@ -118,7 +118,8 @@ def errors(verdict: Verdict) -> list[Finding]:
 def doubts(verdict: Verdict) -> list[Finding]:
     """What keeps a ranked set from being called consistent, and any warning."""
     is_consistent = verdict.status == "consistent"
-    return [finding for finding in verdict.findings if finding.severity == "warning" or not is_consistent]
+    findings = [finding for finding in verdict.findings if finding.rule != "model-excluded"]  # they are listed apart
+    return [finding for finding in findings if finding.severity == "warning" or not is_consistent]
 
 
 def exclusions(verdict: Verdict) -> Iterator[str]:

@@ -7,12 +7,14 @@ where the search stopped, and on a flat ridge or at a boundary that depends on t
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from xlaic.catalogue.definition import as_block, is_block
 from xlaic.catalogue.loss_models import NEED_SCIPY
 from xlaic.formulas.sheets import Call
-from xlaic.reading.cells import Cell, is_blank, key
+from xlaic.reading.cells import Cell, Grid, is_blank, key, to_text
+from xlaic.reading.numerals import to_number
 
 _LOGLIK = 1e-6  # a difference; the others are shares of the figure
 _FIGURE_IN_TEXT = 2e-11  # one unit in the last of a fingerprint's 12 digits, and a margin
@@ -23,7 +25,17 @@ _STANDARD_ERROR = 0.5
 _STATED_CURVE = 1e-6  # a price from parameters that are given
 _STATED_MIXTURE = 1e-2  # which of the least supported models it holds is no matter
 _INTERVAL = 0.1
+_PLOTTED = 1e-2  # a difference, on an axis from 0 to 1
 
+_OF_RECORDS = ("records", "inputs")
+_PLOTS = ("survival", "excess", "qq")
+# How a key of a workbook's answer is held, where that is not by its own name.
+_HELD_AS = {
+    **dict.fromkeys(("score", "bic", "delta"), "score"),
+    **dict.fromkeys(("from", "to", "annual from", "annual to"), "95%"),
+    "p value": "p-value",
+    "se": "se of the mixture",
+}
 _EXACT = frozenset({"k", "n", "truncation", "priced above", "threshold"})
 _PARAMETER_NAME = re.compile(r"p\d+|estimate")
 _REMARKS = frozenset({"boundary", "reason", "software", "findings"})
@@ -43,7 +55,7 @@ class _Entry(NamedTuple):
 def same_fit(stored: Cell, fresh: Cell, calls: Sequence[Call]) -> bool:
     """True if `stored` may stand for `fresh`, which a formula that made these calls has given."""
     calls = [call for call in calls if call.function.name in NEED_SCIPY]
-    fits = [call for call in calls if call.function.parameters[0].kind == "records" and is_block(call.result)]
+    fits = [call for call in calls if call.function.parameters[0].kind in _OF_RECORDS and is_block(call.result)]
     if not fits:
         share = _STATED_MIXTURE if any(map(_is_of_mixture, calls)) else _STATED_CURVE
         return bool(calls) and _is_close(stored, fresh, share)
@@ -61,6 +73,9 @@ def _entries(call: Call, cell: Cell) -> Iterator[_Entry]:
     """Each place where a fit holds this cell, named by the header or by the `lines` that were asked for."""
     rows = as_block(call.result)
     given = {parameter.name: x for parameter, x in call.given}
+    if "layout" in given:
+        yield from _workbook_entries(rows, as_block(given["layout"]), cell)
+        return
     if "lines" in given:
         lines = {key(line[0]): cells for line, cells in zip(as_block(given["lines"]), rows, strict=True)}
         for name, cells in lines.items():
@@ -74,8 +89,35 @@ def _entries(call: Call, cell: Cell) -> Iterator[_Entry]:
         yield from (_Entry(name, cell, bool(row.get("boundary"))) for name in row if row[name] == cell)
 
 
+def _workbook_entries(rows: Grid, layout: Grid, cell: Cell) -> Iterator[_Entry]:
+    """Named by their keys, or on Details by the header of their table."""
+    remaining = iter(rows)
+    for block, size, keys, *_ in layout:
+        names, lines = to_text(keys).split("|"), list(islice(remaining, int(to_number(size) or 0)))
+        for above, cells in pairwise([("",), *lines]):
+            if block == "details" and is_blank(above[0]):
+                names = list(map(key, cells))
+            for name in (name for name, each in zip(names, cells, strict=False) if each == cell):
+                said = [line[0] for line in lines] if name == "line" else cells
+                is_at_boundary = "boundary" in " ".join(map(key, said))
+                if isinstance(cell, str):
+                    yield _Entry("prose", cell, is_at_boundary)
+                    continue
+                may_be_mixed = not _PARAMETER_NAME.fullmatch(name)
+                yield _Entry(
+                    "plotted" if block in _PLOTS else _HELD_AS.get(name, name), cell, is_at_boundary or may_be_mixed
+                )
+
+
+def _same_prose(stored: str, fresh: str) -> bool:
+    """True if only the last digits of some figures differ."""
+    return _FIGURE.sub("", stored) == _FIGURE.sub("", fresh) and _same_figures(stored, fresh, _TEST)
+
+
 def _same_entry(stored: Cell, entry: _Entry) -> bool:
     name, fresh, may_be_at_boundary = entry
+    if name == "prose":
+        return may_be_at_boundary or _same_prose(to_text(stored), to_text(fresh))
     if isinstance(stored, str) and isinstance(fresh, str) and key(fresh) != name:
         is_remark = name in _REMARKS or fresh.endswith(".") or (name == "use" and may_be_at_boundary)
         return is_remark or (name in _BASIS and _same_figures(stored, fresh))
@@ -83,6 +125,8 @@ def _same_entry(stored: Cell, entry: _Entry) -> bool:
         return False
     if name == "loglik":
         return abs(stored - fresh) <= _LOGLIK
+    if name in ("score", "plotted"):
+        return abs(stored - fresh) <= (_PLOTTED if name == "plotted" else 4 * _LOGLIK)
     if name in _TESTS:
         return math.isclose(stored, fresh, rel_tol=_TEST, abs_tol=_LEAST_TEST)
     if _PARAMETER_NAME.fullmatch(name):
@@ -96,10 +140,10 @@ def _same_entry(stored: Cell, entry: _Entry) -> bool:
     return _is_close(stored, fresh, _PRICE_AT_BOUNDARY if may_be_at_boundary else _PRICE)
 
 
-def _same_figures(stored: str, fresh: str) -> bool:
+def _same_figures(stored: str, fresh: str, share: float = _FIGURE_IN_TEXT) -> bool:
     """True if two texts hold the same numbers, in whatever words."""
     old, new = ([float(figure.replace(",", "")) for figure in _FIGURE.findall(text)] for text in (stored, fresh))
-    return len(old) == len(new) and all(_is_close(a, b, _FIGURE_IN_TEXT) for a, b in zip(old, new, strict=True))
+    return len(old) == len(new) and all(_is_close(a, b, share) for a, b in zip(old, new, strict=True))
 
 
 def _is_close(stored: Cell, fresh: Cell, share: float) -> bool:

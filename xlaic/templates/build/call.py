@@ -72,12 +72,12 @@ class Call:
     def copy(self, block: str, key: str, row: int = 0, *, as_text: bool = False) -> str:
         """The formula that shows one cell of the answer.
 
-        LibreOffice recalculates an array on loading, even with no add-in, but keeps the stored value of a copy. No edit
-        gets past the array until it has done so, which is why each copy also refers to `answered`. And a text in an
-        add-in's array equals no other text there until it has been joined to one.
+        LibreOffice recalculates an array on loading, even with no add-in, but keeps the stored value of a copy unless
+        that is empty. No edit gets past the array until it has done so, which is why each copy also refers to
+        `answered`. And a text in an add-in's array equals no other text there until it has been joined to one.
         """
         joined = '&""' if as_text else ""
-        return f'=IF(answered=1,{ANSWER}!{self.place(block, key, row)}{joined},"")'
+        return f'=IF(answered=1,IFERROR({ANSWER}!{self.place(block, key, row)}{joined},""),"")'
 
     def value(self, block: str, *, as_text: bool = True) -> str:
         """The formula that shows a block of one cell."""

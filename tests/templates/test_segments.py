@@ -114,6 +114,8 @@ def test_fault_stops_its_own_set_and_the_split(fault, reason):
         ({"run_n": dict.fromkeys(range(6, 12), 1900)}, "but the pooled n is 6,000"),
         ({"run_response": dict.fromkeys(range(6, 12), "large claims")}, "differs from the pooled set in response"),
         ({"run_method": dict.fromkeys(range(6), "REML")}, "differs from the pooled set in method"),
+        ({"run_likelihood": dict.fromkeys(range(6), "kernel")}, "differs from the pooled set in likelihood"),
+        ({"run_measure": dict.fromkeys(range(6), "mass")}, "differs from the pooled set in measure"),
         ({"run_method": ["restricted ML"] * 24}, "REML"),
         ({"set_fingerprint": {1: "n=1984 sum=480 sumsq=620"}}, "fingerprints on Sets do not add up"),
         ({"set_role": {3: "other"}}, "n add up to"),
@@ -128,14 +130,10 @@ def test_fault_stops_the_split(fault, reason):
     Filling("segments").set(**fault).calc().assert_stopped(reason, "split_")
 
 
-def test_every_column_that_the_sets_must_share_is_compared():
-    columns = "response observation unit likelihood transform truncation censoring case_weights measure method".split()  # noqa: SIM905
-    usual = {"likelihood": "kernel", "measure": "mass", "method": "MLE"}
-    south = {f"run_{column}": dict.fromkeys(range(12, 18), usual.get(column, "other")) for column in columns}
-    reason = '"South" differs from the pooled set in '
-    book = Filling("segments").set(**south).calc()
-    book.assert_stopped(reason, "split_")
-    assert all(column in book.text("Checks") for column in columns)
+@pytest.mark.parametrize("column", ["observation", "unit", "transform", "truncation", "censoring", "case_weights"])
+def test_every_column_that_the_sets_must_share_is_compared(column):
+    book = Filling("segments").set(**{f"run_{column}": dict.fromkeys(range(12, 18), "other")}).calc()
+    book.assert_stopped(f'"South" differs from the pooled set in {column}', "split_")
 
 
 def halves(first, second, fingerprints=()):

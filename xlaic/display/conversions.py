@@ -19,6 +19,7 @@ from xlaic.reading.units import Unit
 from xlaic.statistics import Criterion
 
 _LOGS_TOLERANCE = 0.01
+_LARGEST = 1e12
 
 
 def rescaled(
@@ -58,6 +59,10 @@ def _conversion(inputs: Inputs, group: Group, row: int, logs: Entry) -> Conversi
     else:
         raise Unconvertible(f"{name(group.table, row)} has a transform other than none, ln or log10")
     rescaling.require_convertible(group, row, row, found)
+    for column in rescaling.figure_columns(group):
+        # Once it was shifted, the engine would no longer know such a figure for the mark of a fit that failed.
+        if column.numbers[row] == 0 or abs(column.numbers[row]) > _LARGEST:
+            raise Unconvertible(f"{name(group.table, row)} has {show(column.numbers[row])} as its {column.header}")
     if count <= 0 or (rescaling.all_exact(group, row) and count < group.number("n", row)):
         why = "It must equal n, unless the censoring column says how some records are censored"
         raise Unconvertible(f"{name(group.table, row)} has n_exact = {show(count)}. {why}")

@@ -79,11 +79,16 @@ class Display:
         self.record(ENTRIES, self.inputs.faults())
         if not self.having("FAIL"):
             work(self)
-        if not self.inputs.text("purpose"):
-            self.reservations.append(self.rules.report("purpose-unstated"))
+        self._add_reservations()
         self._write_checks()
         self._write_flag()
         self._write_signoff_flag()
+
+    def _add_reservations(self) -> None:
+        if not self.inputs.text("purpose"):
+            self.reservations.append(self.rules.report("purpose-unstated"))
+        if any(each not in self.reservations for check in self.not_of_selection for each in self.checks[check] or ()):
+            self.reservations.append(self.rules.report("results-point-open"))
 
     def _write_checks(self) -> None:
         self.blocks["checks"] = [
@@ -106,11 +111,11 @@ class Display:
     def _write_signoff_flag(self) -> None:
         """Sign-off quotes no figure but those of the model selected."""
         failed = self.having("FAIL")
-        elsewhere = [self.checks[check] for check in self.not_of_selection if self.outcome(check) == "OPEN"]
+        shared = [
+            check for check in self.checks if self.outcome(check) == "OPEN" and check not in self.not_of_selection
+        ]
         points = [finding for findings in failed for finding in findings] + self.reservations
-        points += [finding for findings in self.having("OPEN") if findings not in elsewhere for finding in findings]
-        if any(finding not in points for findings in elsewhere for finding in findings or ()):
-            points.append(self.rules.report("results-point-open"))
+        points += [finding for check in shared for finding in self.checks[check] or ()]
         self.put("sign-off flag", _flag(len(failed), len(points), "See Limitations, below."))
         self.put("sign-off reason", in_words(failed[0] if failed else points[:1]))
         self.say("open points", *[finding.problem for finding in points] or ["None."])

@@ -119,7 +119,8 @@ def _is_input(cell: object) -> bool:
 
 def _write_comparison(book: TemplateBook, values: Page, classes: Sequence[tuple[int, str]]) -> None:
     """Write the hidden sheet. Each of its first rows counts the changes in one place, with no xlaic function."""
-    inputs = [(page, cells) for page in book.pages if page.kind == "input" for cells in _input_blocks(page)]
+    sources = [page for page in book.pages if page.kind == "input" or page.name in _COPIED]
+    inputs = [(page, cells) for page in sources for cells in _input_blocks(page)]
     page = Page(book, _INPUTS, f"What {SHEET} tests, to tell whether it is up to date.", "working", [14] * 8)
     top = page.row
     shown = values.reference(area(_FIRST_ROW, LEFT, values.row - 1, values.right))

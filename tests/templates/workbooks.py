@@ -5,6 +5,7 @@ import io
 import math
 import re
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 import openpyxl
@@ -14,7 +15,6 @@ from python_calamine import CalamineWorkbook
 from xlaic.batch.calc import calculate
 from xlaic.cli import main
 from xlaic.engine.settings import package_folder
-from xlaic.templates.build import BUILDERS
 from xlaic.templates.capacity import TEMPLATES
 from xlaic.workbook.package import open_package, read_part
 
@@ -53,14 +53,16 @@ class Stored:
         return values
 
     def text(self, sheet):
-        return "\n".join(value for row in self.sheets[sheet] for value in row if isinstance(value, str) and value)
+        """Lines of prose are joined again."""
+        return " ".join(value for row in self.sheets[sheet] for value in row if isinstance(value, str) and value)
 
     def weights(self, prefix=""):
         return dict(zip(self[f"{prefix}order_model"], self[f"{prefix}order_weight"], strict=True))
 
     @property
     def flags(self):
-        return {rows[2][1] for name, rows in self.sheets.items() if name != "Plain values"}
+        """Sign-off has its own, which also needs a purpose."""
+        return {rows[2][1] for name, rows in self.sheets.items() if name not in ("Plain values", "Sign-off")}
 
     @property
     def passes(self):
@@ -72,21 +74,22 @@ class Stored:
             Path(folder, "book.xlsx").write_bytes(self.data)
             return main(["check", *options, str(Path(folder, "book.xlsx"))])
 
-    def assert_stopped(self, reason, sheet="Results", prefix=""):
-        """No ranking, a red flag on every sheet, and the reason where the ranking would be."""
-        assert all(flag.startswith("CHECKS FAIL") for flag in self.flags)
+    def assert_stopped(self, reason, prefix=""):
+        """No ranking, a red flag on every sheet, and the reason in full on Checks."""
+        assert all(flag.startswith("CHECKS FAIL") for flag in self.flags), self["master_reason"]
         assert self[f"{prefix}order_weight"] == []
-        assert self[f"{prefix}headline"].startswith("STOPPED")
-        assert reason in self[f"{prefix}headline"]
-        assert self[f"{prefix}headline"] in self.text(sheet)
+        assert self["signoff_flag"].startswith("CHECKS FAIL")
+        assert reason in self.text("Checks"), self["master_reason"]
 
 
 class Filling:
     """With no more rows than the sample needs unless told, which keeps the tests quick."""
 
-    def __init__(self, name, rows=None, models=None):
+    def __init__(self, name, rows=None, models=None, empty=False):
         rows = rows or {"compare": 60, "severity": 300, "frequency": 400, "segments": 24}[name]
-        self.workbook = BUILDERS[name](rows, models or TEMPLATES[name].models).workbook
+        module = import_module(f"xlaic.templates.build.{name}")
+        contents = module.empty() if empty else module.sample()
+        self.workbook = module.build(rows, models or TEMPLATES[name].models, contents).workbook
 
     @classmethod
     def of(cls, data):

@@ -237,7 +237,7 @@ def aiccurvecheck(rules: RuleBook, table: Block, *choice: Cell) -> Result:
     returns_array=True,
 )
 def aicfitreport(rules: RuleBook, records: Block, models: Block, settings: Block, lines: Block, width: Cell) -> Result:
-    """The results behind the severity and frequency workbooks, in a block of fixed size with one named line a row."""
+    """The results behind the severity and frequency workbooks of release 0.2.0, with one named line a row."""
     from xlaic.fitting.report import report
     from xlaic.fitting.table import table_cell
 
@@ -257,7 +257,7 @@ def _within_limit(cell: Cell) -> Cell:
 
 
 # A host whose Python has no SciPy passes these on to one that has.
-NEED_SCIPY = frozenset(name for name, entry in FUNCTIONS.items() if entry.compute.__module__ == __name__)
+NEED_SCIPY = {name for name, entry in FUNCTIONS.items() if entry.compute.__module__ == __name__} | {"AICFITBOOK"}
 
 
 def _named(function_name: str, arguments: Sequence[Argument]) -> dict[str, Argument]:

@@ -4,7 +4,7 @@ A fit is faulted only when a better point has been found, so one that lies on a 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -16,7 +16,8 @@ SHORTFALL = 0.05  # how far below its maximum a log-likelihood may stop and stil
 _NEGLIGIBLE = SHORTFALL / 100
 _MOST_STEPS = 50
 _DAMPINGS = 10.0 ** np.arange(-12, 13)  # in units of the greatest curvature
-_NUDGE = 1e-3  # of a linear predictor, for differences
+_STRETCHES = (1, 2, 4)  # of a step; a longer one could leap over a peak to where there is no slope
+_NUDGE = 3e-3  # of a linear predictor, for differences
 
 Loglik = Callable[[Vector], float]
 # For each linear predictor, every record's first derivative; and for each pair of them, its second.
@@ -57,7 +58,7 @@ class Regression:
         for _ in range(_MOST_STEPS):
             if value > enough or not self.rank:
                 break
-            trials = ((point + step, _finite(loglik(point + step))) for step in self._steps(derivatives(point)))
+            trials = (_stretched(loglik, point, value, step) for step in self._steps(derivatives(point)))
             better = next((trial for trial in trials if trial[1] > value), None)
             if better is None:
                 break
@@ -70,19 +71,24 @@ class Regression:
         _, best = self.climb(loglik, derivatives, start, enough)
         return best > enough
 
-    def _steps(self, derivatives: Derivatives) -> list[Vector]:
+    def _steps(self, derivatives: Derivatives) -> Iterator[Vector]:
         """Newton's step and then ever more cautious ones, as long as they promise a gain."""
         first, second = derivatives
         gradient = np.concatenate([_zero_if_lost(row) @ basis for row, basis in zip(first, self._bases, strict=True)])
         bases = list(enumerate(self._bases))
         hessian = np.block([[(x.T * _zero_if_lost(second[i][j])) @ z for j, z in bases] for i, x in bases])
         if not np.isfinite(hessian).all():
-            return []
+            return
         curvatures, axes = np.linalg.eigh(hessian)
         slopes, curvatures = gradient @ axes, abs(curvatures)
-        lengths = [slopes / (curvatures + damping * curvatures.max()) for damping in _DAMPINGS]
         to_parameters = linalg.block_diag(*self._maps) @ axes
-        return [to_parameters @ length for length in lengths if length @ slopes > _NEGLIGIBLE]
+        longest = math.inf
+        for damping in _DAMPINGS:
+            step = slopes / (curvatures + damping * curvatures.max())
+            length = float(np.linalg.norm(step))
+            if step @ slopes > _NEGLIGIBLE and length < longest:
+                longest = 0.9 * length  # one that is nearly the same would fail as this did
+                yield to_parameters @ step
 
     def differences(self, terms: Callable[[Vector], Vector], point: Vector) -> Derivatives:
         """The derivatives of each record's log-likelihood, from a few calls however many columns there are."""
@@ -98,12 +104,23 @@ class Regression:
         here = terms(point)
         ups, downs = [terms(point + move) for move in moves], [terms(point - move) for move in moves]
         first = [(up - down) / (2 * size) for up, down, size in zip(ups, downs, sizes, strict=True)]
-        bends = [up + down - 2 * here for up, down in zip(ups, downs, strict=True)]
-        second = [[bend / size**2] * len(moves) for bend, size in zip(bends, sizes, strict=True)]
+        bends = [(up + down - 2 * here) / size**2 for up, down, size in zip(ups, downs, sizes, strict=True)]
+        second = [[bend] * len(moves) for bend in bends]
         for i, j in combinations(range(len(moves)), 2):
-            both = terms(point + moves[i] + moves[j]) + terms(point - moves[i] - moves[j]) - 2 * here
-            second[i][j] = second[j][i] = (both - bends[i] - bends[j]) / (2 * sizes[i] * sizes[j])
+            twist = terms(point + moves[i] + moves[j]) - ups[i] - ups[j] + here
+            second[i][j] = second[j][i] = twist / (sizes[i] * sizes[j])
         return first, second
+
+
+def _stretched(loglik: Loglik, start: Vector, value: float, step: Vector) -> tuple[Vector, float]:
+    """The best point along a step and its value. On the way to a limit, Newton's own steps are all too short."""
+    point = start
+    for stretch in _STRETCHES:
+        trial = _finite(loglik(start + stretch * step))
+        if trial <= value:
+            break
+        point, value = start + stretch * step, trial
+    return point, value
 
 
 def _to_orthonormal(design: Vector) -> Vector:

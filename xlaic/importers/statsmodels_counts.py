@@ -1,7 +1,7 @@
 """Testing the maximum of one of statsmodels' count or binary models, by its log-likelihood alone."""
 
 import math
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,9 +35,13 @@ class _CountModel:
         main = getattr(model, "model_main", model)
         is_linear = getattr(main, "loglike_method", None) == "nb1" or getattr(main, "parameterization", None) == 1
         self.alpha_unit = 1 if is_linear else 1 / float(model.endog.mean() or 1)  # doubles the variance
+        self._recent_terms = lru_cache(maxsize=2)(self._terms)  # each step starts where the last one ended
 
     def terms(self, point: Vector) -> Vector:
-        params = point.copy()
+        return self._recent_terms(tuple(point))
+
+    def _terms(self, point: tuple[float, ...]) -> Vector:
+        params = np.array(point)
         if self.logs_alpha:
             params[-1] = max(np.exp(point[-1]), _LEAST_ALPHA * self.alpha_unit)
         return np.asarray(self.model.loglikeobs(params))
@@ -51,12 +55,14 @@ class _CountModel:
     def away_from_limits(self, point: Vector) -> Vector | None:
         """The point with a vanishing alpha or zero inflation moved well inside its range. None if it has neither."""
         moved = point.copy()
+        # The more records there are, the nearer to the limit the slope is clear, and the shorter the way back.
+        share = np.clip(10 / math.sqrt(len(self.model.endog)), _NEAR_LIMIT, _RESTART)
         if self.logs_alpha and point[-1] < math.log(_NEAR_LIMIT * self.alpha_unit):
-            moved[-1] = math.log(_RESTART * self.alpha_unit)
+            moved[-1] = math.log(share * self.alpha_unit)
         if self.inflation is not None:
             width = self.inflation.shape[1]
             if np.median(self.model.model_infl.predict(point[:width])) < _NEAR_LIMIT:
-                moved[:width] = Regression([self.inflation]).coefficients_for([math.log(_RESTART)])
+                moved[:width] = Regression([self.inflation]).coefficients_for([math.log(share)])
         return None if np.array_equal(moved, point) else moved
 
 

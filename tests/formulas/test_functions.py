@@ -3,6 +3,8 @@
 import math
 import random
 import re
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -157,31 +159,45 @@ def test_log_likelihoods_use_every_claim(office, tmp_path):
 @pytest.mark.parametrize(
     ("formula", "expected"),
     [
-        ("NORM.S.DIST(-30,TRUE)", stats.norm.cdf(-30)),
-        ("NORM.S.INV(1E-40)", stats.norm.ppf(1e-40)),
-        ("GAMMA.DIST(3670,85492,0.043,TRUE)", stats.gamma.cdf(3670, 85492, scale=0.043)),
-        ("GAMMA.DIST(1E-8,7,2,TRUE)", stats.gamma.cdf(1e-8, 7, scale=2)),
-        ("GAMMA.INV(0.41,5603,0.28)", stats.gamma.ppf(0.41, 5603, scale=0.28)),
-        ("GAMMA.INV(1E-9,0.1,1)", stats.gamma.ppf(1e-9, 0.1)),
-        ("EXPON.DIST(1E-17,0.5,TRUE)", stats.expon.cdf(1e-17, scale=2)),
-        ("WEIBULL.DIST(0.01,24,1000,TRUE)", stats.weibull_min.cdf(0.01, 24, scale=1000)),
-        ("CHISQ.DIST.RT(400,3)", stats.chi2.sf(400, 3)),
-        ("CHISQ.DIST(13370,13513,TRUE)", stats.chi2.cdf(13370, 13513)),
-        ("CHISQ.INV.RT(1E-20,8)", stats.chi2.isf(1e-20, 8)),
-        ("T.DIST(-27,7377,TRUE)", stats.t.cdf(-27, 7377)),
-        ("T.DIST.2T(35,92)", 2 * stats.t.sf(35, 92)),
-        ("T.INV(1E-30,905)", stats.t.ppf(1e-30, 905)),
-        ("F.DIST.RT(105,2,79)", stats.f.sf(105, 2, 79)),
-        ("BETA.DIST(0.01,30,2,TRUE)", stats.beta.cdf(0.01, 30, 2)),
-        ("BETA.INV(1E-20,0.12,0.19)", stats.beta.ppf(1e-20, 0.12, 0.19)),
-        ("POISSON.DIST(5,100,TRUE)", stats.poisson.cdf(5, 100)),
-        ("POISSON.DIST(4278,4222.3,TRUE)", stats.poisson.cdf(4278, 4222.3)),
-        ("BINOM.DIST(100,2000,0.25,TRUE)", stats.binom.cdf(100, 2000, 0.25)),
-        ("NEGBINOM.DIST(2,50,0.1,TRUE)", stats.nbinom.cdf(2, 50, 0.1)),
+        ("NORM.S.DIST(-30,TRUE)", 4.90671392715e-198),
+        ("NORM.S.INV(1E-40)", -13.3109213714),
+        ("GAMMA.DIST(3670,85492,0.043,TRUE)", 0.312504851841),
+        ("GAMMA.DIST(3670,85492,0.043,FALSE)", 0.0281896657583),
+        ("GAMMA.DIST(1E-8,7,2,TRUE)", 1.55009919957e-62),
+        ("GAMMA.INV(0.41,5603,0.28)", 1563.98257357),
+        ("GAMMA.INV(1E-9,0.1,1)", 6.07304836241e-91),
+        ("EXPON.DIST(1E-17,0.5,TRUE)", 5e-18),
+        ("WEIBULL.DIST(0.01,24,1000,TRUE)", 1e-120),
+        ("CHISQ.DIST.RT(400,3)", 2.2138865931e-86),
+        ("CHISQ.DIST(13370,13513,TRUE)", 0.192456338595),
+        ("CHISQ.INV.RT(1E-20,8)", 112.823203852),
+        ("T.DIST(-27,7377,TRUE)", 1.70153473504e-153),
+        ("T.DIST.2T(35,92)", 5.85516267951e-55),
+        ("T.INV(1E-30,905)", -11.8965833767),
+        ("F.DIST.RT(105,2,79)", 5.6338504836e-23),
+        ("F.INV.RT(1E-20,3,9)", 103105.231231),
+        ("BETA.DIST(0.01,30,2,TRUE)", 3.07e-59),
+        ("BETA.INV(1E-20,0.12,0.19)", 9.86409892549e-166),
+        ("POISSON.DIST(5,100,TRUE)", 3.26145636672e-36),
+        ("POISSON.DIST(4278,4222.3,TRUE)", 0.806629594177),
+        ("POISSON.DIST(4278,4222.3,FALSE)", 0.00423078865742),
+        ("BINOM.DIST(100,2000,0.25,TRUE)", 3.34709000493e-127),
+        ("NEGBINOM.DIST(2,50,0.1,TRUE)", 1.07875e-47),
     ],
 )
 def test_tails_keep_their_digits(formula, expected):
+    """The expected values are those of R 4.2's pgamma, qbeta and so on."""
     assert computed(f"={formula}") == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(("cumulative", "is_loaded"), [("FALSE", False), ("TRUE", True)])
+def test_scipy_is_loaded_only_for_a_tail(cumulative, is_loaded, tmp_path):
+    table = [["model", "AIC"], ["Gamma", f"=100+GAMMA.DIST(1,2,3,{cumulative})"], ["Weibull", 102]]
+    (tmp_path / "book.xlsx").write_bytes(make_book({"S": {"A1": table}}))
+    script = "import sys; from xlaic.cli import main; main(['check', 'book.xlsx']); print('scipy' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert "Weibull" in done.stdout
+    assert done.stdout.split()[-1] == str(is_loaded)
 
 
 @pytest.mark.parametrize(

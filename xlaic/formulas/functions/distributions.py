@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -11,6 +11,7 @@ from xlaic.formulas.functions.registry import ORDINARY, define, require
 from xlaic.formulas.values import NotComputed, disputed
 
 MAX_SHAPE = 1_000_000  # past this, differences of log-gammas no longer hold seven digits
+_imported = cache(import_module)
 
 
 def _require_shapes(*shapes: float) -> None:
@@ -25,7 +26,7 @@ def _require_inside(inside: bool) -> None:
 
 
 def _special(name: str, *arguments: float) -> float:
-    return float(getattr(import_module("scipy.special"), name)(*arguments))
+    return float(getattr(_imported("scipy.special"), name)(*arguments))
 
 
 def _density(name: str, *arguments: float) -> float:
@@ -77,9 +78,8 @@ def _weibull(x: float, shape: float, scale: float, cumulative: bool) -> float:
     _require_inside(x > 0 or cumulative or shape > 1)
     if x == 0:
         return 0.0
-    log_hazard = min(shape * (math.log(x) - math.log(scale)), 700)
-    hazard = math.exp(log_hazard)
-    return -math.expm1(-hazard) if cumulative else shape * math.exp(log_hazard - hazard - math.log(x))
+    hazard = math.exp(min(shape * (math.log(x) - math.log(scale)), 700))
+    return -math.expm1(-hazard) if cumulative else shape / scale * (x / scale) ** (shape - 1) * math.exp(-hazard)
 
 
 @define("GAMMA.DIST GAMMADIST", "nnnb")

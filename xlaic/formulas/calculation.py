@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.compiler import Compiler
+from xlaic.formulas.copies import Copies
 from xlaic.formulas.formualizer_adapter import TOO_DEEP
 from xlaic.formulas.implicit_intersection import one_value
 from xlaic.formulas.pieces import filled_pieces, pieces_of
@@ -50,6 +51,7 @@ class Calculation:
         self.unverified: list[Task] = []  # to save time
         self.sheets = {name.lower(): WorkingSheet(name, saved, self.memo) for name, saved in book.sheets.items()}
         self.compiler = Compiler(book, self.sheets, self.memo, rules)
+        self._copies = Copies(self.compiler, self._attempt)
         self._waiting: dict[Task, None] = {}  # in the order in which they came to wait for each other
         for sheet in self.sheets.values():
             self._place_formulas(sheet)
@@ -183,32 +185,42 @@ class Calculation:
         return [0.0 if cell is None else cell for cell in cells]
 
     def _attempt(self, task: Task) -> None:
+        ahead = self._copies.ahead
+        if ahead.get(task) is not None:
+            task.done = True
+            self._store(task, task.row, task.column, ahead.pop(task))
+            return
         try:
             over_allowance = self.trust and self.memo.work > _MAX_VERIFYING_WORK
             if over_allowance and not self.compiler.program(task).calls_xlaic and self._stands(task):
                 self.unverified.append(task)
                 raise NotComputed("it was left unverified to save time")
-            self._store(task, self.results(task))
+            results = self.results(task)
         except NotComputed as problem:
             if isinstance(problem, SpillResized):
                 self.spills[task.place] = problem.area
             self._give_up(task, problem)
+            return
+        task.done = True
+        for (row, column), fresh in zip(positions(task.area), results, strict=True):
+            self._store(task, row, column, fresh)
+        if task not in ahead:
+            self._copies.work_ahead(task)
 
-    def _store(self, task: Task, cells: list[Cell]) -> None:
-        sheet, task.done = task.sheet, True
-        for (row, column), fresh in zip(positions(task.area), cells, strict=True):
-            stored = sheet.saved.stored(row, column)
-            sheet.columns[column][row] = fresh
-            is_placeholder = not stored and not self.book.calculated
-            if stored == fresh or is_placeholder:
-                continue
-            is_same = same_value(stored, fresh) or self._is_rounding(task, stored, fresh)
-            if not is_same and (same_fit(stored, fresh, task.calls) or same_result(stored, fresh, task.calls)):
-                task.reworded, is_same = True, self.trust  # new words that take the old ones' place are a change
-            if not is_same:
-                sheet.outdated.add(row, column, stored)
-            elif self.trust and type(stored) is type(fresh):
-                sheet.columns[column][row] = stored  # so that no difference builds up along a chain of formulas
+    def _store(self, task: Task, row: int, column: int, fresh: Cell) -> None:
+        sheet = task.sheet
+        stored = sheet.saved.stored(row, column)
+        sheet.columns[column][row] = fresh
+        is_placeholder = not stored and not self.book.calculated
+        if stored == fresh or is_placeholder:
+            return
+        is_same = same_value(stored, fresh) or self._is_rounding(task, stored, fresh)
+        if not is_same and (same_fit(stored, fresh, task.calls) or same_result(stored, fresh, task.calls)):
+            task.reworded, is_same = True, self.trust  # new words that take the old ones' place are a change
+        if not is_same:
+            sheet.outdated.add(row, column, stored)
+        elif self.trust and type(stored) is type(fresh):
+            sheet.columns[column][row] = stored  # so that no difference builds up along a chain of formulas
 
     def _is_rounding(self, task: Task, stored: Cell, fresh: Cell) -> bool:
         if not (isinstance(stored, float) and isinstance(fresh, float)):

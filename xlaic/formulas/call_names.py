@@ -12,7 +12,7 @@ LITE_PREFIX = "_xldudf_"  # of any JavaScript add-in's function. Others put a na
 _ADD_IN = r"(?:'(?:[^']|'')*+'|\[(?P<link>[0-9]{1,9})\]|[\w.]++)!"  # a path, a numbered link or a file name
 _PREFIX = rf"_xll\.|_xludf\.|{LITE_PREFIX}(?:\w+_)?|{re.escape(LIBREOFFICE_SERVICE)}\."
 _CALL = rf"(?:{_ADD_IN})?(?:{_PREFIX}){{0,2}}(?P<name>(?a:{'|'.join(FUNCTIONS)}))"
-_ANY_NAME = re.compile("|".join(FUNCTIONS))
+_STEMS = {name[:3] for name in FUNCTIONS}
 _NAME = re.compile(_CALL, re.IGNORECASE)
 _IN_FORMULA = re.compile(rf"(?<![\w.!\\?'\]]){_CALL}(?=\()|{QUOTED}", re.IGNORECASE)
 
@@ -38,6 +38,6 @@ def rewrite_calls(formula: str, rename: Callable[[str], str]) -> tuple[str, set[
 
 
 def has_call(formula: str) -> bool:
-    if not _ANY_NAME.search(formula.upper()):  # far quicker than the search that passes over quotes
+    if not any(map(formula.upper().__contains__, _STEMS)):  # far quicker than the search that passes over quotes
         return False
     return any(match["name"] for match in _IN_FORMULA.finditer(formula))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, cast
 
 from xlaic.catalogue import FUNCTIONS
@@ -11,7 +11,7 @@ from xlaic.catalogue.definition import Function
 from xlaic.engine.rules import RuleBook
 from xlaic.formulas.call_names import xlaic_name
 from xlaic.formulas.catalogue_calls import catalogue_call
-from xlaic.formulas.fixed_parts import is_fixed, once
+from xlaic.formulas.fixed_parts import is_cell_by_cell, is_fixed, once
 from xlaic.formulas.formualizer_adapter import TOO_DEEP, UNREADABLE, Node, literal, parse
 from xlaic.formulas.functions import ORDINARY
 from xlaic.formulas.functions.registry import OMITTED, RANGE_KINDS, broadcast
@@ -83,6 +83,7 @@ class Compiler:
     def __init__(self, book: Book, sheets: Mapping[str, WorkingSheet], memo: Memo, rules: RuleBook) -> None:
         self.book, self.sheets, self.memo, self.rules = book, sheets, memo, rules
         self._programs: dict[object, Program] = {}
+        self._over_rows: dict[Program, Expression | None] = {}
         self.caller = cache(self._caller)
 
     def program(self, task: Task) -> Program:
@@ -94,6 +95,16 @@ class Compiler:
             mode = Mode.PLAIN if kind == "normal" else Mode.ARRAY
             task.program = self._compile(pattern_of(text, *written_at), text, task.sheet, written_at, mode)
         return task.program
+
+    def over_rows(self, task: Task) -> Expression | None:
+        """The array formula that gives what copies of this formula give down a column, if there is one."""
+        program = self.program(task)
+        if program not in self._over_rows:
+            text, written_at, *_ = task.formula
+            scope = Scope(self, Program(), task.sheet, written_at, Mode.ARRAY, stretches=True)
+            is_plain = not program.opaque and is_cell_by_cell(tree := parse(text), scope.definition)
+            self._over_rows[program] = scope.operand(tree) if is_plain else None
+        return self._over_rows[program]
 
     @property
     def functions(self) -> set[str]:
@@ -117,7 +128,8 @@ class Compiler:
 
     def _caller(self, name: str, kinds: str) -> Callable[..., Value]:
         """An ordinary function, ready for single values, arrays and ranges."""
-        run, memo = ORDINARY[name].bind(kinds), self.memo
+        run: Callable[..., Value] = ORDINARY[name].bind(kinds)
+        memo = self.memo
         lifted = [index for index, kind in enumerate(kinds) if kind not in RANGE_KINDS]
 
         def call(*arguments: Value) -> Value:
@@ -131,7 +143,7 @@ class Compiler:
             elif name in _DISPUTED_ON_ARRAYS:
                 raise disputed(f"gives {name} an array where it expects one value")
             else:
-                result = broadcast(run, arguments, lifted)
+                result = broadcast(partial(ORDINARY[name].each, kinds), arguments, lifted)
                 memo.work += result.distinct_rows * result.width
             cells = sum(len(x.cells) for x in (result, *arguments) if type(x) is Array)
             memo.keep((name, arguments), result, cells * COMPUTED_CELL)
@@ -149,6 +161,7 @@ class Scope(NamedTuple):
     origin: tuple[int, int]
     mode: Mode
     variables: Mapping[str, object] = {}  # of LET, each with its key in `Task.names`
+    stretches: bool = False  # whether B2 stands for B2:B9 in a task that has eight rows
 
     def within(self, mode: Mode) -> "Scope":
         """This scope in another mode. An array formula stays one throughout, and so does the inside of SUMPRODUCT."""
@@ -161,13 +174,13 @@ class Scope(NamedTuple):
             return run.read
         if node["node_type"] == "Literal":
             return run
-        if is_fixed(node, self._definition):
+        if is_fixed(node, self.definition):
             return once(lambda task: one_value(run(task), task), self.compiler.memo)
         if node.get("operator") in _ON_VALUES:
             return run
         return lambda task: single(value, task, mode) if type(value := run(task)) is Ref else value
 
-    def _definition(self, reference: str) -> str:
+    def definition(self, reference: str) -> str:
         """What a defined name stands for. Any other reference stands for itself."""
         names, name = self.compiler.book.names, reference.lower()
         if name in self.variables:
@@ -365,7 +378,7 @@ class Scope(NamedTuple):
             raise OutsideWorkbook(f"it refers to a sheet that the workbook does not have ({text})")
         if found := area_reference(rest, sheet, self.origin) or table_reference(rest, book.tables, sheets):
             self.program.references[found] = None
-            return found
+            return found.stretched() if self.stretches and isinstance(found, OneCell) else found
         for name in ((sheet.name, rest.lower()), (None, rest.lower())):
             if name in book.names:
                 return self._name(self.compiler.name(name, self.sheet, self.within(Mode.MEANT_WHOLE).mode))

@@ -1,31 +1,50 @@
-"""Parts of a formula that are the same in all its copies, such as LN(1-GAMMA.DIST($D$2,shape,scale,TRUE))."""
+"""What a formula's copies can share: a fixed part such as LN(1-EXP(-$D$2/scale)), or one pass over their cells."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from xlaic.formulas.formualizer_adapter import Node
 from xlaic.formulas.functions import ORDINARY
 from xlaic.formulas.functions.registry import RANGE_KINDS
 from xlaic.formulas.sheets import Expression, Memo, Task, Value
 
-_FIXED_CELL = re.compile(r"(?:'[^']+'!|[\w.]+!)?\$[A-Z]+\$[0-9]+")
+_SHEET = r"(?:'[^']+'!|[\w.]+!)?"
+_FIXED_CELL = re.compile(rf"{_SHEET}\$[A-Z]+\$[0-9]+")
+_ANY_CELL = re.compile(rf"{_SHEET}\$?[A-Z]+\$?[0-9]+")
+_CHOICES = {"IF", "IFERROR", "IFNA"}
 
 
 def is_fixed(part: Node, definition: Callable[[str], str]) -> bool:
     """True if the part makes one value of constants and of single cells that do not move when it is copied."""
+    return _is_made_of(part, lambda reference: _FIXED_CELL.fullmatch(definition(reference)))
+
+
+def is_cell_by_cell(formula: Node, definition: Callable[[str], str]) -> bool:
+    """True if ranges in the place of a formula's single cells would give what its copies give."""
+
+    def is_cell(reference: str) -> object:
+        meant = definition(reference)
+        return (_ANY_CELL if meant == reference else _FIXED_CELL).fullmatch(meant)
+
+    return _is_made_of(formula, is_cell, _CHOICES)
+
+
+def _is_made_of(part: Node, accepts: Callable[[str], object], forms: Collection[str] = ()) -> bool:
+    """Whether a part holds only constants, accepted references, these forms and functions of single values."""
     stack = [part]
     while stack:
         node = stack.pop()
+        name = node.get("name", "").upper().removeprefix("_XLFN.")
         match node["node_type"]:
             case "Literal":
                 continue
-            case "Reference" if _FIXED_CELL.fullmatch(definition(node["reference"])):
+            case "Reference" if accepts(node["reference"]):
                 continue
             case "UnaryOp" if node["operator"] in ("+", "-", "%"):
                 stack.append(node["operand"])
             case "BinaryOp" if _is_of_single_values(node["operator"]):
                 stack += node["left"], node["right"]
-            case "Function" if _is_of_single_values(node["name"].upper().removeprefix("_XLFN.")):
+            case "Function" if name in forms or _is_of_single_values(name):
                 stack += node["args"]
             case _:
                 return False

@@ -1,8 +1,9 @@
 """The text of a reference, as a function from the formula's place to the cells that it means."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import repeat
 
 from xlaic.formulas.formualizer_adapter import QUOTED
 from xlaic.formulas.sheets import Expression, Place, Ref, Task, Value, WorkingSheet
@@ -62,6 +63,17 @@ def pattern_of(text: str, row: int, column: int) -> tuple[object, ...]:
     return layout, *numbers
 
 
+def copied_down(text: str, written_at: tuple[int, int], rows: range) -> Iterator[str]:
+    """A formula's text as it would stand in each of these rows of the column that it was written in, while it fits."""
+    row, column = written_at
+    pieces = _NUMBER.split(text)
+    columns: list[Iterable[str]] = [repeat(piece, len(rows)) for piece in pieces]
+    for index in _layout(tuple(pieces[::2]), column)[1]:
+        distance = int(pieces[2 * index + 1]) - row
+        columns[2 * index + 1] = map(str, range(rows.start + distance, SHEET_ROWS + 1))
+    return map("".join, zip(*columns, strict=False))
+
+
 def split_sheet(text: str) -> tuple[str | None, str]:
     """The sheet that a reference names, if any, and the rest of it."""
     match = _SHEET.fullmatch(text)
@@ -88,6 +100,17 @@ class OneCell:
     def read(self, task: Task) -> Cell:
         row, column = _locate(self.row, task.row, SHEET_ROWS), _locate(self.column, task.column, SHEET_COLUMNS)
         return self.sheet.cell(row, column)
+
+    def stretched(self) -> Expression:
+        """The cells that are meant in all the rows of a task."""
+        if not self.row[0]:
+            return self
+
+        def locate(task: Task) -> Ref:
+            first = self(task).area
+            return Ref(self.sheet, first._replace(bottom=first.top + task.area.bottom - task.row))
+
+        return locate
 
     def places(self, origins: Sequence[Place]) -> list[Place]:
         """The cell that is meant in each of these."""

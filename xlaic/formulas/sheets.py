@@ -161,6 +161,15 @@ class Memo(dict[object, Any]):
         super().clear()
         self.held = 0
 
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """Forget afterwards what is kept meanwhile, and do not count its work."""
+        entries, held, work = len(self), self.held, self.work
+        yield
+        while len(self) > entries:
+            self.popitem()
+        self.held, self.work = held, work
+
 
 class CellIndex(Generic[T]):
     """An item for each of some cells, kept in order so that those within an area are found quickly."""
@@ -169,7 +178,9 @@ class CellIndex(Generic[T]):
         self.items = items or {}
         self._rows: dict[int, list[int]] = defaultdict(list)  # by column
         for row, column in self.items:
-            insort(self._rows[column], row)
+            self._rows[column].append(row)
+        for rows in self._rows.values():
+            rows.sort()
 
     def add(self, row: int, column: int, item: T) -> None:
         self.items[row, column] = item
@@ -220,7 +231,7 @@ class WorkingSheet:
 
     @cached_property
     def formula_cells(self) -> CellIndex[Task]:
-        blocks = [task for task in self.tasks.values() if task.area[:2] != task.area[2:]]
+        blocks = [task for task in self.tasks.values() if task.formula.kind != "normal"]
         index = CellIndex(self.tasks.copy() if blocks else self.tasks)
         for task in blocks:
             for row, column in islice(positions(task.area), 1, None):

@@ -52,7 +52,7 @@ def _choice(name: str, choose: Chooser, arguments: list[Expression], nodes: list
             if mode is Mode.FORCED and nodes[0]["node_type"] != "Array":
                 raise needs_array_formula(f"uses {name} on each cell of a range") from None
             given = [0.0 if index in omitted else get(index, allow_array=True) for index in range(count)]
-            result = broadcast(pick, given, range(count))
+            result = broadcast(partial(map, pick), given, range(count))
             result.has_gaps = has_gaps or any(type(x) is Array and x.has_gaps for x in known.values())
             task.sheet.memo.work += result.distinct_rows * result.width
             return result

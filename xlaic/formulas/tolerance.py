@@ -16,7 +16,8 @@ _MAX_ROUNDING = 1e-3  # the most that is ever put down to rounding
 def same_value(stored: Cell, fresh: Cell) -> bool:
     if isinstance(stored, CellError) and isinstance(fresh, CellError):
         return stored == fresh or NAME_ERROR not in (stored, fresh)
-    a, b = (float(cell.value) if isinstance(cell, Logical) else cell for cell in (stored, fresh))
+    a = float(stored.value) if type(stored) is Logical else stored
+    b = float(fresh.value) if type(fresh) is Logical else fresh
     if isinstance(a, float) and isinstance(b, float):
         return math.isclose(a, b, rel_tol=_SAME_NUMBER)
     if isinstance(a, str) and isinstance(b, str):

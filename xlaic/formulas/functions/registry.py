@@ -2,16 +2,16 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import repeat
 from typing import Any, NamedTuple, TypeVar
 
 from xlaic.formulas import values
 from xlaic.formulas.formualizer_adapter import apply
 from xlaic.formulas.sheets import Value, require_size
 from xlaic.formulas.values import DIV_ERROR, FALSE, MAX_TEXT, TRUE, Array, Failed, NotComputed, disputed
-from xlaic.reading.cells import NUM_ERROR, CellError
+from xlaic.reading.cells import NUM_ERROR, Cell, CellError
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -29,6 +29,7 @@ CONVERSIONS: dict[str, Callable[[Any], Any]] = {
 OMITTED = CellError("omitted")  # for the functions to which an empty cell is not the same
 # These take a range or array whole. An `a` works over ranges even outside an array formula.
 RANGE_KINDS = "ra"
+_AS_THEY_ARE = set("nveo")  # the kinds that need not convert a number
 
 
 class Ordinary(NamedTuple):
@@ -45,10 +46,10 @@ class Ordinary(NamedTuple):
             return None
         return (listed + self.repeated * extra)[:count]
 
-    def bind(self, kinds: str) -> Callable[..., Value]:
+    def bind(self, kinds: str) -> Callable[..., Any]:
         """The function for arguments of these kinds. It converts them, and gives a cell or an error value."""
         compute, conversions = self.compute, [CONVERSIONS.get(kind, CONVERSIONS["e"]) for kind in kinds]
-        takes_numbers = set(kinds) <= set("nveo")  # as they are
+        takes_numbers = set(kinds) <= _AS_THEY_ARE
 
         def run(*arguments: Value) -> Any:
             try:
@@ -73,6 +74,24 @@ class Ordinary(NamedTuple):
             return float(result) if kind is int else result
 
         return run
+
+    def each(self, kinds: str, *columns: list[Any]) -> list[Cell]:
+        """The function's cell for each row of arguments. While all give plain numbers, none needs looking at."""
+        with suppress(Failed, ArithmeticError, ValueError):
+            results = list(map(self.compute, *map(_converted, kinds, columns)))
+            if _are_numbers(results) and math.isfinite(sum(results)):
+                return results
+        return list(map(self.bind(kinds), *columns))
+
+
+def _are_numbers(cells: list[Any]) -> bool:
+    return set(map(type, cells)) == {float}
+
+
+def _converted(kind: str, cells: list[Any]) -> Iterable[Any]:
+    if kind in RANGE_KINDS or (kind in _AS_THEY_ARE and _are_numbers(cells)):
+        return cells
+    return map(CONVERSIONS[kind], cells)
 
 
 ORDINARY: dict[str, Ordinary] = {}
@@ -102,13 +121,13 @@ def require_length(length: int) -> None:
         raise NotComputed(f"it makes a text of more than {MAX_TEXT:,} characters")
 
 
-def broadcast(run: Callable[..., Any], arguments: Sequence[Value], lifted: Sequence[int]) -> Array:
-    """Run a function for each cell of the arrays at the positions `lifted`."""
+def broadcast(each: Callable[..., Iterable[Cell]], arguments: Sequence[Value], lifted: Sequence[int]) -> Array:
+    """Carry a function over the arrays at the positions `lifted`. `each` is given a list for every argument."""
     arrays = {i: x for i in lifted if isinstance(x := arguments[i], Array)}
     height, width = max(a.height for a in arrays.values()), max(a.width for a in arrays.values())
     if any(a.height not in (1, height) or a.width not in (1, width) for a in arrays.values()):
         raise disputed("combines ranges of different sizes")
     require_size(height, width)
     rows = max(array.distinct_rows for array in arrays.values())
-    columns = [arrays[i].spread(rows, width) if i in arrays else repeat(x) for i, x in enumerate(arguments)]
-    return Array(list(map(run, *columns)), height, width)
+    columns = [arrays[i].spread(rows, width) if i in arrays else [x] * (rows * width) for i, x in enumerate(arguments)]
+    return Array(list(each(*columns)), height, width)

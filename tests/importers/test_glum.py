@@ -209,3 +209,20 @@ def test_what_cannot_be_scored_is_refused_with_its_cause(book, build, message):
     fit = build(book)
     with pytest.raises(XlaicError, match=f'^Model "A": .*{message}'):
         read(fit)
+
+
+def test_how_far_a_predictor_may_differ_from_the_one_fitted(book):
+    """Stopped by the size of its step, so that the slopes are not examined."""
+    centred = (book[["age"]] - book.age.mean()).to_numpy()
+    model, *_ = fitted(centred, book.claims, step_size_tol=1e-9)
+    assert read((model, centred * 1.0005, book.claims))["k"] == 2
+    with pytest.raises(XlaicError, match="another X"):
+        read((model, centred * 1.002, book.claims))
+
+
+def test_how_far_an_offset_may_differ_from_the_one_fitted(book):
+    """A shift in the offset leaves the same slope for each claim, of which there is about one to a policy."""
+    model, x, y, _ = fitted(book[["age"]], book.claims, gradient_tol=1e-9)
+    assert read((model, x, y, {"offset": np.full(len(y), 5e-6)}))["k"] == 2
+    with pytest.raises(XlaicError, match="another offset"):
+        read((model, x, y, {"offset": np.full(len(y), 4e-5)}))

@@ -301,3 +301,12 @@ def test_another_frame_than_was_fitted_is_refused(claims, build, change):
     fitter, _ = build(claims)
     with pytest.raises(XlaicError, match="fitted to other data"):
         read((fitter, change(claims)))
+
+
+def test_how_far_the_records_may_be_from_giving_the_reported_loglik(claims):
+    fitter = ll.ExponentialFitter().fit(claims["size"])
+    fitter.log_likelihood_ += 0.0005
+    assert read(fitter)["k"] == 1
+    fitter.log_likelihood_ += 0.001
+    with pytest.raises(XlaicError, match="changed"):
+        read(fitter)

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.formulas.opening import evaluator_of
 from tests.support.formula_books import Spill, Stored, as_calculated, make_book, stored_values
 from xlaic.batch.calc import calculate
-from xlaic.engine.rules import load_rules
-from xlaic.formulas import Evaluator, NotComputed, Place, Range
+from xlaic.formulas import NotComputed, Place, Range
 from xlaic.formulas.calculation import Calculation
 from xlaic.reading.addresses import address, parse_area
 
@@ -27,7 +27,7 @@ def place(text):
 
 
 def opened(content, other=(), **options):
-    return Evaluator.open(make_book({"S": content, "Other": dict(other)}, **options), load_rules())
+    return evaluator_of(make_book({"S": content, "Other": dict(other)}, **options))
 
 
 def value(evaluator, cell, changes=()):
@@ -108,7 +108,7 @@ def test_a_value_under_changes_leaves_the_workbook_as_it_was(content, changes, b
     ],
 )
 def test_what_cannot_be_computed_under_the_changes_is_refused(content, why):
-    evaluator = Evaluator.open(as_calculated(make_book({"S": {"A1": TABLE, **content}})), load_rules())
+    evaluator = evaluator_of(as_calculated(make_book({"S": {"A1": TABLE, **content}})))
     with pytest.raises(NotComputed, match=why):
         value(evaluator, "D1", {"B2": 1})
     assert (value(evaluator, "D1"), value(evaluator, "D1", {"B3": 1})) == (5, 5)
@@ -165,7 +165,7 @@ def book_of(column):
 @settings(max_examples=40, deadline=None)
 @given(columns(), st.data())
 def test_a_value_under_changes_is_that_of_the_edited_workbook(column, data):
-    evaluator = Evaluator.open(book_of(column), load_rules())
+    evaluator = evaluator_of(book_of(column))
     edits = data.draw(st.dictionaries(st.integers(0, len(column) - 1), NUMBERS, min_size=1, max_size=3))
     for changes in (edits, {}):
         edited = book_of([changes.get(row, cell) for row, cell in enumerate(column)])

@@ -7,11 +7,12 @@ from itertools import accumulate
 
 import pytest
 
+from tests.formulas.opening import evaluator_of
 from tests.support.formula_books import Stored, as_calculated, make_book, stored_values
 from tests.support.random_formulas import same
 from xlaic.batch.calc import calculate
 from xlaic.engine.rules import load_rules
-from xlaic.formulas import Evaluator, Place, Range
+from xlaic.formulas import Place, Range
 from xlaic.formulas.passes import compute
 from xlaic.formulas.pieces import cut
 from xlaic.formulas.sheets import CellIndex, Task, WorkingSheet
@@ -163,7 +164,7 @@ def test_a_recursion_through_a_running_range_waits_for_few_cells_at_a_time(step,
 
 def test_changed_inputs_reach_a_running_total_and_are_then_forgotten(cells_visited):
     rows = [[1, f"=A{row}*2", f"=SUM(B$1:B{row})"] for row in range(1, ROWS + 1)]
-    evaluator = Evaluator.open(make_book({"S": {"A1": rows, "E1": "=SUM(C:C)"}}), load_rules())
+    evaluator = evaluator_of(make_book({"S": {"A1": rows, "E1": "=SUM(C:C)"}}))
     total, unchanged = Place("S", 0, 4), ROWS * (ROWS + 1)
     assert evaluator.value(total, {Place("S", 499, 0): 11}) == unchanged + 20 * (ROWS - 499)
     assert sum(cells_visited) < LINEAR

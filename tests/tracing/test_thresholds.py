@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from tests.formulas.opening import evaluator_of
 from tests.support.formula_books import make_book
 from tests.support.likelihood_books import errors, verdicts
 from tests.tracing.test_variations import MEAN, MU, PLAIN, SCALE, SHAPE, SIGMA, X, column, judged
-from xlaic.engine.rules import load_rules
-from xlaic.formulas import Evaluator, Place
+from xlaic.formulas import Place
 from xlaic.tracing import running_totals
 from xlaic.tracing.estimates import estimates_in
 from xlaic.tracing.evaluation import Calculator
@@ -140,7 +140,7 @@ def test_how_far_above_its_terms_a_heading_may_stand(rows_above, is_seen, tmp_pa
 @pytest.mark.parametrize(("length", "is_sum"), [(3, True), (2, False)])
 def test_the_shortest_running_total(length, is_sum):
     totals = [[0], *([f"=B{line}+A{line + 1}"] for line in range(1, length + 1))]
-    evaluator = Evaluator.open(make_book({"Data": {"A2": column(X), "B1": totals}}), load_rules())
+    evaluator = evaluator_of(make_book({"Data": {"A2": column(X), "B1": totals}}))
     last = Place("Data", length, 1)
     terms = running_totals.terms_of(last, evaluator.written([last])[0], evaluator)
     assert terms == ([Place("Data", row, 0) for row in (1, 2, 3)] if is_sum else None)

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 
-from xlaic.engine.rules import RuleBook
 from xlaic.formulas.calculation import Calculation, SpillResized
 from xlaic.formulas.parts import Written
-from xlaic.formulas.passes import compute
 from xlaic.formulas.pieces import pieces_of
 from xlaic.formulas.sheets import (
     Call,
@@ -26,7 +24,6 @@ from xlaic.formulas.sheets import (
 from xlaic.formulas.values import NotComputed
 from xlaic.reading.addresses import Area, enclosing
 from xlaic.reading.cells import CELL_TYPES, Cell
-from xlaic.workbook.structure import read_book
 from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW, Position
 
 
@@ -38,11 +35,6 @@ class Evaluator:
         self._spills = [task for task in calculation.tasks if task.formula.kind == "dynamic"]
         self._written: dict[Program, Written] = {}
         self._between = lru_cache(maxsize=64)(self._formulas_between)
-
-    @classmethod
-    def open(cls, data: bytes, rules: RuleBook) -> "Evaluator":
-        """From the bytes of an .xlsx or .xlsm file."""
-        return cls(compute(read_book(data), rules, trust=True))
 
     @property
     def functions(self) -> set[str]:

@@ -81,7 +81,7 @@ def _read(inputs: Inputs) -> Table:
         _keep_one_set(inputs, rows, header.index("set"))
     if "transform" in header:
         _fill_transform(rows, header.index("transform"))
-    return read_table(rows, inputs.rules.vocabulary, where=fits.where)
+    return read_table(rows, inputs.rules.vocabulary, origin=fits.origin)
 
 
 def _keep_one_set(inputs: Inputs, rows: list[list[Cell]], place: int) -> None:

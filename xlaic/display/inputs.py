@@ -9,8 +9,8 @@ from xlaic.engine.phrases import described
 from xlaic.engine.rules import RuleBook
 from xlaic.reading.addresses import Area, address
 from xlaic.reading.cells import Cell, CellError, Grid, Logical, is_blank, key, to_text
-from xlaic.reading.models.view import Surroundings
 from xlaic.reading.numerals import to_number
+from xlaic.reading.origin import Origin
 
 TABLES = ("first table", "second table")  # each has the place of its header, and counts the entries outside its room
 
@@ -36,8 +36,8 @@ class InputTable(NamedTuple):
         return self.corner.sheet
 
     @property
-    def where(self) -> Surroundings:
-        return Surroundings(self.sheet, self.corner.row, self.corner.column)
+    def origin(self) -> Origin:
+        return Origin(self.corner.row, self.corner.column, self.sheet)
 
     @property
     def cells(self) -> str:

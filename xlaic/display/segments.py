@@ -56,7 +56,7 @@ def _read_log(inputs: Inputs, sets: Sequence[ListedSet]) -> JudgedTable:
     log, rules = inputs.first, inputs.rules
     if log.is_empty:
         raise rules.refusal("workbook-empty", where=log.sheet, wanted="each run's set, label, loglik, k and n")
-    table = read_table(log.rows, rules.vocabulary, where=log.where)
+    table = read_table(log.rows, rules.vocabulary, origin=log.origin)
     names = {key(each.name.value) for each in sets}
     place = table.columns["set"].position - log.corner.column if "set" in table.columns else 0
     for index, name in enumerate(table.names):

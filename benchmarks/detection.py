@@ -4,11 +4,11 @@ import gc
 import time
 from collections.abc import Callable
 
-from xlaic.detection import find_tables
+from xlaic.audit.detection import find_tables
 from xlaic.engine.rules import load_rules
+from xlaic.files.sheet import Sheet
 from xlaic.reading.cells import Cell
 from xlaic.reading.models.view import Instructions
-from xlaic.workbook.sheet import Sheet
 
 Rows = list[list[Cell]]
 HEADER: list[Cell] = ["Model", "k", "logLik", "AIC", "delta"]

@@ -19,11 +19,11 @@ sys.path.append(str(Path(__file__).resolve().parents[1]))  # for tests; xlaic it
 import xlsxwriter
 
 from tests.support.libreoffice import Office
-from xlaic.catalogue import FUNCTIONS
-from xlaic.catalogue.loss_models import NEED_SCIPY
+from xlaic.functions import FUNCTIONS
+from xlaic.functions.losses import NEED_SCIPY
 from xlaic.hosts.libreoffice import build
 from xlaic.hosts.libreoffice.extension import MANIFEST
-from xlaic.losses.severity import SEVERITIES
+from xlaic.losses.distributions.severity import SEVERITIES
 from xlaic.reading.cells import CellError
 
 TARGET = 10

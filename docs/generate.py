@@ -5,11 +5,12 @@ import textwrap
 import tomllib
 from pathlib import Path
 
-from xlaic.catalogue import FUNCTIONS
 from xlaic.cli import COMMANDS, build_parser
 from xlaic.engine.rules import load_rules
 from xlaic.formulas.functions import ORDINARY
 from xlaic.formulas.special_forms import SPECIAL_FORMS
+from xlaic.functions import FUNCTIONS
+from xlaic.functions.workbooks import WORKBOOK_CALLS
 
 DOCS = Path(__file__).parent
 MARKER = "<!-- The rest of this page comes from docs/generate.py. -->\n"
@@ -26,6 +27,8 @@ def code(texts):
 
 def functions():
     for function in FUNCTIONS.values():
+        if function.name in (*WORKBOOK_CALLS, "AICFITREPORT"):  # only the workbooks call these
+            continue
         arguments = table(["Argument", "Meaning"], ([f"`{p.name}`", p.help] for p in function.parameters))
         yield f"## {function.name}\n\n`{function.signature}`\n\n{function.help}\n"
         yield f"{arguments}\n    {function.example}\n"
@@ -38,7 +41,8 @@ def rules():
             levels = (f"{e['severity']}, waivable" if e["waivable"] else e["severity"] for e in entries)
             rows = ([f"`{e['name']}`", level, e["reason"]] for e, level in zip(entries, levels, strict=True))
             about = text.splitlines()[0].removeprefix("# ").partition(". ")[0].rstrip(".")
-            yield f"## {Path(source.path).name}\n\n{about}.\n\n{table(['Rule', 'Severity', 'Why'], rows)}"
+            name = "/".join(Path(source.path).parts[-2:])
+            yield f"## {name}\n\n{about}.\n\n{table(['Rule', 'Severity', 'Why'], rows)}"
 
 
 def spellings():

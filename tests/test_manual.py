@@ -12,14 +12,14 @@ import pytest
 from tests.importers.reading import needs_r
 from tests.support.manual import assert_shown, follow
 from tests.support.tables import ROOT, command, compared, grid, loud
-from xlaic.catalogue import FUNCTIONS
+from xlaic.audit.tracing.expressions import Allowance
+from xlaic.audit.tracing.tracer import MOST_MODELS
+from xlaic.audit.tracing.translation import MOST_PIECES
 from xlaic.cli import COMMANDS, build_parser
 from xlaic.engine.kinds import KINDS
-from xlaic.fitting import limits as fit_limits
-from xlaic.tracing.expressions import Allowance
-from xlaic.tracing.lifting import MOST_PIECES
-from xlaic.tracing.tracer import MOST_MODELS
-from xlaic.workbook import limits
+from xlaic.files import limits
+from xlaic.functions import FUNCTIONS
+from xlaic.losses.requests import limits as fit_limits
 
 GENERATOR = runpy.run_path(str(ROOT / "docs" / "generate.py"))
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]

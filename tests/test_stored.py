@@ -11,8 +11,8 @@ from tests.templates.test_shipped import by_address
 from tests.templates.workbooks import Stored
 from xlaic.batch.calc import calculate
 from xlaic.batch.relink import relink
-from xlaic.catalogue import FUNCTIONS, call
 from xlaic.engine.rules import load_rules
+from xlaic.functions import FUNCTIONS, call
 
 FOLDER = DATA / "stored_0_1_0"
 NAMES = json.loads((FOLDER / "names.json").read_text("utf-8"))

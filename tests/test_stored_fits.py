@@ -10,8 +10,8 @@ from tests.test_stored import shape
 from xlaic.batch.calc import calculate
 from xlaic.batch.check import check_file
 from xlaic.batch.outcome import Request
-from xlaic.catalogue import FUNCTIONS, evaluate
 from xlaic.engine.rules import load_rules
+from xlaic.functions import FUNCTIONS, evaluate
 
 FOLDER = DATA / "stored_0_2_0"
 

@@ -4,23 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from xlaic.comparison import Comparison, compare
+    from xlaic.api.comparison import Comparison, compare
+    from xlaic.api.fits import fit_frequency, fit_severity
     from xlaic.engine.findings import Finding, Refused
     from xlaic.importers import from_fits
-    from xlaic.loss_models import fit_frequency, fit_severity
 
 __version__ = "0.2.0"
 __all__ = ["Comparison", "Finding", "Refused", "compare", "fit_frequency", "fit_severity", "from_fits"]
 
 # Loaded on first use: the add-ins and the command line import this package too.
 _HOMES = {
-    "Comparison": "comparison",
-    "compare": "comparison",
+    "Comparison": "api.comparison",
+    "compare": "api.comparison",
     "Finding": "engine.findings",
     "Refused": "engine.findings",
     "from_fits": "importers",
-    "fit_frequency": "loss_models",
-    "fit_severity": "loss_models",
+    "fit_frequency": "api.fits",
+    "fit_severity": "api.fits",
 }
 
 

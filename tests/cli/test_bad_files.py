@@ -18,7 +18,7 @@ from tests.support.tables import DATA, command
 from xlaic.batch import folders
 from xlaic.batch.check import check_file
 from xlaic.batch.outcome import Request
-from xlaic.workbook.limits import MAX_UNPACKED_BYTES
+from xlaic.files.limits import MAX_UNPACKED_BYTES
 
 SOUND = DATA / "cases" / "worked" / "forty_claims.xlsx"
 BOOK = make_book({"Fits": {"A1": [["model", "AIC"], ["A", 1], ["B", 2]]}})

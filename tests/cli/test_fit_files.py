@@ -1,7 +1,6 @@
 """Claims files as people save them give the clean result, or a message that names the cause."""
 
 import json
-import tomllib
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 
 import xlaic
 from tests.engine.test_rule_examples import findings_of_call
-from tests.support.tables import ROOT, command
+from tests.support.tables import command, shipped_rules
 from xlaic.cli import main
 
 AMOUNTS = [1200.5, 340.0, 95.0, 6100.0]
@@ -320,7 +319,7 @@ def test_a_formula_that_cannot_be_computed_is_not_taken_for_nothing(stored, tmp_
     assert "Data!B3" in ran.err
 
 
-RULES = tomllib.loads((ROOT / "rules" / "records.toml").read_text("utf-8"))["rule"]
+RULES = shipped_rules("records")
 
 
 @pytest.mark.parametrize(

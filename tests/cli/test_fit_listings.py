@@ -18,7 +18,7 @@ from scipy import optimize, stats
 import xlaic
 from tests.cli import test_fit_files
 from tests.support.tables import ROOT, command, grid
-from xlaic.catalogue import evaluate
+from xlaic.functions import evaluate
 
 FOLDER = ROOT / "tests" / "data" / "listings"
 CASES = json.loads((FOLDER / "expected.json").read_text("utf-8"))

@@ -4,7 +4,7 @@ import json
 import re
 
 from tests.support.tables import ROOT, command
-from xlaic.fitting.families import FAMILIES, FOR_MANY_CLAIMS
+from xlaic.losses.requests.families import FAMILIES, FOR_MANY_CLAIMS
 
 REFERENCE = (ROOT / "docs" / "fitting.md").read_text("utf-8")
 

@@ -3,7 +3,6 @@ import io
 import math
 import shutil
 import subprocess
-import tomllib
 
 import openpyxl
 import pytest
@@ -11,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from tests.support.tables import ROOT, VOCABULARY, command, grid, loud
+from tests.support.tables import ROOT, VOCABULARY, command, grid, loud, shipped_rules
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
 from xlaic.reading.fingerprint import fingerprint
@@ -22,7 +21,7 @@ LOGS = [math.log(y) for y in AMOUNTS]
 PLAIN, LOGGED, THOUSANDS = fingerprint(AMOUNTS), fingerprint(LOGS), fingerprint([y / 1000 for y in AMOUNTS])
 TWO_UNITS = "model,AIC,n,unit / A,244,10,USD / B,100,10,$000"
 B_IN_DOLLARS = 100 + 20 * math.log(1000)
-RULES = tomllib.loads((ROOT / "rules" / "options.toml").read_text(encoding="utf-8"))["rule"]
+RULES = shipped_rules("options")
 
 # Each refit is R's own fit to the amounts, and needs no conversion.
 R_FITS = """

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import xlaic
 from tests.support.tables import command, compared, grid, loud
-from xlaic.catalogue import call
 from xlaic.engine import rules as loading
 from xlaic.errors import RulesError
+from xlaic.functions import call
 from xlaic.reading.cells import VALUE_ERROR
 
 RULE = """\

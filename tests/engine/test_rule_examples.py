@@ -9,22 +9,23 @@ import tomllib
 import pytest
 
 from tests.support.formula_books import make_book
-from tests.support.tables import ROOT, block, grid
+from tests.support.tables import ROOT, block, grid, shipped_rules
 from xlaic.batch.check import check_file
 from xlaic.batch.outcome import Request
-from xlaic.catalogue import evaluate
 from xlaic.engine.findings import Refused
 from xlaic.engine.rules import load_rules
 from xlaic.engine.validation import parse_rules_file
 from xlaic.engine.verdict import judge
+from xlaic.functions import evaluate
 from xlaic.reading.addresses import parse_area
 from xlaic.reading.models import read_table
 
 RULES = load_rules()
-FILES = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in (ROOT / "rules").glob("*.toml")}
-TRIED_ELSEWHERE = ("tracing", "formulas", "templates", "records", "terms", "options")
-ENTRIES = [entry for name, data in FILES.items() if name not in TRIED_ELSEWHERE for entry in data.get("rule", ())]
-FINDER_ONLY = {entry["name"] for entry in FILES["detection"]["rule"]}
+WORDS = {path.stem: tomllib.loads(path.read_text("utf-8")) for path in (ROOT / "rules" / "vocabulary").glob("*.toml")}
+TOPICS = {path.stem for path in (ROOT / "rules").glob("*/*.toml")}
+TRIED_ELSEWHERE = {"tracing", "formulas", "templates", "records", "terms", "options"}
+ENTRIES = shipped_rules(*sorted(TOPICS - TRIED_ELSEWHERE))
+FINDER_ONLY = {entry["name"] for entry in shipped_rules("detection")}
 # Without --range, these examples are no comparison at all, or are given a criterion, or end sooner.
 MENDED_BY_THE_FINDER = {"scores-missing", "models-missing", "criterion-not-named", "row-unclear", "fits-cut-off"}
 
@@ -100,17 +101,23 @@ def test_the_order_of_the_rules_changes_no_finding():
 
 
 def test_every_rules_file_is_loaded_and_no_two_rules_share_a_name():
-    assert sorted(entry["name"] for data in FILES.values() for entry in data.get("rule", ())) == sorted(RULES.rules)
+    assert sorted(entry["name"] for entry in shipped_rules(*TOPICS)) == sorted(RULES.rules)
+
+
+def test_a_rule_is_among_the_messages_just_if_code_raises_it():
+    for path in (ROOT / "rules").glob("*/*.toml"):
+        for entry in tomllib.loads(path.read_text("utf-8")).get("rule", ()):
+            assert path.parent.name == ("messages" if entry["kind"] == "event" else "checks"), entry["name"]
 
 
 @pytest.mark.parametrize("name", ["table", "basis", "scores", "audit", "averaging"])
 def test_the_shipped_rules_would_pass_as_a_firms_own(name):
-    parts = (ROOT / "rules" / f"{name}.toml").read_text(encoding="utf-8").split("[[rule]]")
-    checks = [part for part in parts[1:] if 'kind = "event"' not in part and "trait = " not in part]
+    parts = (ROOT / "rules" / "checks" / f"{name}.toml").read_text(encoding="utf-8").split("[[rule]]")
+    checks = [part for part in parts[1:] if "trait = " not in part]
     data = parse_rules_file(
         name,
         "[[rule]]".join(["", *checks]).encode(),
-        {**FILES["columns"], **FILES["headers"], **FILES["values"], "rule": []},
+        {**WORDS["columns"], **WORDS["headers"], **WORDS["values"], "rule": []},
     )
     assert len(data["rule"]) == len(checks)
 

@@ -10,7 +10,7 @@ from scipy import stats
 
 import xlaic
 from tests.support.tables import compared, grid, loud
-from xlaic.catalogue import call
+from xlaic.functions import call
 from xlaic.reading.cells import VALUE_ERROR
 
 

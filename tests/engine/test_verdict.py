@@ -6,7 +6,7 @@ from scipy import stats
 
 import xlaic
 from tests.support.tables import block, compared, loud, rules_of
-from xlaic.catalogue import call
+from xlaic.functions import call
 
 BASIS = "n,data,response,observation,unit,likelihood"
 SAME = "40,motor,amount,claim,USD,full"

@@ -18,8 +18,8 @@ from tests.support.formula_books import (
     stored_values,
 )
 from xlaic.batch.calc import calculate
+from xlaic.files.limits import MAX_FORMULA_DEPTH
 from xlaic.reading.cells import NA_ERROR, VALUE_ERROR, Logical
-from xlaic.workbook.limits import MAX_FORMULA_DEPTH
 
 TABLE = [["model", "AIC"], ["Gamma", 100], ["Weibull", 102]]
 BEST = pytest.approx(1 / (1 + math.exp(-1)), rel=1e-12)

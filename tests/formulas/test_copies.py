@@ -8,11 +8,11 @@ import pytest
 
 from tests.support.formula_books import Stored, as_calculated, make_book, stored_values
 from tests.support.random_formulas import ROWS, data_rows, same, shapes, works_cell_by_cell, write_call
+from xlaic.audit.stored.verification import verify
 from xlaic.batch.calc import calculate
 from xlaic.engine.rules import load_rules
 from xlaic.formulas import copies
 from xlaic.formulas.calculation import Calculation
-from xlaic.formulas.verification import verify
 from xlaic.reading.addresses import Area, address
 
 LINES = range(1, 21)

@@ -5,9 +5,9 @@ import math
 import pytest
 
 from tests.support.formula_books import Stored, as_calculated, edit_part, make_book, stored_values
+from xlaic.audit.stored.verification import verify
 from xlaic.batch.calc import calculate
 from xlaic.engine.rules import load_rules
-from xlaic.formulas.verification import verify
 from xlaic.reading.addresses import Area
 from xlaic.reading.cells import NOT_COMPUTED
 

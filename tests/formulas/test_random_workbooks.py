@@ -8,7 +8,7 @@ from tests.support.formula_books import make_book, parts_of, stored_values
 from tests.support.random_formulas import same
 from xlaic.batch.calc import calculate
 from xlaic.batch.relink import relink
-from xlaic.catalogue import FUNCTIONS
+from xlaic.functions import FUNCTIONS
 from xlaic.reading.cells import VALUE_ERROR
 
 DENSITIES = {

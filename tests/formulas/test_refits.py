@@ -7,12 +7,12 @@ from unittest.mock import Mock
 import pytest
 
 from tests.support.formula_books import Spill, Stored, as_calculated, make_book, pack, parts_of, stored_values
+from xlaic.audit.stored.verification import verify
 from xlaic.batch.calc import calculate
 from xlaic.batch.check import check_file
 from xlaic.batch.outcome import Request
-from xlaic.catalogue import call, evaluate
 from xlaic.engine.rules import load_rules
-from xlaic.formulas.verification import verify
+from xlaic.functions import call, evaluate
 
 FIT = 'AICFIT(Claims!B:C,"all","10k xs 10k")'
 TABLE = "A10:AE24"
@@ -129,7 +129,7 @@ def test_a_stored_status(stored, is_stale):
 
 @pytest.mark.parametrize(("amounts", "family", "calls"), [([1100, 1300], "Unheard of", 1), ([1100, "12x"], "Gamma", 2)])
 def test_a_refused_fit_is_tried_once_and_only_its_bad_records_are_read_again(amounts, family, calls, monkeypatch):
-    monkeypatch.setattr("xlaic.formulas.catalogue_calls.evaluate", counted := Mock(wraps=evaluate))
+    monkeypatch.setattr("xlaic.formulas.xlaic_calls.evaluate", counted := Mock(wraps=evaluate))
     cells = [[f'=INDEX(AICFIT(Claims!$B$3:$C$9,"{family}"),{row},1)'] for row in (1, 2, 3)]
     (finding,) = calculate(book(amounts, {"A1": cells})).findings
     assert (finding.rule, counted.call_count) == ("call-refused", calls)

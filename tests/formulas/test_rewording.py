@@ -3,10 +3,10 @@
 import pytest
 
 from tests.support.formula_books import Stored, as_calculated, make_book, stored_values
+from xlaic.audit.stored.verification import verify
 from xlaic.batch.calc import calculate
 from xlaic.engine import wording
 from xlaic.engine.rules import load_rules
-from xlaic.formulas.verification import verify
 
 CHECK, TEXT = "AICCHECK(A1:C3)", 'EVTEXT("Gamma","Weibull",A1:C3)'
 WRAPS = ["{}", '"1. "&{}', '"STOPPED. "&LEFT({},70)&" ..."', 'IF(LEN({0})>99,LEFT({0},99)&" ...",{0})', "UPPER({})"]

@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.excel import Excel, read_modules
 from tests.support.excel_dll import StandInDll
-from xlaic.catalogue import FUNCTIONS
-from xlaic.catalogue.definition import Function, Parameter
+from xlaic.functions import FUNCTIONS
+from xlaic.functions.definition import Function, Parameter
 from xlaic.hosts.excel import build, vba
 from xlaic.reading.cells import VALUE_ERROR
 

@@ -19,8 +19,8 @@ from tests.support.excel import Excel, built_modules
 from tests.support.excel_model import ADDIN
 from tests.support.tables import ROOT
 from xlaic.batch.relink import relink
-from xlaic.catalogue import FUNCTIONS
 from xlaic.formulas.call_names import has_call
+from xlaic.functions import FUNCTIONS
 from xlaic.templates import selfcheck
 
 ELSEWHERE = r"C:\Users\O'Neil (2)\XLSTART\xlaic.xlam"

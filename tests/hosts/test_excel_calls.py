@@ -11,7 +11,7 @@ from pyopenvba.interpreter import MISSING, VBAErrorValue, VBAInt
 
 from tests.support.excel import Excel
 from tests.support.formula_cases import as_block, load_cases
-from xlaic.catalogue import FUNCTIONS
+from xlaic.functions import FUNCTIONS
 from xlaic.hosts.excel.values import from_excel, to_excel
 from xlaic.reading.cells import NA_ERROR, NUM_ERROR, VALUE_ERROR, CellError, Logical
 

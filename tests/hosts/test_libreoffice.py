@@ -11,8 +11,8 @@ from openpyxl.utils import get_column_letter
 
 from tests.support.formula_cases import WORKBOOK, load_cases
 from tests.support.libreoffice import Office, require_libreoffice
-from xlaic.catalogue import FUNCTIONS, call
-from xlaic.catalogue.definition import as_block
+from xlaic.functions import FUNCTIONS, call
+from xlaic.functions.definition import as_block
 from xlaic.hosts.libreoffice.interface import Passing, passing
 from xlaic.reading.cells import VALUE_ERROR, CellError, Logical
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xlaic.catalogue import call
+from xlaic.functions import call
 from xlaic.hosts.libreoffice import bridge as module
 from xlaic.hosts.libreoffice import installation
 from xlaic.hosts.libreoffice.bridge import Bridge, NoAnswer, python_record

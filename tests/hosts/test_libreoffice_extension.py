@@ -7,13 +7,13 @@ import pytest
 import xlsxwriter
 
 from tests.support.libreoffice import Office, require_libreoffice
-from xlaic.catalogue import FUNCTIONS
+from xlaic.functions import FUNCTIONS
 from xlaic.hosts.libreoffice import build
 from xlaic.reading.cells import VALUE_ERROR
 
 SHEET = "Sheet1"
 NEW_FUNCTION = '''
-from xlaic.catalogue.definition import Parameter, function
+from xlaic.functions.definition import Parameter, function
 from xlaic.engine import queries
 
 judged = []
@@ -65,7 +65,7 @@ def extended(settings):
         del FUNCTIONS["AICJUDGED"]
     with zipfile.ZipFile(built) as source, zipfile.ZipFile(changed, "w") as target:
         for name in source.namelist():
-            addition = NEW_FUNCTION + COUNTER if name.endswith("catalogue/__init__.py") else ""
+            addition = NEW_FUNCTION + COUNTER if name.endswith("functions/__init__.py") else ""
             target.writestr(name, source.read(name) + addition.encode())
     with Office([changed], {"XDG_CONFIG_HOME": str(settings.parent)}) as office:
         yield office

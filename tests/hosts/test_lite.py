@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 
 from tests.support.formula_cases import load_cases, matches
 from tests.support.lite import OMITTED, Lite, build_wheel
-from xlaic.catalogue import FUNCTIONS, call
+from xlaic.functions import FUNCTIONS, call
 from xlaic.reading.cells import NA_ERROR, NUM_ERROR, VALUE_ERROR, Logical
 
 TWO = [["model", "AIC"], ["A", 100], ["B", 102]]

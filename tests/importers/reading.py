@@ -11,7 +11,7 @@ from importlib.resources import files
 import pytest
 
 import xlaic
-from xlaic.catalogue import evaluate
+from xlaic.functions import evaluate
 from xlaic.importers import from_fits
 
 DECLARED = {"response": "outcome", "observation": "policy", "unit": "count"}

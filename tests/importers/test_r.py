@@ -14,8 +14,8 @@ from scipy import stats
 
 import xlaic
 from tests.importers.reading import DECLARED, alarms, by_label, follow_advice, needs_r, read, refusals
-from xlaic.catalogue import evaluate
 from xlaic.engine.rules import load_rules
+from xlaic.functions import evaluate
 from xlaic.importers import from_fits
 
 pytestmark = [needs_r, pytest.mark.filterwarnings("ignore")]

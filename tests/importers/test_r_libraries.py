@@ -14,7 +14,7 @@ from scipy import integrate, optimize, special, stats
 
 import xlaic
 from tests.importers.reading import alarms, by_label, follow_advice, needs_r, refusals
-from xlaic.importers.fit import is_whole
+from xlaic.importers.imported import is_whole
 
 pytestmark = needs_r
 XLAIC = (sys.executable, "-m", "xlaic")

@@ -10,7 +10,7 @@ from scipy import stats
 import xlaic
 from tests.support.tables import ROOT
 from xlaic.errors import XlaicError
-from xlaic.importers.reading import OLDEST
+from xlaic.importers.libraries import OLDEST
 
 
 def test_each_reader_asks_for_the_release_that_the_project_does():

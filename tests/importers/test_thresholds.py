@@ -12,8 +12,8 @@ from scipy import optimize, stats
 from tests.importers.reading import by_label, read
 from xlaic.errors import XlaicError
 from xlaic.importers import from_fits
-from xlaic.importers.fit import ImportedFit, RecordClues
 from xlaic.importers.glm import Glm, Link
+from xlaic.importers.imported import ImportedFit, RecordClues
 from xlaic.importers.likelihoods import Means
 from xlaic.importers.records import place_in_samples
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import xlaic
-from xlaic.losses.curves import Curve
-from xlaic.losses.experience import kaplan_meier
-from xlaic.losses.frequency import FREQUENCIES
-from xlaic.losses.severity import SEVERITIES
+from xlaic.losses.distributions.curves import Curve
+from xlaic.losses.distributions.frequency import FREQUENCIES
+from xlaic.losses.distributions.severity import SEVERITIES
+from xlaic.losses.estimation.experience import kaplan_meier
 
 pytestmark = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 

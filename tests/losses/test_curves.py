@@ -7,8 +7,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from xlaic.losses.curves import Curve, Mixture
-from xlaic.losses.severity import SEVERITIES
+from xlaic.losses.distributions.curves import Curve, Mixture
+from xlaic.losses.distributions.severity import SEVERITIES
 
 FAMILIES = {family.name: family for family in SEVERITIES}
 

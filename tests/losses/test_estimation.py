@@ -6,12 +6,12 @@ from scipy import optimize, stats
 
 import xlaic
 from tests.support.tables import rules_of
-from xlaic.catalogue import evaluate
-from xlaic.losses import experience
-from xlaic.losses.estimation import Fitter
-from xlaic.losses.goodness import Tester as FitTester
+from xlaic.functions import evaluate
+from xlaic.losses.distributions.severity import WEIBULL
+from xlaic.losses.estimation import experience
+from xlaic.losses.estimation.fitter import Fitter
+from xlaic.losses.estimation.goodness import Tester as FitTester
 from xlaic.losses.records import Claims
-from xlaic.losses.severity import WEIBULL
 
 NESTED = {
     "Exponential": ["Gamma", "Weibull", "Pareto", "Mixed exponential", "GPD"],

@@ -5,10 +5,10 @@ import pytest
 from scipy import integrate, stats
 
 import xlaic
-from xlaic.losses.estimation import Fitter
-from xlaic.losses.goodness import Tester as FitTester
+from xlaic.losses.distributions.severity import EXPONENTIAL, WEIBULL
+from xlaic.losses.estimation.fitter import Fitter
+from xlaic.losses.estimation.goodness import Tester as FitTester
 from xlaic.losses.records import Claims
-from xlaic.losses.severity import EXPONENTIAL, WEIBULL
 
 
 def round_claims(size):

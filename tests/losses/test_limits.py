@@ -8,9 +8,9 @@ import pytest
 import xlaic
 from tests.support.tables import command
 from xlaic.batch import fit
-from xlaic.catalogue import evaluate
 from xlaic.engine.rules import load_rules
-from xlaic.fitting import limits
+from xlaic.functions import evaluate
+from xlaic.losses.requests import limits
 
 AMOUNTS = (("amount",), (120.0,), (340.0,), (95.0,), (6100.0,))
 ENDLESS = np.broadcast_to(1.0, 10**10)  # takes no memory until it is copied

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import xlaic
-from xlaic.losses.composite import COMPOSITES
-from xlaic.losses.curves import Curve
+from xlaic.losses.distributions.composite import COMPOSITES
+from xlaic.losses.distributions.curves import Curve
 
 pytestmark = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 

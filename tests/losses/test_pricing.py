@@ -17,10 +17,10 @@ from tests.templates.workbooks import Stored
 from xlaic.batch.calc import calculate
 from xlaic.batch.check import check_file
 from xlaic.batch.outcome import Request
-from xlaic.catalogue import evaluate
 from xlaic.engine.rules import load_rules
-from xlaic.fitting.layers import typed_amounts
-from xlaic.losses.intervals import Estimate, interval, widened
+from xlaic.functions import evaluate
+from xlaic.losses.prices.intervals import Estimate, interval, widened
+from xlaic.losses.requests.layers import typed_amounts
 
 LAYER = "5k xs 5k"
 LARGE = (1000 * (1 + np.random.default_rng(0).pareto(1.5, 400))).round(2)

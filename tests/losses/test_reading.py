@@ -9,9 +9,9 @@ import pytest
 import xlaic
 from tests.support.tables import grid, loud
 from xlaic.engine.rules import load_rules
-from xlaic.fitting.answers import Answers
-from xlaic.fitting.layers import read_layer
-from xlaic.fitting.sample import read_sample
+from xlaic.losses.requests.answers import Answers
+from xlaic.losses.requests.layers import read_layer
+from xlaic.losses.requests.sample import read_sample
 from xlaic.reading.origin import Origin
 
 AMOUNTS = [1200.5, 340.0, 95.0, 6100.0]

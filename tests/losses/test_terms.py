@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import xlaic
 from tests.support.terms import YEARS, ZONES, claims, counts
-from xlaic.losses.regression import LEAST_IN_CLASS
-from xlaic.losses.scatter import Scatter
+from xlaic.losses.estimation.regression import LEAST_IN_CLASS
+from xlaic.losses.estimation.scatter import Scatter
 
 CLAIMS, LAYER = claims(), "30k xs 20k"
 FEW = {header: column[:120] for header, column in CLAIMS.items()}

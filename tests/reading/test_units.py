@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import xlaic
-from xlaic.catalogue import call
 from xlaic.engine.rules import load_rules
+from xlaic.functions import call
 from xlaic.reading.cells import VALUE_ERROR
 
 unit = load_rules().vocabulary.unit

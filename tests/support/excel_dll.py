@@ -7,8 +7,8 @@ from pyopenvba.exceptions import VBARuntimeError
 from pyopenvba.interpreter import EMPTY, VBAArray, VBAErrorValue, VBAInt, VBAObject, method
 
 from tests.support import windows
-from xlaic.catalogue import call
 from xlaic.errors import XlaicError
+from xlaic.functions import call
 from xlaic.hosts import excel
 from xlaic.hosts.excel import dll
 from xlaic.hosts.excel.values import from_excel, to_excel

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import scipy.special
 
-from xlaic.catalogue.definition import as_block
+from xlaic.functions.definition import as_block
 from xlaic.reading.cells import VALUE_ERROR, CellError, Logical, to_cell
 
 ROOT = Path(__file__).parents[2]

@@ -3,14 +3,14 @@
 import re
 from itertools import zip_longest
 
-from xlaic.detection import find_tables
+from xlaic.audit.detection import find_tables
 from xlaic.engine.rules import load_rules
 from xlaic.engine.verdict import judge
+from xlaic.files.sheet import Sheet
 from xlaic.reading.addresses import parse_area
 from xlaic.reading.cells import CellError
 from xlaic.reading.models.account import account
 from xlaic.reading.models.view import Instructions
-from xlaic.workbook.sheet import Sheet
 
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
 

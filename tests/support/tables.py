@@ -1,14 +1,15 @@
 """Short ways to write a table and to run the command line."""
 
 import json
+import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
 import xlaic
 from xlaic.cli import main
 from xlaic.engine.rules import load_rules
+from xlaic.files.delimited import read_delimited
 from xlaic.reading.cells import to_cell
-from xlaic.workbook.delimited import read_delimited
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
@@ -52,3 +53,8 @@ class Ran(NamedTuple):
 def command(capsys, *arguments):
     status = main(list(map(str, arguments)))
     return Ran(status, *capsys.readouterr())
+
+
+def shipped_rules(*topics):
+    paths = [path for topic in topics for path in sorted((ROOT / "rules").glob(f"*/{topic}.toml"))]
+    return [entry for path in paths for entry in tomllib.loads(path.read_text("utf-8")).get("rule", ())]

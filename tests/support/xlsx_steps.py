@@ -7,7 +7,7 @@ STEPS_RUN = pytest.StashKey[int]()
 
 def pytest_xlsx_run_step(item):
     from tests.support.formula_cases import read_case
-    from xlaic.catalogue import call
+    from xlaic.functions import call
 
     item.stash[STEPS_RUN] = item.stash.get(STEPS_RUN, 0) + 1
     case = read_case(item.current_step["formula"], item.current_step["expected"])

@@ -12,8 +12,8 @@ from openpyxl.utils import range_boundaries
 from tests.templates.compare_cases import rescaled_with_records
 from tests.templates.workbooks import NAMES, Filling
 from xlaic.batch.relink import relink
-from xlaic.catalogue.workbooks import workbook_display
 from xlaic.engine.rules import load_rules
+from xlaic.functions.workbooks import workbook_display
 from xlaic.reading.cells import NA_ERROR, Logical, to_cell
 from xlaic.templates.build import samples
 

@@ -11,10 +11,10 @@ from tests.templates.workbooks import Filling, Stored
 from xlaic.batch.fit import FitReport
 from xlaic.cli import main
 from xlaic.engine.rules import load_rules
-from xlaic.fitting.answers import Answers
-from xlaic.fitting.options import Options
-from xlaic.fitting.results import Results
-from xlaic.fitting.sample import read_sample
+from xlaic.losses.fits.results import Results
+from xlaic.losses.requests.answers import Answers
+from xlaic.losses.requests.options import Options
+from xlaic.losses.requests.sample import read_sample
 from xlaic.templates.fill_losses import filled_workbook
 
 RANDOM = np.random.default_rng(1)

@@ -3,23 +3,22 @@
 import csv
 import io
 import re
-import tomllib
 
 import openpyxl
 import pytest
 from openpyxl.workbook.defined_name import DefinedName
 
-from tests.support.tables import DATA, ROOT, command
+from tests.support.tables import DATA, command, shipped_rules
 from tests.templates.compare_cases import rescaled_with_records
 from tests.templates.workbooks import NAMES, Filling, Stored, shipped
 from xlaic.batch.check import check_file
 from xlaic.batch.outcome import Request
 from xlaic.batch.relink import relink
+from xlaic.files.package import open_package, read_part, sheet_parts
+from xlaic.files.patching import replace_parts
 from xlaic.templates.fill import fill_compare
-from xlaic.workbook.package import open_package, read_part, sheet_parts
-from xlaic.workbook.patching import replace_parts
 
-RULES = tomllib.loads((ROOT / "rules" / "templates.toml").read_text("utf-8"))["rule"]
+RULES = shipped_rules("templates")
 NOT_RANKED = '"Nobody"'
 
 

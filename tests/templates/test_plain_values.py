@@ -10,8 +10,8 @@ import pytest
 
 from tests.templates.workbooks import NAMES, Filling, Stored, akaike, shipped
 from xlaic.cli import main
+from xlaic.files.package import open_package, read_part
 from xlaic.templates.fill import fill_compare
-from xlaic.workbook.package import open_package, read_part
 
 SHEET = "Plain values"
 CLAIMS = np.random.default_rng(6).lognormal(8, 1, 120).round(2)

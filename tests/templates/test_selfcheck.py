@@ -11,7 +11,7 @@ from pyopenvba.interpreter import MISSING
 
 from tests.support.excel import Excel
 from tests.support.formula_cases import as_block
-from xlaic.catalogue import FUNCTIONS
+from xlaic.functions import FUNCTIONS
 from xlaic.reading.cells import CellError
 from xlaic.templates import selfcheck
 

@@ -14,7 +14,7 @@ from openpyxl.utils import get_column_letter
 
 from tests.templates.workbooks import NAMES, Filling, Stored, shipped, shipped_path
 from xlaic.batch.relink import relink
-from xlaic.templates.build import computed, draft, fitting, samples
+from xlaic.templates.build import computed, draft, sample_fits, samples
 
 every_template = pytest.mark.parametrize("name", NAMES)
 # All are in Excel 2016 and LibreOffice 7.4.
@@ -65,7 +65,7 @@ def test_file_is_what_the_script_builds(name):
 
 
 def test_stored_fits_are_what_the_script_fits():
-    for name, rows in fitting.fit_all().items():
+    for name, rows in sample_fits.fit_all().items():
         for made, kept in zip(rows, samples.stored(name), strict=True):
             assert made == pytest.approx(kept, rel=1e-4)
 

@@ -15,8 +15,8 @@ from python_calamine import CalamineWorkbook
 from xlaic.batch.calc import calculate
 from xlaic.cli import main
 from xlaic.engine.settings import package_folder
+from xlaic.files.package import open_package, read_part
 from xlaic.templates.capacity import TEMPLATES
-from xlaic.workbook.package import open_package, read_part
 
 NAMES = list(TEMPLATES)
 

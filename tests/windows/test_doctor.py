@@ -14,7 +14,7 @@ from tests.support.windows import (
     written,
     xlaic,
 )
-from xlaic.catalogue import FUNCTIONS
+from xlaic.functions import FUNCTIONS
 from xlaic.hosts import excel
 
 pytestmark = only_under_wine

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from xlaic.audit.stored.reporting import not_computed, refusals
+from xlaic.audit.stored.short_ranges import short_ranges
 from xlaic.engine.findings import Finding
 from xlaic.engine.rules import RuleBook, load_rules
+from xlaic.files.package import open_package
+from xlaic.files.patching import patch_sheet, replace_parts
+from xlaic.files.structure import read_book
+from xlaic.files.worksheet import Position
 from xlaic.formulas.passes import compute
-from xlaic.formulas.reporting import not_computed, refusals
 from xlaic.formulas.sheets import Task, WorkingSheet
-from xlaic.formulas.short_ranges import short_ranges
 from xlaic.formulas.values import nearly_equal
 from xlaic.reading.cells import Cell
-from xlaic.workbook.package import open_package
-from xlaic.workbook.patching import patch_sheet, replace_parts
-from xlaic.workbook.structure import read_book
-from xlaic.workbook.worksheet import Position
 
 
 class Calculated(NamedTuple):

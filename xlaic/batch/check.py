@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from xlaic.audit.detection import Found, Survey, find_tables, read_range, score_test, survey
 from xlaic.batch.files import WORKBOOKS, contents, failures_reported
 from xlaic.batch.other_criteria import other_rankings
 from xlaic.batch.outcome import FileReport, Request, TableReport
-from xlaic.detection import Found, Survey, find_tables, read_range, score_test, survey
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.options import with_excluded
 from xlaic.engine.phrases import names, option
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.engine.verdict import judge
 from xlaic.errors import UnreadableFile
+from xlaic.files.sheet import Sheet
 from xlaic.reading.addresses import column_letters
 from xlaic.reading.candidates import Event, Table
 from xlaic.reading.models.account import account
@@ -20,12 +21,11 @@ from xlaic.reading.models.view import Instructions
 from xlaic.reading.origin import HIDDEN_SHEET
 from xlaic.reading.vocabulary import header_key
 from xlaic.statistics import CRITERIA, Criterion
-from xlaic.workbook.sheet import Sheet
 
 if TYPE_CHECKING:
+    from xlaic.audit.stored.verification import Verification
+    from xlaic.audit.tracing.tracer import Tracer
     from xlaic.display.display import Judged
-    from xlaic.formulas.verification import Verification
-    from xlaic.tracing.tracer import Tracer
 
 _ENCODINGS = {"cp1252": "Windows-1252", "utf_16": "UTF-16"}
 
@@ -47,10 +47,10 @@ def check_file(path: str, request: Request) -> FileReport:
 
 def _sheets(path: str, data: bytes, request: Request, rules: RuleBook) -> list[Sheet]:
     if path.lower().endswith(WORKBOOKS):
-        from xlaic.workbook.reading import read_workbook
+        from xlaic.files.stored_values import read_workbook
 
         return read_workbook(data)
-    from xlaic.workbook.delimited import read_delimited
+    from xlaic.files.delimited import read_delimited
 
     return [read_delimited(data, rules.vocabulary, request.encoding)]
 
@@ -65,8 +65,8 @@ def _check(path: str, data: bytes, request: Request, rules: RuleBook) -> tuple[S
     _require_columns([each.table for tables in seen.tables.values() for each in tables], request)
     formulas = tracer = None
     if any(sheet.has_formulas for sheet in sheets):
-        from xlaic.formulas.verification import verify
-        from xlaic.tracing import tracer_for
+        from xlaic.audit.stored.verification import verify
+        from xlaic.audit.tracing import tracer_for
 
         formulas = verify(data, rules, seen.areas, score_test(rules.vocabulary, request.told))
         tracer = tracer_for(formulas.lineage.evaluator)
@@ -118,8 +118,8 @@ def _with_formulas(
     rules: RuleBook,
 ) -> Iterator[tuple[Found, Criterion | None]]:
     """The tables that xlaic calls point at, read as the calls read them, and the found ones that add anything."""
+    from xlaic.audit.stored.found_tables import needs_own_report
     from xlaic.formulas import Range
-    from xlaic.formulas.found_tables import needs_own_report
 
     on_sheet = [(cells.area, named) for cells, named in formulas.tables if cells.sheet == sheet.name]
     pointed = dict.fromkeys((area, rules.vocabulary.criterion(named or request.criterion)) for area, named in on_sheet)

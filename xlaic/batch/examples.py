@@ -6,8 +6,8 @@ from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.rules import Rule, RuleBook
 from xlaic.engine.verdict import judge
 from xlaic.errors import RulesError, UnreadableFile
+from xlaic.files.delimited import read_delimited, read_delimited_records
 from xlaic.reading.models import read_table
-from xlaic.workbook.delimited import read_delimited, read_delimited_records
 
 
 def example_findings(rule: Rule, rules: RuleBook, side: str) -> list[Finding]:
@@ -23,7 +23,7 @@ def example_findings(rule: Rule, rules: RuleBook, side: str) -> list[Finding]:
 
 def _of_records(example: str, rules: RuleBook) -> Sequence[Finding]:
     """A listing is one of counts if it has the column claims. A last line that calls a function is passed over."""
-    from xlaic.fitting.sample import read_sample
+    from xlaic.losses.requests.sample import read_sample
 
     rows = read_delimited_records(example.partition("\n=")[0].strip().encode(), lambda header: header).rows
     try:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from xlaic.engine.findings import Refused
 from xlaic.errors import UnreadableFile
-from xlaic.workbook.limits import MAX_UNPACKED_BYTES
+from xlaic.files.limits import MAX_UNPACKED_BYTES
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xltx", ".xltm", ".xlsb", ".xls", ".ods")
 TEXTS = (".csv", ".tsv")

@@ -10,20 +10,20 @@ from xlaic.engine.phrases import listed, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.engine.wording import counted
 from xlaic.errors import UnreadableFile
-from xlaic.fitting.answers import Answers
-from xlaic.fitting.limits import MOST_ROWS, MOST_WORKBOOK_ROWS, refuse_past
-from xlaic.fitting.options import Options
-from xlaic.fitting.results import Results
-from xlaic.fitting.sample import Sample, read_sample
+from xlaic.files.sheet import Sheet
+from xlaic.losses.fits.results import Results
+from xlaic.losses.requests.answers import Answers
+from xlaic.losses.requests.limits import MOST_ROWS, MOST_WORKBOOK_ROWS, refuse_past
+from xlaic.losses.requests.options import Options
+from xlaic.losses.requests.sample import Sample, read_sample
 from xlaic.reading.addresses import SHEET_COLUMNS, SHEET_ROWS, Area
 from xlaic.reading.cells import Cell, Grid
 from xlaic.reading.listing.forms import Kind
 from xlaic.reading.listing.layout import Finder, has_word
 from xlaic.reading.origin import HIDDEN_SHEET, Origin
-from xlaic.workbook.sheet import Sheet
 
 
-class Source(NamedTuple):
+class ListingFile(NamedTuple):
     """A file, and how to read its records."""
 
     path: str
@@ -46,7 +46,7 @@ class FitReport(NamedTuple):
     references: Sequence[Cell] = ()  # of the records, if they are wanted for a workbook
 
 
-def fit_file(source: Source, options: Options, rules: RuleBook, progress: Callable[[str], object]) -> FitReport:
+def fit_file(source: ListingFile, options: Options, rules: RuleBook, progress: Callable[[str], object]) -> FitReport:
     """Raises `UnreadableFile` or `Refused`. `progress` is told of each step begun."""
     progress("Reading the records")
     with failures_reported("read"):
@@ -60,7 +60,7 @@ def fit_file(source: Source, options: Options, rules: RuleBook, progress: Callab
     return FitReport(source.path, sha256(data).hexdigest(), sheet_name, reading, results, source.answers, references)
 
 
-def _refuse_long_text(source: Source, rules: RuleBook) -> None:
+def _refuse_long_text(source: ListingFile, rules: RuleBook) -> None:
     """Count a text file's lines before it is read into memory, where it takes ten times its size."""
     if source.area or source.path.lower().endswith(WORKBOOKS) or not os.path.isfile(source.path):
         return
@@ -71,7 +71,9 @@ def _refuse_long_text(source: Source, rules: RuleBook) -> None:
             refuse_past(MOST_ROWS, lines - 1, "rows", rules)
 
 
-def _read(data: bytes, source: Source, rules: RuleBook, unit: str) -> tuple[Sample, str | None, list[str], list[Cell]]:
+def _read(
+    data: bytes, source: ListingFile, rules: RuleBook, unit: str
+) -> tuple[Sample, str | None, list[str], list[Cell]]:
     """The records, their sheet's name, how they were read, and their references. The sheet is too large to keep."""
     origin = Origin(source.area.top, source.area.left) if source.area else Origin()
     finder = Finder(source.kind, rules.vocabulary, source.answers.choices, origin)
@@ -110,12 +112,12 @@ def _references(grid: Grid, sample: Sample, origin: Origin) -> list[Cell]:
     return [next(iter(grid[line - origin.top][place:]), None) for line in lines]
 
 
-def _sheets(data: bytes, source: Source, finder: Finder) -> list[Sheet]:
+def _sheets(data: bytes, source: ListingFile, finder: Finder) -> list[Sheet]:
     if source.path.lower().endswith(WORKBOOKS):
-        from xlaic.workbook.reading import read_workbook
+        from xlaic.files.stored_values import read_workbook
 
         return read_workbook(data)
-    from xlaic.workbook.delimited import read_delimited_records
+    from xlaic.files.delimited import read_delimited_records
 
     return [read_delimited_records(data, finder.role, source.encoding)]
 
@@ -123,12 +125,12 @@ def _sheets(data: bytes, source: Source, finder: Finder) -> list[Sheet]:
 def _summing_cells(data: bytes, sheet: Sheet) -> tuple[Area, ...]:
     if not sheet.has_formulas:
         return ()
-    from xlaic.workbook.reading import read_summing_cells
+    from xlaic.files.stored_values import read_summing_cells
 
     return read_summing_cells(data, sheet.name)
 
 
-def _chosen(sheets: Sequence[Sheet], source: Source, finder: Finder) -> Sheet:
+def _chosen(sheets: Sequence[Sheet], source: ListingFile, finder: Finder) -> Sheet:
     """The sheet that is named, or else the one with records."""
     if source.sheet is not None:
         for sheet in sheets:
@@ -157,9 +159,9 @@ def _within(sheet: Sheet, area: Area | None) -> Grid:
     return sheet.rows if area is None else sheet.within(area)
 
 
-def _compute(data: bytes, sheet: Sheet, source: Source, rules: RuleBook) -> set[int]:
+def _compute(data: bytes, sheet: Sheet, source: ListingFile, rules: RuleBook) -> set[int]:
     """Put the formulas' results in place of stored values that are missing or stale, and return those rows."""
-    from xlaic.formulas.verification import verify
+    from xlaic.audit.stored.verification import verify
 
     area = source.area or Area(0, 0, SHEET_ROWS - 1, SHEET_COLUMNS - 1)
     values = verify(data, rules, {sheet.name: [area]}).values.get(sheet.name, {})

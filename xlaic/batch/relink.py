@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from xlaic.files.package import damage_reported, open_package
+from xlaic.files.patching import replace_parts
+from xlaic.files.rewriting import drop_links, rewrite_formulas
 from xlaic.formulas.call_names import LIBREOFFICE_SERVICE, LITE_PREFIX, rewrite_calls
-from xlaic.workbook.package import damage_reported, open_package
-from xlaic.workbook.patching import replace_parts
-from xlaic.workbook.rewriting import drop_links, rewrite_formulas
 
 HOSTS: dict[str, Callable[[str], str]] = {
     "excel": lambda name: name,

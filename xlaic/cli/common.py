@@ -113,7 +113,7 @@ def output(options: argparse.Namespace, form: str) -> Iterator[TextIO]:
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         yield sys.stdout
         return
-    from xlaic.workbook.output import atomic_output
+    from xlaic.files.output import atomic_output
 
     with atomic_output(options.output, overwrite=options.force) as file:
         # Excel takes a CSV file for UTF-8 only when it starts with the mark.

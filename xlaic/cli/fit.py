@@ -13,7 +13,7 @@ from xlaic.engine import wording
 from xlaic.engine.findings import Refused
 from xlaic.engine.rules import RuleBook, load_rules
 from xlaic.errors import UnreadableFile, XlaicError
-from xlaic.fitting.answers import Answers, Pairs, items_of, pair_of
+from xlaic.losses.requests.answers import Answers, Pairs, items_of, pair_of
 from xlaic.reading.listing.forms import FORMS
 from xlaic.reports import FORMATS
 
@@ -113,8 +113,8 @@ def _refuse_idle_options(options: argparse.Namespace, form: str) -> None:
 
 
 def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport":
-    from xlaic.batch.fit import Source, fit_file
-    from xlaic.fitting.options import Options, read_trend
+    from xlaic.batch.fit import ListingFile, fit_file
+    from xlaic.losses.requests.options import Options, read_trend
 
     sheet, area = common.sheet_range(options.range) if options.range else (None, None)
     if sheet and options.sheet and sheet.casefold() != options.sheet.casefold():
@@ -122,7 +122,7 @@ def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport"
     criterion = common.criterion(options, rules)
     if criterion not in (None, *_CRITERIA):
         raise XlaicError(f"{criterion} needs a quasi-likelihood. Rank these fits by AIC, AICc or BIC.")
-    source = Source(
+    source = ListingFile(
         options.path,
         options.kind,
         sheet=sheet or options.sheet,

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from xlaic.engine import wording
 from xlaic.engine.findings import Refused
 from xlaic.engine.phrases import listed
-from xlaic.fitting.answers import Answers, Question, Questions
+from xlaic.losses.requests.answers import Answers, Question, Questions
 
 _NOT_REPEATED = ("command", "run", "kind", "path", "column", "leave_out", "keep", "none", "net", "decimal")
 _FLAGS = {"host": "--for"}

@@ -6,8 +6,8 @@ import os
 from xlaic.cli.common import HOST_HINT, add_host, for_host, installed_host
 from xlaic.engine.settings import package_folder
 from xlaic.errors import XlaicError
+from xlaic.files.output import atomic_output
 from xlaic.templates.capacity import TEMPLATES
-from xlaic.workbook.output import atomic_output
 
 # For each name, what it is and the file that it is written to unless another is given.
 CHOICES = {

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 from xlaic.batch.files import contents
 from xlaic.errors import UnreadableFile, XlaicError
-from xlaic.workbook.output import atomic_output
+from xlaic.files.output import atomic_output
 
 
 class _Rewritten(Protocol):

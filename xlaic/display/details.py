@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from xlaic.display.display import Display
 from xlaic.display.fit import outcome_of_test, with_weight
 from xlaic.display.layout import Row
-from xlaic.fitting import figures, term_figures
-from xlaic.fitting.figures import Rows
-from xlaic.fitting.model import Model
-from xlaic.fitting.results import Results
+from xlaic.losses.fits import figures, term_figures
+from xlaic.losses.fits.figures import Rows
+from xlaic.losses.fits.model import Model
+from xlaic.losses.fits.results import Results
 from xlaic.reading.cells import Cell, to_text
 
 ACROSS = 7  # columns of figures

@@ -8,11 +8,11 @@ from xlaic.display.display import Display, Judged
 from xlaic.display.fit_inputs import Fitted
 from xlaic.display.layout import Row
 from xlaic.engine.phrases import listed, quoted
-from xlaic.fitting import figures
-from xlaic.fitting.candidates import parameter_headers
-from xlaic.fitting.model import Model
-from xlaic.fitting.results import Results
-from xlaic.fitting.term_figures import percent, terms_in_words
+from xlaic.losses.fits import figures
+from xlaic.losses.fits.model import Model
+from xlaic.losses.fits.results import Results
+from xlaic.losses.fits.term_figures import percent, terms_in_words
+from xlaic.losses.requests.candidates import parameter_headers
 from xlaic.reading.numerals import figure
 
 FITS = "The records can be read, and the models fitted"

@@ -10,14 +10,14 @@ from xlaic.display.inputs import Entry, Inputs, InputTable
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.phrases import listed, quoted
 from xlaic.engine.rules import RuleBook
-from xlaic.fitting.answers import Answers, Question, Questions, items_of, pair_of
-from xlaic.fitting.candidates import Candidate, read_candidates
-from xlaic.fitting.families import FAMILIES
-from xlaic.fitting.layers import Layer, typed_amount
-from xlaic.fitting.model import Model
-from xlaic.fitting.options import Options, read_trend
-from xlaic.fitting.results import Results, memory_of
-from xlaic.fitting.sample import read_sample
+from xlaic.losses.fits.model import Model
+from xlaic.losses.fits.results import Results, memory_of
+from xlaic.losses.requests.answers import Answers, Question, Questions, items_of, pair_of
+from xlaic.losses.requests.candidates import Candidate, read_candidates
+from xlaic.losses.requests.families import FAMILIES
+from xlaic.losses.requests.layers import Layer, typed_amount
+from xlaic.losses.requests.options import Options, read_trend
+from xlaic.losses.requests.sample import read_sample
 from xlaic.reading.cells import Cell, is_blank, key, to_text
 from xlaic.reading.listing.forms import Kind
 from xlaic.reading.listing.layout import Finder

@@ -9,11 +9,11 @@ from xlaic.display.fit_inputs import Fitted, fitted
 from xlaic.display.inputs import Inputs
 from xlaic.display.layout import Row
 from xlaic.engine.wording import counted
-from xlaic.fitting import figures
-from xlaic.fitting.count_bands import count_bands
-from xlaic.fitting.model import Blend, Model, alone
-from xlaic.fitting.results import Results
-from xlaic.losses.experience import actual_counts
+from xlaic.losses.estimation.experience import actual_counts
+from xlaic.losses.fits import figures
+from xlaic.losses.fits.count_bands import count_bands
+from xlaic.losses.fits.model import Blend, Model, alone
+from xlaic.losses.fits.results import Results
 from xlaic.losses.records import Counts
 from xlaic.reading.cells import is_blank
 from xlaic.reading.numerals import figure

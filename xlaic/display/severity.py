@@ -12,12 +12,12 @@ from xlaic.display.layout import Row
 from xlaic.engine.findings import Finding, Refused
 from xlaic.engine.phrases import listed, quoted
 from xlaic.engine.wording import counted
-from xlaic.fitting import figures
-from xlaic.fitting.figures import MIXTURE, Rows
-from xlaic.fitting.model import Blend, Model, alone
-from xlaic.fitting.plots import plot_lines
-from xlaic.fitting.pricing import Price, Pricing
-from xlaic.fitting.results import Results
+from xlaic.losses.fits import figures
+from xlaic.losses.fits.figures import MIXTURE, Rows
+from xlaic.losses.fits.model import Blend, Model, alone
+from xlaic.losses.fits.plots import plot_lines
+from xlaic.losses.fits.pricing import Price, Pricing
+from xlaic.losses.fits.results import Results
 from xlaic.losses.records import Bands, Claims
 from xlaic.reading.cells import Cell, is_blank
 from xlaic.reading.numerals import figure

@@ -15,10 +15,11 @@ from xlaic.errors import RulesError
 from xlaic.reading.addresses import unqualified
 from xlaic.reading.vocabulary import Vocabulary
 
+_VOCABULARY = "columns headers values summaries reading records"
 # Findings of one severity are listed in this order, so that the first is the one to mend first.
-_SHIPPED = (
-    "columns headers values summaries table reading options "
-    "basis fits scores audit slips averaging calls records terms detection formulas tracing templates"
+_TOPICS = (
+    "table reading options basis fits scores audit slips averaging calls "
+    "records terms detection formulas tracing templates"
 )
 # A column that a firm adds and compares is of the basis, like the shipped `data`.
 _OWN_BASIS_TRAITS = ["basis", "repeatable", "declarable"]
@@ -55,13 +56,13 @@ class Rule(NamedTuple):
             return ""
 
 
-class Source(NamedTuple):
+class RulesFile(NamedTuple):
     path: str
     content: bytes
 
 
 class RuleBook:
-    def __init__(self, data: Mapping[str, Any], shipped: Sequence[Source], added: Sequence[Source]) -> None:
+    def __init__(self, data: Mapping[str, Any], shipped: Sequence[RulesFile], added: Sequence[RulesFile]) -> None:
         self.shipped, self.added = shipped, added
         self.vocabulary = Vocabulary(data)
         # A release may ship a name that a firm already uses. Both rules then apply, and the name means the firm's.
@@ -138,18 +139,17 @@ def _current(extra_paths: tuple[str, ...], second: int) -> RuleBook:
     return _compile(tuple(map(_read, paths.values())))
 
 
-def _read(path: str) -> Source:
+def _read(path: str) -> RulesFile:
     try:
         with open(path, "rb") as file:
-            return Source(path, file.read())
+            return RulesFile(path, file.read())
     except OSError as error:
         raise RulesError(f"The rules file {path} cannot be read: {error.strerror}.") from error
 
 
 @lru_cache(maxsize=4)
-def _compile(added: tuple[Source, ...]) -> RuleBook:
-    folder = settings.package_folder("xlaic.rules")
-    shipped = [_read(os.path.join(folder, f"{name}.toml")) for name in _SHIPPED.split()]
+def _compile(added: tuple[RulesFile, ...]) -> RuleBook:
+    shipped = list(map(_read, _shipped_paths()))
     data: dict[str, Any] = {}
     for source in shipped:
         _merge(data, tomllib.loads(source.content.decode()))
@@ -170,6 +170,15 @@ def _compile(added: tuple[Source, ...]) -> RuleBook:
         if role in data["columns"] and role not in shipped_columns:
             data["columns"][role]["traits"] = _OWN_BASIS_TRAITS
     return RuleBook(data, shipped, added)
+
+
+def _shipped_paths() -> list[str]:
+    """A topic has messages that code raises, checks that the engine evaluates, or both."""
+    folder = settings.package_folder("xlaic.rules")
+    names = [("vocabulary", name) for name in _VOCABULARY.split()]
+    names += [(part, topic) for topic in _TOPICS.split() for part in ("messages", "checks")]
+    paths = (os.path.join(folder, part, f"{name}.toml") for part, name in names)
+    return list(filter(os.path.exists, paths))
 
 
 def _compared(entries: Iterable[Mapping[str, Any]]) -> list[str]:

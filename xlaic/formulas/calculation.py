@@ -4,20 +4,20 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from xlaic.engine.rules import RuleBook
+from xlaic.files.structure import Book
+from xlaic.files.worksheet import LAST_COLUMN, LAST_ROW, Worksheet
 from xlaic.formulas.compiler import Compiler
 from xlaic.formulas.copies import Copies
 from xlaic.formulas.formualizer_adapter import TOO_DEEP
 from xlaic.formulas.implicit_intersection import one_value
-from xlaic.formulas.pieces import filled_pieces, pieces_of
 from xlaic.formulas.refits import same_fit
 from xlaic.formulas.rewording import same_result
+from xlaic.formulas.shared_ranges import filled_pieces, pieces_of
 from xlaic.formulas.sheets import NO_NAMES, Blocked, Memo, Place, Ref, Task, Waiting, WorkingSheet, positions, whole
 from xlaic.formulas.tolerance import explained_by_rounding, same_value
 from xlaic.formulas.values import NAME_ERROR, NotComputed
 from xlaic.reading.addresses import Area
 from xlaic.reading.cells import Cell, CellError
-from xlaic.workbook.structure import Book
-from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW, Worksheet
 
 _CIRCLE_SHOWN = 6  # cells of a circular reference
 # Cells gone over before `check` stops verifying ordinary formulas that an application has calculated already.

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from xlaic.catalogue import FUNCTIONS
 from xlaic.formulas.formualizer_adapter import QUOTED
+from xlaic.functions import FUNCTIONS
 
 LIBREOFFICE_SERVICE = "org.xlaic.Functions"
 LITE_PREFIX = "_xldudf_"  # of any JavaScript add-in's function. Others put a namespace after it, and Lite does not.

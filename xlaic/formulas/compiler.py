@@ -6,11 +6,9 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple, cast
 
-from xlaic.catalogue import FUNCTIONS
-from xlaic.catalogue.definition import Function
 from xlaic.engine.rules import RuleBook
+from xlaic.files.structure import Book
 from xlaic.formulas.call_names import xlaic_name
-from xlaic.formulas.catalogue_calls import catalogue_call
 from xlaic.formulas.fixed_parts import is_cell_by_cell, is_fixed, once
 from xlaic.formulas.formualizer_adapter import TOO_DEEP, UNREADABLE, Node, literal, parse
 from xlaic.formulas.functions import ORDINARY
@@ -33,8 +31,10 @@ from xlaic.formulas.sheets import (
 )
 from xlaic.formulas.special_forms import SPECIAL_FORMS
 from xlaic.formulas.values import REF_ERROR, Array, NotComputed, disputed
+from xlaic.formulas.xlaic_calls import xlaic_call
+from xlaic.functions import FUNCTIONS
+from xlaic.functions.definition import Function
 from xlaic.reading.addresses import Area
-from xlaic.workbook.structure import Book
 
 _NEWER_FUNCTION = re.compile(r"(?:_XLFN\.|_XLWS\.)*")
 _VOLATILE = {"RAND", "RANDBETWEEN", "RANDARRAY", "NOW", "TODAY"}
@@ -296,7 +296,7 @@ class Scope(NamedTuple):
         book = self.compiler.book
         own_lambda = "LAMBDA(" in book.names.get((None, saved.lower()), "").upper()
         if (ours := xlaic_name(saved)) and not own_lambda:
-            return self._catalogue_call(FUNCTIONS[ours], nodes)
+            return self._xlaic_call(FUNCTIONS[ours], nodes)
         if name == "LET" and len(nodes) >= 3:
             return self._let(nodes)
         if name in SPECIAL_FORMS:
@@ -317,12 +317,12 @@ class Scope(NamedTuple):
             self.reference(saved)  # a named LAMBDA, whose references are this formula's too
         return _failing(NotComputed(reason), [self.value(node) for node in nodes])
 
-    def _catalogue_call(self, function: Function, nodes: list[Node]) -> Expression:
+    def _xlaic_call(self, function: Function, nodes: list[Node]) -> Expression:
         self.program.calls_xlaic = True
         if len(nodes) > len(function.parameters):
             raise NotComputed(f"it gives too many arguments to {function.signature}")
         scopes = [self.within(Mode.MEANT_WHOLE) if p.shape == "range" else self for p in function.parameters]
-        return catalogue_call(function, list(map(Scope.value, scopes, nodes)), self.compiler.rules)
+        return xlaic_call(function, list(map(Scope.value, scopes, nodes)), self.compiler.rules)
 
     def _let(self, nodes: list[Node]) -> Expression:
         if len(nodes) % 2 == 0 or any(node["node_type"] != "Reference" for node in nodes[:-1:2]):

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 
+from xlaic.files.worksheet import LAST_COLUMN, LAST_ROW, Position
 from xlaic.formulas.calculation import Calculation, SpillResized
 from xlaic.formulas.parts import Written
-from xlaic.formulas.pieces import pieces_of
+from xlaic.formulas.shared_ranges import pieces_of
 from xlaic.formulas.sheets import (
     Call,
     CellIndex,
@@ -24,7 +25,6 @@ from xlaic.formulas.sheets import (
 from xlaic.formulas.values import NotComputed
 from xlaic.reading.addresses import Area, enclosing
 from xlaic.reading.cells import CELL_TYPES, Cell
-from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW, Position
 
 
 class Evaluator:

@@ -13,10 +13,10 @@ from typing import Any
 
 import formualizer
 
+from xlaic.files.limits import MAX_FORMULA_DEPTH
 from xlaic.formulas.values import DIV_ERROR, Failed, NotComputed
 from xlaic.reading.addresses import column_letters
 from xlaic.reading.cells import NA_ERROR, NUM_ERROR, VALUE_ERROR, Cell, CellError, Logical
-from xlaic.workbook.limits import MAX_FORMULA_DEPTH
 
 Node = dict[str, Any]
 Input = float | bool | str | Sequence[float]

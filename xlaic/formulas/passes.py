@@ -6,13 +6,13 @@ from operator import attrgetter
 
 from xlaic.engine.rules import RuleBook
 from xlaic.errors import UnreadableFile
+from xlaic.files.structure import Book
 from xlaic.formulas.calculation import Calculation
-from xlaic.formulas.pieces import pieces_of
+from xlaic.formulas.shared_ranges import pieces_of
 from xlaic.formulas.sheets import CellIndex, Place, RangeIndex, Ref, Task, WorkingSheet, positions
 from xlaic.formulas.values import NAME_ERROR
 from xlaic.reading.addresses import Area
 from xlaic.reading.cells import Cell
-from xlaic.workbook.structure import Book
 
 _MAX_ROUNDS = 20  # of spills whose sizes depend on each other
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import repeat
 
+from xlaic.files.structure import NamedTable
 from xlaic.formulas.formualizer_adapter import QUOTED
 from xlaic.formulas.sheets import Expression, Place, Ref, Task, Value, WorkingSheet
 from xlaic.formulas.values import NotComputed
 from xlaic.reading.addresses import SHEET_COLUMNS, SHEET_ROWS, Area, column_index
 from xlaic.reading.cells import VALUE_ERROR, Cell
-from xlaic.workbook.structure import NamedTable
 
 Sheets = Mapping[str, WorkingSheet]  # by name in lower case
 Line = tuple[bool, int]  # a row or column: whether it moves with the formula, and so its distance or else its number

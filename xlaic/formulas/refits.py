@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from xlaic.catalogue.definition import as_block, is_block
-from xlaic.catalogue.loss_models import NEED_SCIPY
 from xlaic.formulas.sheets import Call
+from xlaic.functions.definition import as_block, is_block
+from xlaic.functions.losses import NEED_SCIPY
 from xlaic.reading.cells import Cell, Grid, is_blank, key, to_text
 from xlaic.reading.numerals import to_number
 

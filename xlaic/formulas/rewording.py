@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
-from xlaic.catalogue.definition import as_block
 from xlaic.formulas.sheets import Call
+from xlaic.functions.definition import as_block
 from xlaic.reading.cells import Cell
 
 Same = Callable[[Any, Any], bool]

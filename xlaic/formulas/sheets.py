@@ -8,13 +8,13 @@ from functools import cache, cached_property
 from itertools import accumulate, chain, islice, product
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
-from xlaic.catalogue.definition import Argument, Function, Kind, Parameter, Result, is_block
 from xlaic.engine.findings import Finding
+from xlaic.files.limits import MAX_CELLS
+from xlaic.files.worksheet import Formula, Position, Worksheet
 from xlaic.formulas.values import Array, NotComputed
+from xlaic.functions.definition import Argument, Function, Kind, Parameter, Result, is_block
 from xlaic.reading.addresses import Area, address
 from xlaic.reading.cells import CELL_TYPES, Cell, is_blank
-from xlaic.workbook.limits import MAX_CELLS
-from xlaic.workbook.worksheet import Formula, Position, Worksheet
 
 T = TypeVar("T")
 # What a Memo holds is reckoned in bytes.

@@ -1,6 +1,6 @@
 """Candidate tables read from fitted models. NumPy, SciPy, pandas and statsmodels load only when a fit needs them."""
 
 from xlaic.importers.fit_table import FitTable
-from xlaic.importers.reading import from_fits
+from xlaic.importers.libraries import from_fits
 
 __all__ = ["FitTable", "from_fits"]

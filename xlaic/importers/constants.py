@@ -5,8 +5,8 @@ from typing import Any
 
 from xlaic.engine.rules import load_rules
 from xlaic.errors import XlaicError
-from xlaic.importers.fit import ImportedFit
 from xlaic.importers.fit_table import Row
+from xlaic.importers.imported import ImportedFit
 from xlaic.importers.rows import add_remark
 
 _UNSEEN_GAP = 0.002  # between two scores: it moves no weight by more than 0.0003

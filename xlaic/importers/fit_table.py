@@ -13,10 +13,10 @@ from xlaic.engine.rules import load_rules
 from xlaic.engine.scoring import Group
 from xlaic.engine.wording import printable
 from xlaic.errors import XlaicError
+from xlaic.files.output import atomic_output
 from xlaic.reading.addresses import column_letters
 from xlaic.reading.cells import Cell, Logical, csv_safe, key, to_cell, to_text
 from xlaic.reading.models import read_table
-from xlaic.workbook.output import atomic_output
 
 Path = str | os.PathLike[str]
 Row = dict[str, Cell]

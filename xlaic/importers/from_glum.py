@@ -17,9 +17,9 @@ from formulaic.errors import FormulaicError  # type: ignore[import-untyped]
 from narwhals.dependencies import is_into_dataframe
 
 from xlaic.errors import XlaicError
-from xlaic.importers.clues import clues_of_labels, term_names, with_source
-from xlaic.importers.fit import ImportedFit, RecordClues, Vector, all_one
+from xlaic.importers.data_hints import clues_of_labels, term_names, with_source
 from xlaic.importers.glm import Glm, Link
+from xlaic.importers.imported import ImportedFit, RecordClues, Vector, all_one
 from xlaic.importers.likelihoods import Means
 from xlaic.importers.unscored import PENALISED, not_fitted, type_name
 

@@ -19,8 +19,8 @@ from formulaic.errors import FormulaicError  # type: ignore[import-untyped]
 from lifelines import fitters, utils
 
 from xlaic.errors import XlaicError
-from xlaic.importers.clues import clues_of_labels, term_names, with_source
-from xlaic.importers.fit import ImportedFit, RecordClues, Vector, cumulative_ranks
+from xlaic.importers.data_hints import clues_of_labels, term_names, with_source
+from xlaic.importers.imported import ImportedFit, RecordClues, Vector, cumulative_ranks
 from xlaic.importers.maximum import SHORTFALL, Regression
 from xlaic.importers.rows import check
 from xlaic.importers.unscored import CHANGED, NO_LIKELIHOOD, PENALISED, not_fitted, type_name

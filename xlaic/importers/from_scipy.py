@@ -12,8 +12,8 @@ import scipy  # type: ignore[import-untyped]
 from scipy import stats
 
 from xlaic.errors import XlaicError
-from xlaic.importers.clues import clues_of_labels
-from xlaic.importers.fit import ImportedFit, Vector, is_whole
+from xlaic.importers.data_hints import clues_of_labels
+from xlaic.importers.imported import ImportedFit, Vector, is_whole
 from xlaic.importers.maximum import SHORTFALL, search
 from xlaic.importers.unscored import type_name
 

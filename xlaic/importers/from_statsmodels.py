@@ -14,8 +14,8 @@ import numpy as np
 import statsmodels  # type: ignore[import-untyped]
 
 from xlaic.errors import XlaicError
-from xlaic.importers.fit import ImportedFit, Vector, is_whole
 from xlaic.importers.glm import Glm, Link
+from xlaic.importers.imported import ImportedFit, Vector, is_whole
 from xlaic.importers.likelihoods import Means, with_amounts
 from xlaic.importers.maximum import SHORTFALL, Derivatives, Regression, search
 from xlaic.importers.statsmodels_counts import highest_point

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special  # type: ignore[import-untyped]
 
-from xlaic.importers.fit import ImportedFit, Vector
+from xlaic.importers.imported import ImportedFit, Vector
 from xlaic.importers.likelihoods import Means, with_amounts, with_counts
 from xlaic.importers.maximum import SHORTFALL, Derivatives, Regression
 

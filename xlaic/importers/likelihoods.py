@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import optimize, special, stats  # type: ignore[import-untyped]
 
 from xlaic.errors import XlaicError
-from xlaic.importers.fit import ImportedFit, Vector, is_whole
+from xlaic.importers.imported import ImportedFit, Vector, is_whole
 
 
 class Means(NamedTuple):

@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 from scipy import linalg, optimize  # type: ignore[import-untyped]
 
-from xlaic.importers.fit import Vector
+from xlaic.importers.imported import Vector
 
 SHORTFALL = 0.05  # how far below its maximum a log-likelihood may stop and still count as converged
 _NEGLIGIBLE = SHORTFALL / 100

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from xlaic.importers.fit import ImportedFit, Vector, cumulative_ranks
+from xlaic.importers.imported import ImportedFit, Vector, cumulative_ranks
 
 Order = NDArray[np.intp]
 _CHECKSUM_ERROR = 1e-6  # allows for data held in single precision

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xlaic.importers.fit import ImportedFit, Vector, all_one, cumulative_ranks
 from xlaic.importers.fit_table import Row
+from xlaic.importers.imported import ImportedFit, Vector, all_one, cumulative_ranks
 from xlaic.importers.records import place_in_samples
 from xlaic.reading.fingerprint import fingerprint
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xlaic.importers.fit import Vector
+from xlaic.importers.imported import Vector
 from xlaic.importers.maximum import SHORTFALL, Regression
 
 _NEAR_LIMIT = 0.01  # a share of inflated zeros, or of extra variance, below which an optimiser loses its slope

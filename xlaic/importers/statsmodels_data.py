@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd  # type: ignore[import-untyped]
 
-from xlaic.importers.clues import term_names, with_source
-from xlaic.importers.fit import RecordClues, Vector
+from xlaic.importers.data_hints import term_names, with_source
+from xlaic.importers.imported import RecordClues, Vector
 
 
 def terms_of(model: Any) -> tuple[str, ...]:

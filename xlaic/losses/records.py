@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from xlaic.losses.family import Frame, Parameters
-from xlaic.losses.scatter import two_for_each
-from xlaic.losses.special import Array, Values, log_complement
+from xlaic.losses.distributions.family import DataScale, Parameters
+from xlaic.losses.distributions.special import Array, Values, log_complement
+from xlaic.losses.estimation.scatter import two_for_each
 
 _KEPT_AT_EACH_END = 5  # a curve that ends, or rises steeply, depends on the outermost claims one by one
 
@@ -76,7 +76,7 @@ class Records(ABC):
 
     @property
     @abstractmethod
-    def frame(self) -> Frame: ...
+    def frame(self) -> DataScale: ...
 
     @property
     @abstractmethod
@@ -147,10 +147,10 @@ class Claims(Records):
         return Points.of(self.amount[~self.censored], self.count[~self.censored])
 
     @cached_property
-    def frame(self) -> Frame:
+    def frame(self) -> DataScale:
         centre, spread = _centre_and_spread(np.log(self.amount), self.count)
         excess = float(np.average(self.amount - self.deductible, weights=self.count))
-        return Frame(centre, spread, self.start, excess, float(self.exact.values[0]), float(self.amount.max()))
+        return DataScale(centre, spread, self.start, excess, float(self.exact.values[0]), float(self.amount.max()))
 
     @cached_property
     def likelihood(self) -> Likelihood:
@@ -202,11 +202,11 @@ class Bands(Records, Likelihood):
         return Points(np.array([self.start]), np.array([self.n]))
 
     @cached_property
-    def frame(self) -> Frame:
+    def frame(self) -> DataScale:
         typical = np.where(np.isfinite(self.high), (self.low + self.high) / 2, 2 * self.low)
         centre, spread = _centre_and_spread(np.log(typical), self.count)
         excess = float(np.average(typical, weights=self.count)) - self.start
-        return Frame(centre, spread, self.start, excess, float(self.high[0]), float(self.low[-1]), grouped=True)
+        return DataScale(centre, spread, self.start, excess, float(self.high[0]), float(self.low[-1]), grouped=True)
 
     @property
     def likelihood(self) -> Likelihood:
@@ -247,8 +247,8 @@ class Counts(Records, Likelihood):
         return float(self.claims[self.is_open].min(initial=math.inf))
 
     @cached_property
-    def frame(self) -> Frame:
-        return Frame(math.log(_total(self.claims, self.count) / _total(self.exposure, self.count)))
+    def frame(self) -> DataScale:
+        return DataScale(math.log(_total(self.claims, self.count) / _total(self.exposure, self.count)))
 
     @cached_property
     def likelihood(self) -> "Counts":

@@ -127,7 +127,7 @@ class Vocabulary:
         return roles
 
     def having(self, trait: str) -> Sequence[str]:
-        """The columns with one of the traits that rules/columns.toml explains."""
+        """The columns with one of the traits that rules/vocabulary/columns.toml explains."""
         return self._by_trait[trait]
 
     def stands_in_for(self, role: str) -> str:

@@ -14,8 +14,8 @@ from itertools import repeat
 from typing import NamedTuple
 
 from xlaic.engine.wording import printable
+from xlaic.files.patching import replace_parts, xml_text
 from xlaic.reading.addresses import address, column_letters
-from xlaic.workbook.patching import replace_parts, xml_text
 
 Value = str | float | None
 _STRINGS = "xl/sharedStrings.xml"

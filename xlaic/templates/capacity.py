@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from xlaic.errors import XlaicError
-from xlaic.fitting.limits import MOST_MODELS, MOST_WORKBOOK_ROWS
+from xlaic.losses.requests.limits import MOST_MODELS, MOST_WORKBOOK_ROWS
 
 
 class Template(NamedTuple):

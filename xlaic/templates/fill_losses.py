@@ -7,8 +7,11 @@ from itertools import islice
 
 from xlaic.batch.fit import FitReport
 from xlaic.display.fit_inputs import GROUND_UP, NET
-from xlaic.fitting.limits import MOST_MODELS
-from xlaic.fitting.sample import Sample
+from xlaic.files.package import open_package
+from xlaic.files.patching import patch_sheet, replace_parts
+from xlaic.files.structure import read_book
+from xlaic.losses.requests.limits import MOST_MODELS
+from xlaic.losses.requests.sample import Sample
 from xlaic.reading.addresses import column_letters
 from xlaic.reading.cells import Cell, is_blank, to_text
 from xlaic.templates.build import computed, frequency, severity
@@ -17,9 +20,6 @@ from xlaic.templates.build.loss_sheets import HEADER_ROW, TERM_HEADERS
 from xlaic.templates.build.page import LEFT, Contents, Record
 from xlaic.templates.build.plain_values import add_plain_values, frozen
 from xlaic.templates.capacity import TEMPLATES
-from xlaic.workbook.package import open_package
-from xlaic.workbook.patching import patch_sheet, replace_parts
-from xlaic.workbook.structure import read_book
 
 SPARE_ROWS = 1000
 _MOST_TEXTS = 250  # of classes or dates that the sheet of plain values watches

@@ -5,8 +5,8 @@ import random
 
 import xlsxwriter  # type: ignore[import-untyped]
 
-from xlaic.catalogue import evaluate
-from xlaic.catalogue.definition import Argument, as_block
+from xlaic.functions import evaluate
+from xlaic.functions.definition import Argument, as_block
 from xlaic.templates.build import computed
 
 CLAIMS = 80

@@ -15,8 +15,8 @@ from tests.support.tables import DATA, block, compared, grid, loud
 from xlaic.batch.calc import calculate
 from xlaic.batch.check import check_file
 from xlaic.batch.outcome import Request
-from xlaic.catalogue import FUNCTIONS, call
 from xlaic.engine.rules import load_rules
+from xlaic.functions import FUNCTIONS, call
 from xlaic.reading.addresses import Area, address
 from xlaic.reading.cells import NA_ERROR, VALUE_ERROR
 

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from xlaic.formulas.formualizer_adapter import apply
 from xlaic.formulas.functions.registry import ORDINARY, define, require
-from xlaic.formulas.pieces import SHORT, filled_pieces
+from xlaic.formulas.shared_ranges import SHORT, filled_pieces
 from xlaic.formulas.sheets import Ref, Value, aligned, filled, positions, size_of
 from xlaic.formulas.values import FALSE, TRUE, Array, Failed, NotComputed, disputed, nearly_equal, to_number
 from xlaic.reading.cells import VALUE_ERROR, Cell, CellError, Logical

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, cast
 from xlaic.formulas.functions.aggregates import raise_errors
 from xlaic.formulas.functions.matching import Index, holds, require_clear, require_clear_pattern
 from xlaic.formulas.functions.registry import ORDINARY, define
-from xlaic.formulas.pieces import SHORT, aligned_pieces, cut
+from xlaic.formulas.shared_ranges import SHORT, aligned_pieces, cut
 from xlaic.formulas.sheets import COMPUTED_CELL, INDEXED_CELL, Memo, Ref, Value, size_of
 from xlaic.formulas.values import Array, Failed, NotComputed, disputed, parse_number
 from xlaic.reading.cells import VALUE_ERROR, Cell, CellError, Logical

@@ -5,14 +5,14 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+from xlaic.files.worksheet import LAST_COLUMN, LAST_ROW
 from xlaic.formulas.functions.matching import Index, require_clear, require_clear_pattern
 from xlaic.formulas.functions.registry import OMITTED, define
-from xlaic.formulas.pieces import filled_pieces
+from xlaic.formulas.shared_ranges import filled_pieces
 from xlaic.formulas.sheets import Ref, Value, filled, part, shape, size_of
 from xlaic.formulas.values import REF_ERROR, Array, Failed, NotComputed, disputed, sort_key, to_value, to_whole
 from xlaic.reading.addresses import Area, enclosing
 from xlaic.reading.cells import NA_ERROR, VALUE_ERROR, Cell, Logical
-from xlaic.workbook.worksheet import LAST_COLUMN, LAST_ROW
 
 define("ROWS", "r")(lambda value: size_of(to_value(value))[0])
 define("COLUMNS", "r")(lambda value: size_of(to_value(value))[1])

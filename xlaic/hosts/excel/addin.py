@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from xlaic.errors import XlaicError
+from xlaic.files.output import atomic_output
 from xlaic.hosts.excel import vba
-from xlaic.workbook.output import atomic_output
 
 # Shown in Excel's list of add-ins, in place of the empty add-in's author.
 PROPERTIES = (

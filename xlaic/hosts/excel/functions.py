@@ -5,7 +5,7 @@ from typing import Any
 
 import xlwings
 
-from xlaic.catalogue import FUNCTIONS, call
+from xlaic.functions import FUNCTIONS, call
 from xlaic.hosts.excel.values import from_excel, to_excel
 
 

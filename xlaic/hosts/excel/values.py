@@ -3,7 +3,7 @@
 from itertools import chain
 from typing import Any
 
-from xlaic.catalogue.definition import Argument, Result, is_block
+from xlaic.functions.definition import Argument, Result, is_block
 from xlaic.reading.cells import VALUE_ERROR, Cell, CellError, Logical, to_cell
 
 # Excel's XlCVError numbers.

@@ -14,10 +14,10 @@ from string import Template
 from typing import NamedTuple
 
 from xlaic import __version__
-from xlaic.catalogue import FUNCTIONS
-from xlaic.catalogue.definition import Function, Parameter
 from xlaic.errors import XlaicError
 from xlaic.formulas.call_names import LIBREOFFICE_SERVICE
+from xlaic.functions import FUNCTIONS
+from xlaic.functions.definition import Function, Parameter
 from xlaic.hosts.excel import launch
 
 MODULE = "XlaicFunctions"

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, cast
 
-from xlaic.catalogue.definition import Argument, Result
 from xlaic.engine.settings import RULES_VARIABLE, settings_folder
 from xlaic.errors import XlaicError
+from xlaic.functions.definition import Argument, Result
 from xlaic.hosts.libreoffice.messages import FAILURE, RESULT, edition, pack, unpack
 
 SECONDS_ALLOWED = 120.0

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
 
-from xlaic.catalogue import call
-from xlaic.catalogue.definition import Argument, Block, Function, Result, as_block
-from xlaic.catalogue.loss_models import NEED_SCIPY
 from xlaic.engine.rules import load_rules
+from xlaic.functions import call
+from xlaic.functions.definition import Argument, Block, Function, Result, as_block
+from xlaic.functions.losses import NEED_SCIPY
 from xlaic.hosts.libreoffice.bridge import Bridge, NoAnswer
 from xlaic.hosts.libreoffice.interface import Passing, passing
 from xlaic.hosts.libreoffice.ranges import CIRCULAR, ERRORS, CircularReference, read_range

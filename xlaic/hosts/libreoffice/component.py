@@ -12,7 +12,7 @@ sys.path.insert(0, os.path.join(os.path.dirname(__file__), "pythonpath"))
 import uno  # type: ignore[import-not-found]
 import unohelper  # type: ignore[import-not-found]
 
-from xlaic.catalogue import FUNCTIONS
+from xlaic.functions import FUNCTIONS
 from xlaic.hosts.libreoffice.calls import method
 from xlaic.hosts.libreoffice.interface import INTERFACE, SERVICE
 

@@ -7,16 +7,16 @@ from html import escape
 from pathlib import Path
 
 from xlaic import __version__
-from xlaic.catalogue import FUNCTIONS
-from xlaic.catalogue.definition import Function
 from xlaic.engine.settings import package_folder
+from xlaic.files.output import atomic_output
+from xlaic.functions import FUNCTIONS
+from xlaic.functions.definition import Function
 from xlaic.hosts.libreoffice.interface import INTERFACE, SERVICE, passing
-from xlaic.workbook.output import atomic_output
 
 IDENTIFIER = "org.xlaic"
 HERE = Path(__file__).parent
 # What runs inside LibreOffice: the catalogue, the layers below it, and the translation of calls.
-LAYERS = ("errors", "statistics", "reading", "engine", "display", "catalogue")
+LAYERS = ("errors", "statistics", "reading", "engine", "display", "functions")
 TRANSLATION = ("bridge.py", "calls.py", "interface.py", "messages.py", "ranges.py", "zeros.py")
 
 MANIFEST = """<?xml version="1.0" encoding="UTF-8"?>

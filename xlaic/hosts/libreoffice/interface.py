@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from xlaic.catalogue.definition import Parameter
+from xlaic.functions.definition import Parameter
 
 # Calc saves this name in users' workbooks, so it can never change.
 SERVICE = "org.xlaic.Functions"

@@ -5,8 +5,8 @@ import zlib
 from typing import Any
 
 from xlaic import __version__
-from xlaic.catalogue import FUNCTIONS
-from xlaic.catalogue.definition import Argument, is_block
+from xlaic.functions import FUNCTIONS
+from xlaic.functions.definition import Argument, is_block
 from xlaic.reading.cells import CellError, Logical
 
 # These start a reply. Any other line is a warning or a traceback.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from xlaic.catalogue.definition import Block
+from xlaic.functions.definition import Block
 from xlaic.reading.cells import CellError, Logical
 
 CIRCULAR = 522

@@ -2,7 +2,7 @@
 
 import sys
 
-from xlaic.catalogue import call
+from xlaic.functions import call
 from xlaic.hosts.libreoffice.messages import FAILURE, RESULT, edition, pack, unpack
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import xlwings
 
 from xlaic import __version__
-from xlaic.catalogue import FUNCTIONS, evaluate
-from xlaic.catalogue.definition import Argument, Function, Parameter, Result
 from xlaic.engine.findings import Refused
 from xlaic.engine.rules import load_rules
 from xlaic.errors import RulesError
+from xlaic.functions import FUNCTIONS, evaluate
+from xlaic.functions.definition import Argument, Function, Parameter, Result
 from xlaic.hosts.lite import old_excel
 from xlaic.hosts.lite.values import from_lite, to_lite
 
@@ -62,6 +62,9 @@ for _function in FUNCTIONS.values():
 _publish(
     "XLAICSETUP",
     "Tests whether this Excel tells an empty cell from 0, and names the firm's rules that are in force.",
-    (Parameter("empty", "A range of empty cells."), Parameter("again", "The same range.", optional=True)),
+    (
+        Parameter("empty", "A range of empty cells."),
+        Parameter("again", "The same range.", optional=True),
+    ),
     _setup,
 )

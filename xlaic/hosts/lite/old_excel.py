@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
-from xlaic.catalogue.definition import Argument, Function, Result, as_block
 from xlaic.engine.rules import load_rules
 from xlaic.engine.settings import settings_folder
 from xlaic.errors import XlaicError
+from xlaic.functions.definition import Argument, Function, Result, as_block
 from xlaic.reading.cells import Cell, CellError
 
 SETUP = "=XLAICSETUP(Y1:Z2, Y1:Z2)"

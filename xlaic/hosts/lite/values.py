@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from xlaic.catalogue.definition import Argument, Result, as_block
+from xlaic.functions.definition import Argument, Result, as_block
 from xlaic.reading.cells import NA_ERROR, NUM_ERROR, VALUE_ERROR, Cell, CellError, Logical, to_cell
 
 # A cell with a data type is a dictionary. These types are one plain value, unlike an error, a stock or a picture.

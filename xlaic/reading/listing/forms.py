@@ -7,7 +7,7 @@ Kind = Literal["severity", "frequency"]
 
 
 class Form(NamedTuple):
-    """A kind of record. rules/records.toml lists the headers of each role under `<name>_<role>`."""
+    """A kind of record. rules/vocabulary/records.toml lists the headers of each role under `<name>_<role>`."""
 
     name: str
     required: tuple[str, ...]

@@ -1,7 +1,7 @@
 """The reports of `xlaic fit`. Each format is a module with `write(report, output)`. Here is what they all say."""
 
 from xlaic.engine.wording import counted
-from xlaic.fitting.results import Results
+from xlaic.losses.fits.results import Results
 from xlaic.losses.records import Counts
 
 LEVELS = (0.99, 0.995)

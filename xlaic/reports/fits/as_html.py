@@ -4,7 +4,7 @@ import os
 from typing import TextIO
 
 from xlaic.batch.fit import FitReport
-from xlaic.fitting.term_figures import terms_in_words
+from xlaic.losses.fits.term_figures import terms_in_words
 from xlaic.reports import for_reviewers
 from xlaic.reports.fits import CAUTION, headline, plots, prices, tables, terms
 from xlaic.reports.pages import PAGES

@@ -7,11 +7,11 @@ from typing import Any, TextIO
 from xlaic import __version__
 from xlaic.batch.fit import FitReport
 from xlaic.engine.wording import printable
-from xlaic.fitting.effects import WITH, WITHOUT, Group
-from xlaic.fitting.model import Blend, Model, alone
-from xlaic.fitting.pricing import Price
-from xlaic.fitting.results import Results
-from xlaic.losses.actuals import Actuals, Tally
+from xlaic.losses.fits.effects import WITH, WITHOUT, Group
+from xlaic.losses.fits.model import Blend, Model, alone
+from xlaic.losses.fits.pricing import Price
+from xlaic.losses.fits.results import Results
+from xlaic.losses.prices.actuals import Actuals, Tally
 from xlaic.reports.fits import LEVELS, headline
 
 VERSION = 1

@@ -6,7 +6,7 @@ from typing import TextIO
 
 from xlaic.batch.fit import FitReport
 from xlaic.engine import wording
-from xlaic.fitting.term_figures import terms_in_words
+from xlaic.losses.fits.term_figures import terms_in_words
 from xlaic.reports.fits import CAUTION, headline, prices, tables, terms
 
 WIDTH = 120

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from xlaic.fitting.layers import Layer
-from xlaic.fitting.plots import tick_runs
-from xlaic.fitting.results import Results
-from xlaic.losses import experience
-from xlaic.losses.curves import Curve
+from xlaic.losses.distributions.curves import Curve
+from xlaic.losses.distributions.special import Array
+from xlaic.losses.estimation import experience
+from xlaic.losses.fits.plots import tick_runs
+from xlaic.losses.fits.results import Results
 from xlaic.losses.records import Bands, Claims, Counts
-from xlaic.losses.special import Array
+from xlaic.losses.requests.layers import Layer
 from xlaic.reading.numerals import show
 from xlaic.reports.fits.tables import count_bands, count_edges, leading
 
@@ -24,7 +24,7 @@ _WITH_TERMS = "A model with terms is drawn for all the claims together, each in 
 _FAR_OUTSIDE = 5  # lengths of an axis; a point beyond is drawn there, and clipped
 
 
-class Frame(NamedTuple):
+class PlotArea(NamedTuple):
     """The edges of the plotting area."""
 
     left: int = 115
@@ -33,7 +33,7 @@ class Frame(NamedTuple):
     bottom: int = 500
 
 
-FRAME = Frame()
+FRAME = PlotArea()
 
 
 class Series(NamedTuple):

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 
 from xlaic.engine.phrases import listed
-from xlaic.fitting import figures
-from xlaic.fitting.figures import MIXTURE
-from xlaic.fitting.model import Blend, alone
-from xlaic.fitting.pricing import Price
-from xlaic.fitting.results import Results
-from xlaic.losses.composite import Splice
+from xlaic.losses.distributions.composite import Splice
+from xlaic.losses.fits import figures
+from xlaic.losses.fits.figures import MIXTURE
+from xlaic.losses.fits.model import Blend, alone
+from xlaic.losses.fits.pricing import Price
+from xlaic.losses.fits.results import Results
 from xlaic.reading.cells import Cell
 from xlaic.reading.numerals import figure, show
 from xlaic.reports.fits import LEVELS

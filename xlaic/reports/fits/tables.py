@@ -9,12 +9,12 @@ import numpy as np
 from xlaic.engine import wording
 from xlaic.engine.findings import Finding
 from xlaic.engine.phrases import listed
-from xlaic.fitting.figures import MIXTURE, mixture_in_words, parameters_in_words
-from xlaic.fitting.model import Blend, Model, alone
-from xlaic.fitting.results import Results
-from xlaic.losses import experience
+from xlaic.losses.distributions.special import Array
+from xlaic.losses.estimation import experience
+from xlaic.losses.fits.figures import MIXTURE, mixture_in_words, parameters_in_words
+from xlaic.losses.fits.model import Blend, Model, alone
+from xlaic.losses.fits.results import Results
 from xlaic.losses.records import Counts
-from xlaic.losses.special import Array
 from xlaic.reading.numerals import figure, show
 
 INTERVAL = "95% interval"

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from xlaic.fitting import term_figures
-from xlaic.fitting.effects import Effect, Group
-from xlaic.fitting.layers import Layer
-from xlaic.fitting.pricing import Price
-from xlaic.fitting.results import Results
+from xlaic.losses.fits import term_figures
+from xlaic.losses.fits.effects import Effect, Group
+from xlaic.losses.fits.pricing import Price
+from xlaic.losses.fits.results import Results
+from xlaic.losses.requests.layers import Layer
 from xlaic.reading.numerals import figure, show
 from xlaic.reports.fits.tables import INTERVAL, Row, Table, between, in_year
 

@@ -2,9 +2,9 @@ import argparse
 from pathlib import Path
 
 from xlaic.engine.settings import firm_rules_file, package_folder
+from xlaic.files.output import atomic_output
 from xlaic.templates.build import computed, draft
 from xlaic.templates.capacity import TEMPLATES
-from xlaic.workbook.output import atomic_output
 
 
 def main() -> None:
@@ -15,9 +15,9 @@ def main() -> None:
     if firm_rules := firm_rules_file():
         parser.error(f"the stored results must come from xlaic's own rules, so set aside {firm_rules}")
     if options.refit:
-        from xlaic.templates.build import fitting
+        from xlaic.templates.build import sample_fits
 
-        Path(__file__).with_name("samples.toml").write_text(fitting.as_toml(fitting.fit_all()), "utf-8")
+        Path(__file__).with_name("samples.toml").write_text(sample_fits.as_toml(sample_fits.fit_all()), "utf-8")
     for name in TEMPLATES:
         path = Path(options.folder, f"{name}.xlsx")
         with atomic_output(path, overwrite=True) as file:

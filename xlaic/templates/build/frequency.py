@@ -2,8 +2,8 @@
 
 from xlaic.display.fit import CHARTED
 from xlaic.display.frequency import CHECKS
-from xlaic.fitting.count_bands import BANDS
-from xlaic.fitting.families import FAMILIES
+from xlaic.losses.fits.count_bands import BANDS
+from xlaic.losses.requests.families import FAMILIES
 from xlaic.templates.build import charts, loss_sheets, samples, signoff
 from xlaic.templates.build.about import write_about
 from xlaic.templates.build.checks import write_checks

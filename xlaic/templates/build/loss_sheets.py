@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from xlaic.display.details import ACROSS
 from xlaic.display.fit_inputs import CLASS, CRITERIA
-from xlaic.fitting.families import FOR_MANY_CLAIMS
+from xlaic.losses.requests.families import FOR_MANY_CLAIMS
 from xlaic.templates.build import signoff, styles
 from xlaic.templates.build.call import Setting
 from xlaic.templates.build.entries import COUNT, NUMBER, YES_NO, Verbatim, listed_in, one_of
@@ -16,7 +16,7 @@ from xlaic.templates.build.tables import SheetColumn, SheetTable, pass_table, wi
 from xlaic.templates.build.workings import copy_across, keep_sample, write_across
 
 if TYPE_CHECKING:
-    from xlaic.losses.family import Family
+    from xlaic.losses.distributions.family import Family
 
 HEADER_ROW = 6  # of the records
 TERM_HEADERS = {"year": "Year", "class": CLASS}

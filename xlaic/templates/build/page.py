@@ -19,15 +19,15 @@ from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
+from xlaic.audit.stored.template_flag import OWN_SHEET
 from xlaic.display.display import FAILS, PASSES_BUT
 from xlaic.display.layout import LINE
-from xlaic.formulas.template_flag import OWN_SHEET
+from xlaic.files.package import main_part, open_package, read_part
+from xlaic.files.patching import replace_parts
 from xlaic.templates.build import styles
 from xlaic.templates.build.call import Call
 from xlaic.templates.build.entries import Accepts, Value, enter
 from xlaic.templates.build.styles import LOOKS, TEXT, Style
-from xlaic.workbook.package import main_part, open_package, read_part
-from xlaic.workbook.patching import replace_parts
 
 Kind = Literal["guide", "input", "result", "working"]
 TABS = {"guide": styles.TEAL, "input": "F2C94C", "result": styles.NAVY, "working": "A6ADB8"}

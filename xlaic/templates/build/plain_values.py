@@ -12,12 +12,12 @@ from itertools import groupby
 from openpyxl.cell.cell import Cell as SheetCell
 from openpyxl.worksheet.cell_range import CellRange
 
-from xlaic.formulas.template_flag import UP_TO_DATE, VALUES_STATUS
+from xlaic.audit.stored.template_flag import UP_TO_DATE, VALUES_STATUS
+from xlaic.files.package import open_package, read_part, sheet_parts
+from xlaic.files.patching import replace_parts
 from xlaic.templates.build import styles
 from xlaic.templates.build.page import LEFT, Page, TemplateBook, area
 from xlaic.templates.build.styles import Style
-from xlaic.workbook.package import open_package, read_part, sheet_parts
-from xlaic.workbook.patching import replace_parts
 
 SHEET, _INPUTS = "Plain values", "Inputs as written"
 _COPIED = ("Ranking", "Results", "Details")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from xlaic.display.fit import CHARTED
-from xlaic.fitting.plots import MOST_TICKS
+from xlaic.losses.fits.plots import MOST_TICKS
 from xlaic.templates.build import charts
 from xlaic.templates.build.charts import Path
 from xlaic.templates.build.page import Page

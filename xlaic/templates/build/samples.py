@@ -1,4 +1,4 @@
-"""The synthetic data of the templates, and the fits to it that `fitting` stored in samples.toml.
+"""The synthetic data of the templates, and the fits to it that `sample_fits` stored in samples.toml.
 
 Only `random()` is drawn on, since Python promises the same stream from it in every version.
 """

@@ -2,7 +2,7 @@
 
 from xlaic.display.fit_inputs import GROUND_UP, NET
 from xlaic.display.severity import AVERAGED_LAYERS, CHECKS, LEVELS
-from xlaic.fitting.families import FAMILIES
+from xlaic.losses.requests.families import FAMILIES
 from xlaic.templates.build import charts, loss_sheets, samples, signoff
 from xlaic.templates.build.about import write_about
 from xlaic.templates.build.checks import write_checks

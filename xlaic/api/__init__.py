@@ -1,0 +1,1 @@
+"""`xlaic.compare`, `xlaic.fit_severity` and `xlaic.fit_frequency`."""

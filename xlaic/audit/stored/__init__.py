@@ -1,0 +1,1 @@
+"""Holding a workbook's stored values against its formulas."""

@@ -1,0 +1,1 @@
+"""The families of amounts and counts, and the curves that they give."""

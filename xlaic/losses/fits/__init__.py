@@ -1,0 +1,1 @@
+"""The judged set of fits, its prices and its tables."""

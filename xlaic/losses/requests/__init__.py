@@ -1,0 +1,1 @@
+"""What is to be fitted and priced: the records that the rules let through, the candidates, layers and options."""

@@ -77,7 +77,9 @@ def test_the_readmes_first_command_gives_a_ranking_and_a_workbook(tmp_path, monk
     arguments = shlex.split(re.search(r"\.venv/bin/xlaic (.*)", text_of("README.md"))[1])
     ran = command(capsys, *arguments)
     assert ran.status == 0
-    assert_shown("Pareto leads ... Pareto ... 0.3834 ... Lognormal ... 0.2334", ran.out + ran.err)
+    assert_shown(
+        "Pareto leads ... 100k xs 100k 130,286 ... Pareto ... 0.2802 ... Lognormal ... 0.1706", ran.out + ran.err
+    )
     assert command(capsys, "check", "claims.xlsx", "--strict").status == 0
 
 

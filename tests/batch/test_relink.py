@@ -146,7 +146,7 @@ def test_calc_and_check_read_a_call_as_excel_saves_it_for_xlwings_lite(tmp_path,
 def test_a_template_relinked_for_xlwings_lite_computes_as_before_and_can_go_back(tmp_path):
     plain, lite = tmp_path / "compare.xlsx", tmp_path / "lite.xlsx"
     assert main(["new", "compare", str(plain)]) == main(["relink", str(plain), "-o", str(lite), "--to", "lite"]) == 0
-    assert any(b"_xldudf_AICWEIGHT(" in part for part in parts_of(lite.read_bytes()).values())
+    assert any(b"_xldudf_AICRANKBOOK(" in part for part in parts_of(lite.read_bytes()).values())
     assert stored_values(calculate(lite.read_bytes()).data) == stored_values(calculate(plain.read_bytes()).data)
     assert content(relink(lite.read_bytes(), "excel").data) == content(plain.read_bytes())
 

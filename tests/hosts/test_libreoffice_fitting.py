@@ -17,7 +17,7 @@ FIT = "E1:AG2"
 # The real server, which notes its process and each reading of claims, which starts their fits afresh.
 WATCHED = """
 import os, sys
-from xlaic.fitting.sample import Sample
+from xlaic.losses.requests.sample import Sample
 from xlaic.hosts.libreoffice.server import serve
 def note(name, text):
     with open(name, "a") as file:

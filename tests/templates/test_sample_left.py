@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.templates.workbooks import Filling
+from xlaic.batch.relink import relink
 from xlaic.templates.build import samples
 
 RANDOM = np.random.default_rng(7)
@@ -71,3 +72,13 @@ def test_a_paste_with_its_own_headers_may_start_under_those_of_the_sheet():
     filling = Filling("severity", 450, empty=True).set(model_family=["Exponential"])
     book = filling.set(claim_id=["loss", *AMOUNTS], claim_amount=["deductible", *[1000] * 400]).calc()
     assert book["fit_p1"] == [pytest.approx(np.mean(AMOUNTS) - 1000)]
+
+
+def test_so_it_may_in_libreoffice_whose_blanks_are_empty_texts(office, tmp_path):
+    filling = Filling("severity", 450, empty=True).set(model_family=["Exponential"])
+    book = filling.set(claim_id=["amount", *AMOUNTS], claim_amount=["deductible", *[1000] * 400]).calc()
+    (tmp_path / "book.xlsx").write_bytes(relink(book.data, "libreoffice").data)
+    sheet, cells = book.places["fit_p1"]
+    with office.open(tmp_path / "book.xlsx") as opened:
+        opened.recalculate()
+        assert opened.sheet(sheet)[cells.partition(":")[0]] == pytest.approx(np.mean(AMOUNTS) - 1000)

@@ -41,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--years", metavar="N", help="the years that the listing covers, for annual costs")
     add("--claims-per-year", metavar='"N above X"', help="or the losses expected in a year above an amount")
     add("--by", action="append", default=[], metavar="COLUMN", help="try this column's classes; may be repeated")
-    add("--trend", metavar="RATE", help="fix the trend a year, as in 4%%; 0 for none; by default it is estimated")
+    add("--trend", metavar="RATE", help="a trend a year, as in 4%% or --trend=-2%%; 0 for none (default: estimate)")
     add("--price-year", metavar="YEAR", help="the year to price; by default the latest listed")
     add("--splice-at", action="append", default=[], metavar="X", help="add curves spliced here; may be repeated")
     limits = 'give increased limit factors, as in "100k,500k,1m"'
@@ -134,7 +134,7 @@ def _fit(options: argparse.Namespace, rules: RuleBook, form: str) -> "FitReport"
             options.net,
             options.decimal,
             items_of(options.keep),
-            tuple(options.by),
+            tuple(name.strip() for names in options.by for name in names.split(",")),
             reads_year=read_trend(options.trend, rules) != 0,
         ),
         encoding=common.encoding(options),

@@ -85,13 +85,13 @@ def _lists(inputs: Inputs) -> Iterator[RecordList]:
 def _common(inputs: Inputs, lists: Sequence[RecordList]) -> set[str]:
     common = set.intersection(*(set(each.ids) for each in lists)) if lists else set()
     if not common:
-        raise inputs.rules.refusal("records-unmatched", problem="No ID on Records is in every list")
+        raise inputs.rules.refusal("lists-unmatched", problem="No ID on Records is in every list")
     for each in lists:
         if each.is_refitted and (extra := _left_out(each, common)):
             problem = (
                 f"{quoted(each.label)} is said to be fitted on just the common records, but has {quoted(extra[0])}"
             )
-            raise inputs.rules.refusal("records-unmatched", problem=problem)
+            raise inputs.rules.refusal("lists-unmatched", problem=problem)
     return common
 
 

@@ -96,8 +96,8 @@ def _header(records: InputTable, kind: Kind, rules: RuleBook) -> tuple[Cell, ...
     """That of an empty column is a leftover. So is the whole row, if the records were pasted under it with theirs."""
     header, *body = records.rows
     finder = Finder(kind, rules.vocabulary, (), Origin())
-    texts = [cell for cell in body[0] if isinstance(cell, str) and to_number(cell) is None]
-    if len(texts) == sum(not is_blank(cell) for cell in body[0]) and set(map(finder.role, texts)) - {"other"}:
+    first = [to_text(cell) for cell in body[0] if not is_blank(cell)]
+    if all(to_number(text) is None for text in first) and set(map(finder.role, first)) - {"other"}:
         return ()
     return tuple(None if all(is_blank(row[place]) for row in body) else title for place, title in enumerate(header))
 

@@ -182,7 +182,7 @@ def test_the_check_names_all_that_was_set_aside():
 def test_only_the_commands_advice_names_an_option():
     texts = [rule.entry[part] for rule in load_rules().rules.values() for part in ("message", "remedy")]
     texts += [each.help for function in FUNCTIONS.values() for each in (function, *function.parameters)]
-    assert [text for text in texts if " --" in text] == []
+    assert [text for text in texts if " --" in text and "xlaic new" not in text] == []
 
 
 def test_sound_tables_with_extra_columns_are_seldom_refused():

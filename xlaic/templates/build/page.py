@@ -90,7 +90,7 @@ class TemplateBook:
 
     def ordered(self) -> list["Page"]:
         """The pages in the order of their tabs: About, inputs, results, Checks and Sign-off, then workings."""
-        return sorted(self.pages, key=lambda page: list(TABS).index(page.kind))
+        return sorted(self.pages, key=lambda page: (page.name != "About", list(TABS).index(page.kind)))
 
     def save(self) -> bytes:
         for place, page in enumerate(self.ordered()):

@@ -1,6 +1,6 @@
 """Times the add-in in real LibreOffice.
 
-From the checkout: python benchmarks/libreoffice.py [weights] [functions] [fitting]
+From the checkout: python benchmarks/libreoffice.py [weights] [functions] [fitting] [template]
 
 Each figure of the first two parts is the best of three hard recalculations. Every one follows an edit to all the
 tables, so that no verdict is left over from the one before. The tables and the claims are synthetic.
@@ -8,6 +8,7 @@ tables, so that no verdict is left over from the one before. The tables and the 
 
 import random
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -169,6 +170,27 @@ def fitting(office):
     print("target: an edit under 1 s")
 
 
+def template(office):
+    """An edit to one claim of the severity workbook, until Results shows it."""
+    generator, source, path = random.Random(2), office.folder / "listing.csv", office.folder / "severity.xlsx"
+    amounts = [1000 + generator.lognormvariate(9, 1.6) for _ in range(2000)]
+    claims = [f"{amount:.0f},1000,{generator.randrange(2018, 2026)},{generator.choice('ABC')}" for amount in amounts]
+    source.write_text("\n".join(["amount,deductible,year,zone", *claims]))
+    print(f"\n{'The severity workbook, 2,000 claims':44}{'an edit':>10}{'slowest':>10}")
+    for title, terms in [("no terms", ["--trend=0"]), ("a year", []), ("a year and a class", ["--by=zone"])]:
+        options = ["--layer=100k xs 100k", "--years=8", "--for=libreoffice", "--force", "-o", path, *terms]
+        subprocess.run(["xlaic", "fit", "severity", source, *options], check=True, capture_output=True)
+        with office.open(path) as book:
+            edits, costs = [], set()
+            for _ in range(7):
+                edit = timed(book.write, "Claims", "C7", generator.randrange(2000, 900_000))
+                edits.append(edit + timed(book.sheet, "Results"))
+                costs.add(book.sheet("Results")["D14"])
+        if len(costs) < len(edits):
+            sys.exit(f"The edits gave only {costs}")
+        print(f"{title:44}{statistics.median(edits):9.3f}s{max(edits):9.3f}s")
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         ours, idle = Path(folder, "xlaic.oxt"), Path(folder, "idle.oxt")
@@ -177,7 +199,7 @@ def main():
             for name, text in IDLE_ADD_IN.items():
                 archive.writestr(name, text)
         with Office([ours, idle]) as office:
-            for part in (weights, functions, fitting):
+            for part in (weights, functions, fitting, template):
                 if part.__name__ in (sys.argv[1:] or [part.__name__]):
                     part(office)
 

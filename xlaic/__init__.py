@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from xlaic.engine.findings import Finding, Refused
     from xlaic.importers import from_fits
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Comparison", "Finding", "Refused", "compare", "fit_frequency", "fit_severity", "from_fits"]
 
 # Loaded on first use: the add-ins and the command line import this package too.

@@ -97,7 +97,7 @@ def test_the_json_has_pythons_terms(fit, fits):
 
 def test_a_hundred_models_are_told_in_two_screens(fit):
     lines = fit("--by", "zone", "--by", "cover").out.splitlines()
-    assert int(lines[0].split(" leads ")[1].split()[0]) > 100
+    assert int((words := " ".join(lines).split())[words.index("leads") + 1]) > 100
     assert len(lines) < 130
 
 

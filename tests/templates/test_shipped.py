@@ -14,6 +14,7 @@ from openpyxl.utils import get_column_letter
 
 from tests.templates.workbooks import NAMES, Filling, Stored, shipped, shipped_path
 from xlaic.batch.relink import relink
+from xlaic.cli import main
 from xlaic.templates.build import computed, draft, sample_fits, samples
 
 every_template = pytest.mark.parametrize("name", NAMES)
@@ -146,8 +147,18 @@ def test_at_most_eight_sheets_show(name):
 
 @every_template
 def test_it_prints_on_at_most_eight_readable_pages(name, bare_office, tmp_path):
-    bare_office.convert(shipped_path(name), tmp_path / "book.pdf")
-    pdf = (tmp_path / "book.pdf").read_bytes()
+    assert_prints_well(shipped_path(name), bare_office, tmp_path)
+
+
+def test_so_does_a_filled_workbook_with_its_plain_values(bare_office, tmp_path):
+    claims, book = shipped_path("severity").with_name("claims.csv"), tmp_path / "filled.xlsx"
+    assert main(["fit", "severity", str(claims), "--layer", "100k xs 100k", "-o", str(book)]) == 0
+    assert_prints_well(book, bare_office, tmp_path)
+
+
+def assert_prints_well(path, office, folder):
+    office.convert(path, folder / "book.pdf")
+    pdf = (folder / "book.pdf").read_bytes()
     streams = (
         zlib.decompressobj().decompress(each) for each in re.findall(rb"Decode>>\s*stream\n(.*?)endstream", pdf, re.S)
     )

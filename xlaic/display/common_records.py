@@ -49,7 +49,7 @@ def show_common(display: Display) -> tuple[JudgedSet, list[Row]] | None:
         ranking.show_ranking(display, "common", rows, "AIC")
         unrefitted = [quoted(each.label) for each in lists if not each.is_refitted]
         provisional = [rules.report("common-ranking-provisional", models=listed(unrefitted))] if unrefitted else []
-        display.record(REFITTED, [*provisional, *ranking.in_workbook(ranking.doubts(judged.verdict), None, rules)])
+        display.record(REFITTED, [*provisional, *ranking.doubts(judged.verdict, None, rules)])
         display.say("common headline", *(each.problem for each in provisional))
         display.say("common headline", f"There are {len(common):,} common records. {ranking.headline(rows, 'AIC')}")
         _show_seeming(display, lists, common, rows)

@@ -62,7 +62,7 @@ def _show_fits(display: Display) -> tuple[JudgedSet, list[Row]] | None:
         display.say("headline", ranking.headline(rows, criterion.name))
         display.say("ratio", _ratio(display, judged, rows))
         display.say("notes", *_notes(judged, rows))
-        display.record(DECLARED, ranking.in_workbook(ranking.doubts(judged.verdict), sheet, rules, remedies=True))
+        display.record(DECLARED, ranking.doubts(judged.verdict, sheet, rules))
         if table.account.set_aside:
             display.record(
                 DECLARED, [rules.report("rows-set-aside", where=sheet, rows=listed([*table.account.set_aside]))]

@@ -150,4 +150,5 @@ def _effects(results: Results, model: Model) -> Iterator[str]:
     if model.trend is not None:
         yield f"The trend is {percent(model.trend)} a year, and the parameters are those{in_year(results)}."
     for factor, relativities in model.relativities.items():
-        yield f"By {factor}: {', '.join(f'{level} {figure(value, 3)}' for level, value in relativities.items())}."
+        levels = [f"{figure(value, 3)} ({level})" for level, value in relativities.items()]
+        yield f"The relativities of {factor} are {listed(levels)}."

@@ -115,11 +115,12 @@ def errors(verdict: Verdict) -> list[Finding]:
     return [finding for finding in verdict.findings if finding.severity == "error"]
 
 
-def doubts(verdict: Verdict) -> list[Finding]:
+def doubts(verdict: Verdict, sheet: str | None, rules: RuleBook) -> list[Finding]:
     """What keeps a ranked set from being called consistent, and any warning."""
     is_consistent = verdict.status == "consistent"
     findings = [finding for finding in verdict.findings if finding.rule != "model-excluded"]  # they are listed apart
-    return [finding for finding in findings if finding.severity == "warning" or not is_consistent]
+    open_points = [finding for finding in findings if finding.severity == "warning" or not is_consistent]
+    return in_workbook(open_points, sheet, rules, remedies=True)
 
 
 def exclusions(verdict: Verdict) -> Iterator[str]:

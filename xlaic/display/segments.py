@@ -80,7 +80,7 @@ def _show_sets(display: Display, judged_table: JudgedTable) -> dict[str, list[Ro
             if found := ranking.errors(judged.verdict):
                 raise Refused(ranking.in_workbook(found, log.sheet, rules))
             rankings[key(name)] = ranking.ranked(judged_table, "AIC", name)
-            display.record(DECLARED, ranking.in_workbook(ranking.doubts(judged.verdict), log.sheet, rules))
+            display.record(DECLARED, ranking.doubts(judged.verdict, log.sheet, rules))
             display.say("excluded", *ranking.exclusions(judged.verdict))
             for row, delta, weight in zip(judged.rows, judged.verdict.deltas, judged.verdict.weights, strict=True):
                 if not table.transposed:

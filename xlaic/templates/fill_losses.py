@@ -10,7 +10,6 @@ from xlaic.display.fit_inputs import GROUND_UP, NET
 from xlaic.files.package import open_package
 from xlaic.files.patching import patch_sheet, replace_parts
 from xlaic.files.structure import read_book
-from xlaic.losses.requests.limits import MOST_MODELS
 from xlaic.losses.requests.sample import Sample
 from xlaic.reading.addresses import column_letters
 from xlaic.reading.cells import Cell, is_blank, to_text
@@ -67,7 +66,7 @@ def _draft(report: FitReport) -> bytes:
     }
     contents = Contents(settings, tables, headers, f"In the file that this was made from. {sample.reconciled}")
     usual = TEMPLATES[sample.kind]
-    models = max(usual.models, min(len(results.candidates), MOST_MODELS))
+    models = max(usual.models, len(results.families))
     book = template.build(max(usual.rows, len(sample.lines) + SPARE_ROWS), models, contents)
     texts = ((place, cell) for place in term_places for cell in dict.fromkeys(columns[place]) if isinstance(cell, str))
     add_plain_values(book, list(islice(texts, _MOST_TEXTS)))

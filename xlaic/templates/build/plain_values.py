@@ -22,7 +22,7 @@ from xlaic.templates.build.styles import Style
 SHEET, _INPUTS = "Plain values", "Inputs as written"
 _COPIED = ("Ranking", "Results", "Details")
 _FIRST_ROW = 5  # under the banner
-_WIDTHS = (5, 36, *[12] * 10)
+_WIDTHS = (5, 30, *[10] * 10)
 _STATUS = (
     f'=IF(plain_values_changes=0,"{UP_TO_DATE}: no input has changed since these values were written.",'
     '"OUT OF DATE: an input, or a figure here, has changed since these values were written. Do not rely on them.")'
@@ -42,7 +42,7 @@ def add_plain_values(book: TemplateBook, classes: Sequence[tuple[int, str]] = ()
     sources = [pages[name] for name in _COPIED if name in pages]
     widest = max(len(source.widths) + _shift(source) for source in sources)
     purpose = "The results as xlaic wrote them. They need no add-in, and do not follow later changes."
-    page = Page(book, SHEET, purpose, "guide", [*_WIDTHS, *[11.5] * (widest - len(_WIDTHS))])
+    page = Page(book, SHEET, purpose, "guide", [*_WIDTHS, *[10] * (widest - len(_WIDTHS))])
     page.sheet.cell(3, LEFT).value = _STATUS
     page.define(VALUES_STATUS, area(3, LEFT))
     page.colour(area(3, LEFT), f'LEFT($B$3,{len(UP_TO_DATE)})<>"{UP_TO_DATE}"', styles.BAD)

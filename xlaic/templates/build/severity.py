@@ -22,7 +22,7 @@ DEFAULTS: dict[str, Value] = {
 }
 HEADERS = {"id": "Reference", "amount": "Amount", "deductible": "Deductible", "limit": "Limit", "count": "Count"}
 _MONEY = "General"
-_DETAILS_PER_MODEL, _PRINTED_DETAILS = 9, 107  # rows
+_DETAILS_PER_MODEL, _PRINTED_DETAILS = 9, 44  # rows
 _SAMPLE_LAYERS = ((25_000, 25_000), (50_000, 50_000), (100_000, 150_000), (250_000, 250_000), (500_000, None))
 _CLAIMS_NOTE = (
     "One claim a row. Only Amount is needed. For none, enter a deductible of 0 and leave the limit blank. Count says "
@@ -118,7 +118,7 @@ def build(rows: int, models: int, contents: Contents) -> TemplateBook:
     charts.place(results, 17, (plots.of_curves("survival"), 6), (plots.qq(), len(GRID) - 6))
     results.prose("notes", 6, "note")
 
-    details = loss_sheets.start_details(book, "How the claims were read, and more figures. Two pages are printed.")
+    details = loss_sheets.start_details(book, "How the claims were read, and more figures. One page is printed.")
     charts.place(details, 15, (plots.of_curves("excess"), 5))
     details.printed_bottom = details.row + _PRINTED_DETAILS
     loss_sheets.write_details(details, _DETAILS_PER_MODEL * models)

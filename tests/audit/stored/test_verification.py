@@ -2,6 +2,7 @@
 
 import csv
 import math
+import sys
 
 import pytest
 
@@ -164,6 +165,32 @@ def test_a_short_range_names_the_models_and_the_range_to_use():
 def test_bare_scores_and_models_across_can_stop_short_too(cells, message):
     (finding,) = look(cells).findings
     assert message in finding.message
+
+
+def lines_run_for(sets):
+    """Lines of Python, which are the same on every machine, to verify tables that have their weights beside them."""
+    cells = {}
+    for top in range(1, 4 * sets, 4):
+        cells[f"A{top}"] = TABLE
+        cells[f"C{top + 1}"] = [[f"=AICWEIGHT(A{top + row},$A${top}:$B${top + 2})"] for row in (1, 2)]
+    data, rules, lines = make_book({"S": cells}), load_rules(), 0
+
+    def count(frame, *_):
+        nonlocal lines
+        lines += 1
+        return count if frame.f_code.co_filename.endswith("short_ranges.py") else None
+
+    before = sys.gettrace()
+    sys.settrace(count)
+    try:
+        assert verify(data, rules).findings == []
+    finally:
+        sys.settrace(before)
+    return lines
+
+
+def test_the_search_for_short_ranges_grows_with_the_number_of_tables():
+    assert lines_run_for(400) < 2.2 * lines_run_for(200)
 
 
 def test_a_range_that_slid_when_copied_down_is_reported():

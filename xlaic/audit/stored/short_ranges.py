@@ -30,7 +30,7 @@ def short_ranges(calculation: Calculation, rules: RuleBook) -> Iterator[Finding]
         first = next(_lines_beyond(area, across, step), None)
         if not first or (step, task.program) in reported or (sheet, *(first[:2] if step > 0 else first[2:])) in corners:
             continue
-        if float not in map(type, _cells(calculation, Ref(sheet, first), across).values()):
+        if not _has_own_figure(calculation, Ref(sheet, first), Ref(sheet, area), across):
             continue
         rows = filled(Ref(sheet, area)).derived(Array.rows)
         table = read_table(rows, rules.vocabulary, origin=Origin(area.top, area.left, sheet.name))
@@ -61,7 +61,8 @@ def _places(line: Ref, across: bool) -> dict[int, tuple[int, int]]:
     """By their position along the line, the rows and columns of its cells that may hold anything."""
     sheet, area = line
     if across:
-        return {row: (row, area.left) for row in sheet.columns.get(area.left, ()) if area.top <= row <= area.bottom}
+        cells, rows = sheet.columns.get(area.left, {}), range(area.top, area.bottom + 1)
+        return {row: (row, area.left) for row in min(cells, rows, key=len) if row in cells and row in rows}
     return {column: (area.top, column) for column in sheet.columns if area.left <= column <= area.right}
 
 
@@ -70,6 +71,13 @@ def _cells(calculation: Calculation, line: Ref, across: bool) -> dict[int, Cell]
     calculation.run(cell for row, column in places.values() if isinstance(cell := columns[column].get(row), Task))
     cells = {position: columns[column].get(row) for position, (row, column) in places.items()}
     return {position: cell for position, cell in cells.items() if not isinstance(cell, Task)}
+
+
+def _has_own_figure(calculation: Calculation, line: Ref, table_range: Ref, across: bool) -> bool:
+    """Most lines beside a table have none, such as its column of weights, and then the table need not be read."""
+    places, cells = _places(line, across), _cells(calculation, line, across)
+    tasks = (line.sheet.tasks.get(places[position]) for position, cell in cells.items() if isinstance(cell, float))
+    return not all(_summarises(calculation, task, table_range) for task in tasks)
 
 
 def _models_in(

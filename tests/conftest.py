@@ -3,7 +3,7 @@ import tempfile
 
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.libreoffice", "tests.support.xlsx_steps"]
+pytest_plugins = ["tests.support.libreoffice", "tests.support.quick", "tests.support.xlsx_steps"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]

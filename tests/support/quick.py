@@ -15,9 +15,15 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if not config.getoption("--quick"):
         return
-    # A test skips when it cannot find its program.
     which = shutil.which
-    shutil.which = lambda name, *rest, **named: None if name in OTHER_PROGRAMS else which(name, *rest, **named)
+    installed = set(map(which, OTHER_PROGRAMS))
+
+    def hiding_installed(*arguments, **options):
+        """A test skips when it cannot find its program. One that writes a stand-in still finds that."""
+        path = which(*arguments, **options)
+        return None if path in installed else path
+
+    shutil.which = hiding_installed
     os.environ.pop("XLAIC_PYODIDE", None)
 
 

@@ -251,6 +251,12 @@ def test_a_factor_that_cannot_be_used_is_refused(column, rule, words):
     assert (found, words in text) == (rule, True)
 
 
+@pytest.mark.parametrize("columns", [{}, {"amount": "amount"}])
+def test_the_amounts_cannot_be_their_own_classes(columns):
+    found, text = refusal(FEW, by=["zone", "amount"], columns=columns)
+    assert (found, "the column that is fitted" in text) == ("factor-unusable", True)
+
+
 def test_too_many_factors_or_models_are_refused():
     random = np.random.default_rng(0)
     records = CLAIMS | {name: random.choice(["x", "y"], len(CLAIMS["year"])) for name in ("p", "q", "r")}

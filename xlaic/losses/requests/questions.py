@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from xlaic.engine.phrases import described, listed, quoted
 from xlaic.engine.rules import RuleBook
 from xlaic.losses.requests.answers import Answer, Answers, Question
+from xlaic.losses.requests.limits import MOST_LEVELS
 from xlaic.reading.cells import to_text
 from xlaic.reading.listing.account import Account
 from xlaic.reading.listing.columns import FAINT, Suspicion
@@ -37,6 +38,9 @@ class ColumnQuestions:
         self.rules, self.origin, self.titles = rules, origin, titles
 
     def of_unfound(self, unfound: Unfound) -> Question:
+        if unfound.is_a_factor:
+            name, cause = quoted(unfound.name), "it is the column that is fitted"
+            return Question(self.rules.report("factor-unusable", name=name, cause=cause, most=MOST_LEVELS))
         wanted = f"{unfound.role} = {quoted(unfound.name)}" if unfound.name else unfound.role
         found = [quoted(title) for title in self.titles.values() if title]
         shown = ", ".join(found[:_MOST_HEADERS]) + (" and others" if found[_MOST_HEADERS:] else "")

@@ -55,6 +55,7 @@ class Unfound(NamedTuple):
     name: str  # by which the user chose it, if they did
     titles: Mapping[int, str]  # of the row that is most like a header; none in an empty grid
     likely: Sequence[int] = ()  # the columns that could hold it
+    is_a_factor: bool = False  # its column is there, but the user asked for classes by it
 
 
 class Finder:
@@ -90,6 +91,8 @@ class Finder:
             if not (places := [place for place in self._named(header, name) if place in layout.titles]):
                 return Unfound(role, name, layout.titles)
             chosen[role].append(places[0])
+        if (fitted := layout.places[layout.form.main]) in chosen["by"]:
+            return Unfound(layout.form.main, layout.titles[fitted], layout.titles, is_a_factor=True)
         factors = {" ".join((header[place] or self.origin.letters(place)).split()): place for place in chosen["by"]}
         free = [] if layout.form is BANDS else [place for place in layout.unread if place not in layout.ignored]
         keys = {place: header_key(_outside_brackets(layout.titles[place])) for place in free}
@@ -223,6 +226,10 @@ class Finder:
         for role, name in self.chosen.items():
             if not self._named(grid[top], name) or role == form.main:
                 return Unfound(role, name, titles)
+        factors = [place for role, name in self._terms if role == "by" for place in self._named(grid[top], name)]
+        for place in factors:
+            if self.role(titles.get(place, "")) == form.main:
+                return Unfound(form.main, titles[place], titles, is_a_factor=True)
         body = grid[top + 1 :: 1 + len(grid) // _SPREAD]
         columns = {place: _figures(body, place) for place in titles if place not in self._ignored(grid[top])}
         scores = {place: self._promise(form, titles[place], figures) for place, figures in columns.items() if figures}

@@ -257,6 +257,13 @@ def test_the_amounts_cannot_be_their_own_classes(columns):
     assert (found, "the column that is fitted" in text) == ("factor-unusable", True)
 
 
+def test_a_stray_full_stop_makes_no_class_of_its_own():
+    stopped = changed(FEW, "zone", 0, FEW["zone"][0] + ".")
+    fits, clean = (xlaic.fit_severity(listing, "Lognormal", by="zone") for listing in (stopped, FEW))
+    assert dict(fits.weights) == pytest.approx(dict(clean.weights))
+    assert list(fits.experience_by("zone")) == list(clean.experience_by("zone"))
+
+
 def test_too_many_factors_or_models_are_refused():
     random = np.random.default_rng(0)
     records = CLAIMS | {name: random.choice(["x", "y"], len(CLAIMS["year"])) for name in ("p", "q", "r")}

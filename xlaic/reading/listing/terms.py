@@ -54,12 +54,15 @@ class TermColumns:
         return 2 * len(known) > len(years) and len(np.unique(known)) <= MOST_YEARS
 
     def _classes(self, cells: Sequence[Cell]) -> Classes:
-        """Case and spacing make no difference."""
+        """Case, spacing and a stray full stop at the end make no difference."""
         distinct = [cell for cell in dict.fromkeys(cells) if key(cell) in self._kept or not self.is_blank(cell)]
         spellings = {key(cell): " ".join(to_text(cell).split()) for cell in reversed(distinct)}
-        places = {name: place for place, name in enumerate(sorted(spellings, key=_natural_order))}
+        stopped = {name for name in spellings if name.endswith(".") and name.rstrip(".") in spellings}
+        places = {name: place for place, name in enumerate(sorted(spellings.keys() - stopped, key=_natural_order))}
+        levels = [spellings[name] for name in places]
+        places |= {name: places[name.rstrip(".")] for name in stopped}
         codes = dict.fromkeys(cells, -1) | {cell: places[key(cell)] for cell in distinct}
-        return Classes([spellings[name] for name in places], np.fromiter(map(codes.__getitem__, cells), np.intp))
+        return Classes(levels, np.fromiter(map(codes.__getitem__, cells), np.intp))
 
 
 def _natural_order(text: str) -> list[tuple[int, str]]:

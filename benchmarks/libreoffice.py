@@ -20,8 +20,6 @@ sys.path.append(str(Path(__file__).resolve().parents[1]))  # for tests; xlaic it
 import xlsxwriter
 
 from tests.support.libreoffice import Office
-from xlaic.functions import FUNCTIONS
-from xlaic.functions.losses import NEED_SCIPY
 from xlaic.hosts.libreoffice import build
 from xlaic.hosts.libreoffice.extension import MANIFEST
 from xlaic.losses.distributions.severity import SEVERITIES
@@ -57,7 +55,7 @@ ARGUMENTS = {
     "AICWHY": "A{row},{table}",
     "EVRATIO": 'A{row},"m0",{table}',
     "EVTEXT": 'A{row},"m0",{table}',
-    "AICRESCALE": "B{row},D{row},1000,1",
+    "AICRESCALE": 'B{row},D{row},1000,1,"loglik"',
     "AICSCORE": 'B{row},C{row},"AICc",D{row}',
     "AICCHECK": "{table}",
     "AICTABLE": "{table}",
@@ -118,7 +116,7 @@ def weights(office):
 
 def functions(office):
     print(f"\n{'One call beside each table':28}{'100 x 10 models':>17}{'1,000 x 10':>12}{'100 x 100':>12}")
-    for name in (name for name in FUNCTIONS if name not in NEED_SCIPY):
+    for name in ARGUMENTS:
         formula = f"{XLAIC}{name}({ARGUMENTS[name]})"
         a, b, c = (seconds(office, formula, *size, 1, len(HEADER)) for size in [(100, 10), (1000, 10), (100, 100)])
         print(f"{name:28}{a:16.3f}s{b:11.3f}s{c:11.3f}s")

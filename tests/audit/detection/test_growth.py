@@ -26,7 +26,13 @@ def across(size, caption, first):
     return [Sheet("Fits", [["Model", "a", "b", "c"], *pair * size])]
 
 
+def long_list(size):
+    rows = [[f"B{number}", "Gamma", name, 100.5 + number] for number in range(4 * size) for name in ("AIC", "BIC")]
+    return [Sheet("Fits", [["book", "model", "statistic", "value"], *rows])]
+
+
 SHAPES = {
+    "a long list of two criteria": long_list,
     "a summary and blocks on each sheet": lambda size: list(map(blocks_under_their_summary, range(size))),
     "one score many times": lambda size: across(size, "AIC", 9.5),
     "scores that may be deltas": lambda size: across(size, "AIC", 0.0),

@@ -107,10 +107,9 @@ def test_at_most_200_blocks_are_compared():
     assert "more than 200" in numbered_blocks(201)
 
 
-def test_the_first_5000_captions_are_read():
+def test_blocks_are_read_however_many_captions_come_first():
     blocks = "Gamma / AIC|828.7 / . / Burr / AIC|825.8"
-    assert gathered("||BIC|see below / " * 4998 + blocks).startswith("Gathered")
-    assert gathered("||BIC|see below / " * 4999 + blocks) == ""
+    assert gathered("||BIC|see below / " * 6000 + blocks).startswith("Gathered")
 
 
 # Printouts

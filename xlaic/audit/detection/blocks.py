@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from xlaic.audit.detection.named_figures import Figure, Place, cell_at, figures_at, figures_of_r
+from xlaic.audit.detection.named_figures import TALLEST, Figure, Place, cell_at, figures_at, figures_of_r
 from xlaic.audit.detection.printouts import PROMPT
 from xlaic.audit.detection.sites import Site
 from xlaic.reading.addresses import Area, enclosing
@@ -18,7 +18,6 @@ from xlaic.reading.models.group_names import mentions, words_in
 from xlaic.reading.models.view import RANKING_ROLES, View
 from xlaic.reading.numerals import is_numeral
 
-_TALLEST = 60  # rows that are read from a block's top, and on either side of its score
 _LONGEST_TITLE = 100  # characters
 _DECIMAL = re.compile(r"[0-9]\.[0-9]{2}")
 _COMMAND = re.compile(r"(?:summary|print)\((.+)\)")
@@ -60,7 +59,7 @@ def read_blocks(sites: Sequence[Site]) -> list[Block]:
 def _texts(site: Site, rows: range) -> list[Place]:
     """The free cells with words, in those of the rows that are near the first or near the score."""
     view, at = site.view, site.score.place[0]
-    near = sorted({*rows[:_TALLEST], *(row for row in range(at - _TALLEST, at + _TALLEST) if row in rows)})
+    near = sorted({*rows[:TALLEST], *(row for row in range(at - TALLEST, at + TALLEST) if row in rows)})
     free = filter(site.free.__contains__, near)
     return [(row, column) for row in free for column in site.columns if view.is_words(site.free[row][column])]
 

@@ -1,11 +1,12 @@
 """Whether what stands under a header is a comparison of models at all."""
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from xlaic.reading.addresses import Area
+from xlaic.reading.addresses import Area, Locator
 from xlaic.reading.candidates import Table
-from xlaic.reading.cells import key
+from xlaic.reading.cells import Cell, key
 from xlaic.reading.models.assembly import draft_of, table_of
 from xlaic.reading.models.body import Body, BodyReader
 from xlaic.reading.models.headers import Header, Heading, sample_rows
@@ -15,7 +16,7 @@ from xlaic.reading.models.non_model_rows import key_columns, ranking_headings
 from xlaic.reading.models.view import View, is_figure, mostly
 from xlaic.reading.models.winners import heads_winners
 from xlaic.reading.numerals import is_numeral
-from xlaic.reading.vocabulary import FORCED, NUMBER_ROLES, SCORE_ROLES
+from xlaic.reading.vocabulary import FORCED, NUMBER_ROLES, SCORE_ROLES, Meaning
 from xlaic.statistics import CRITERIA
 
 _NEAR_THE_TABLE = 8  # rows; the report does not list what was skipped further down
@@ -37,10 +38,19 @@ def comparison_under(view: View, header: Header, stop: int) -> Found | None:
     if not body.rows or not (_is_plainly_of_models(view, label) or len(list(islice(with_scores, 2))) == 2):
         return None
     near = [row for row in (*body.skipped, *body.foreign) if row <= body.rows[-1] + _NEAR_THE_TABLE]
-    return comparison_in(view, header, label, body._replace(skipped=near))
+    return _comparison_in(view, header, label, body._replace(skipped=near))
 
 
-def comparison_in(view: View, header: Header, label: Heading | None, body: Body) -> Found | None:
+def comparison_laid_out(
+    view: View, figures: Sequence[tuple[str, Meaning]], rows: Sequence[Sequence[Cell]], locate: Locator
+) -> Found | None:
+    """Models whose cells form no table on the sheet, read as one. Each row is a label and then the named figures."""
+    headings = [Heading(place, *each) for place, each in enumerate([("Model", Meaning("model")), *figures])]
+    table = view.with_rows([[heading.text for heading in headings], *rows], locate)
+    return _comparison_in(table, Header(0, 0, headings), headings[0], Body(range(1, len(rows) + 1), [], {}, [], [], []))
+
+
+def _comparison_in(view: View, header: Header, label: Heading | None, body: Body) -> Found | None:
     is_headed = label is not None and label.role == "model"
     draft = draft_of(view, header, label, body)
     has_scores = draft.first(*SCORE_ROLES, "delta") or (draft.first("loglik") and draft.first("k"))

@@ -7,17 +7,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xlaic.audit.detection.blocks import Block, Title
-from xlaic.audit.detection.comparisons import Found, comparison_in
+from xlaic.audit.detection.comparisons import Found, comparison_laid_out
 from xlaic.audit.detection.named_figures import Figure, has_outcome
 from xlaic.reading.addresses import enclosing, qualified
 from xlaic.reading.cells import Cell, is_blank, key
-from xlaic.reading.models.body import Body
 from xlaic.reading.models.group_names import is_choice, mentions
 from xlaic.reading.models.groups import lie_far_apart
-from xlaic.reading.models.headers import Header, Heading
 from xlaic.reading.models.view import RANKING_ROLES, View
 from xlaic.reading.numerals import is_numeral, slack, to_number
-from xlaic.reading.vocabulary import NUMBER_ROLES, SCORE_ROLES, Meaning, header_key
+from xlaic.reading.vocabulary import NUMBER_ROLES, SCORE_ROLES, header_key
 
 _UNNAMED_SHEET = re.compile(r"(?i)(sheet|tabelle|feuil|hoja|foglio|blad|planilha) ?\d*")
 _FRAME = re.compile(r"[\w.$]*")  # the name of the data, of which a fit may take some rows
@@ -147,10 +145,7 @@ def gather(models: Sequence[NamedBlock]) -> Found | None:
     """The table of the figures that the models have in common. None if those give no scores."""
     kinds = _kinds(models)
     firsts = [next(model.figures[kind] for model in models if kind in model.figures) for kind in kinds]
-    headings = [Heading(0, "Model", Meaning("model"))]
-    headings += [Heading(position, each.caption, each.meaning) for position, each in enumerate(firsts, 1)]
-    rows: list[list[Cell]] = [[heading.text for heading in headings]]
-    rows += [[m.label, *(m.figures[kind].value if kind in m.figures else None for kind in kinds)] for m in models]
+    rows = [[m.label, *(m.figures[kind].value if kind in m.figures else None for kind in kinds)] for m in models]
     first = models[0].block.view
     with_sheet = any(model.block.view is not first for model in models)
 
@@ -160,8 +155,7 @@ def gather(models: Sequence[NamedBlock]) -> Found | None:
             return place_of(block, name.place, with_sheet)
         return place_of(block, figures.get(kinds[column - 1], block.score).value_place, with_sheet)
 
-    body = Body(range(1, len(rows)), [], {}, [], [], [])
-    found = comparison_in(first.with_rows(rows, locate), Header(0, 0, headings), headings[0], body)
+    found = comparison_laid_out(first, [(each.caption, each.meaning) for each in firsts], rows, locate)
     if found is None:
         return None
     if with_sheet and not any(found.table.names):  # or a report would head it with its first sheet, a model's name

@@ -14,6 +14,7 @@ from xlaic.reading.vocabulary import NUMBER_ROLES, OTHER, Meaning
 
 _REACH = 4  # columns from a caption to its figure
 _LONG_RUN = 20  # numbers, one under another, that are records and no model's figures
+TALLEST = 60  # rows that are read from a block's top, and on either side of its score
 WIDEST = 60  # columns that are read on either side of a caption
 _LONGEST_TEXT = 300  # characters; a longer text is prose
 _STATEMENT = re.compile(

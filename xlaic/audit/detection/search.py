@@ -8,6 +8,7 @@ from xlaic.audit.detection.sets_in_rows import has_sets_in_rows, table_for_each_
 from xlaic.audit.detection.side_by_side import tables_in
 from xlaic.reading.addresses import Area
 from xlaic.reading.cells import Cell
+from xlaic.reading.models.criterion_lines import states_criterion
 from xlaic.reading.models.headers import Header, header_at
 from xlaic.reading.models.loose_headers import may_name_score
 from xlaic.reading.models.view import LOOK_AHEAD, RANKING_ROLES, View
@@ -66,7 +67,9 @@ def _score_columns(view: View, row: int, free: list[int]) -> list[int]:
     named: set[Cell] = {cell for cell in set(cells) if isinstance(cell, str) and may_name_score(view, cell)}
     if view.overrides:
         named.update(filter(view.is_words, (cells[column] for column in free if view.is_named_by_letter(column))))
-    return [column for column in free if cells[column] in named] if named else []
+    if not named:
+        return []
+    return [column for column in free if cells[column] in named and not states_criterion(view, row, column)]
 
 
 def _tables_at(view: View, row: int, scores: list[int], taken: _Taken) -> Iterator[Found]:

@@ -1,15 +1,18 @@
 """Parting one header row into the tables that stand side by side, and each table into blocks that share its labels."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, takewhile
 
 from xlaic.reading.addresses import column_letters
-from xlaic.reading.cells import key, to_text
+from xlaic.reading.cells import is_blank, key, to_text
+from xlaic.reading.column import SAMPLE
 from xlaic.reading.models.headers import Header, Heading
 from xlaic.reading.models.labels import counts_up, may_label
-from xlaic.reading.models.view import RANKING_ROLES, View, mostly
-from xlaic.reading.vocabulary import NUMBER_ROLES, RESULT_ROLES
+from xlaic.reading.models.view import RANKING_ROLES, View, is_figure, mostly
+from xlaic.reading.vocabulary import FORCED, NUMBER_ROLES, OTHER, RESULT_ROLES
+from xlaic.reading.words import words_of
 from xlaic.statistics import CRITERIA
 
 
@@ -43,19 +46,30 @@ def _runs(view: View, header: Header) -> list[list[Heading]]:
     """Columns that belong together. An empty column parts two tables only if the second has labels of its own."""
     used = [h for h in header.headings if h.text or view.under(header.bottom, h.position)]
     tables: list[list[Heading]] = []
-    between: list[Heading] = []  # unknown columns, which belong to the table only if a known one follows
+    between: list[Heading] = []  # unknown columns that do not line up; they belong only if a known one follows
     # Neighbours have the same difference between their column and their place in the list.
     for _, pairs in groupby(enumerate(used), key=lambda pair: pair[1].position - pair[0]):
         run = [heading for _, heading in pairs]
         if not tables or _has_own_labels(view, header, run):
             tables.append(run)
             between = []
-        elif all(heading.role == "other" for heading in run):
+        elif all(heading.role == "other" for heading in run) and not _lines_up(view, header, tables[-1], run[0]):
             between += run
         else:
             tables[-1] += between + run
             between = []
     return tables
+
+
+def _lines_up(view: View, header: Header, table: list[Heading], heading: Heading) -> bool:
+    """True if the column has an entry for each of the table's scores, and ends where they end."""
+    rows = view.rows[header.bottom + 1 : header.bottom + 1 + SAMPLE]
+    scores = [each.position for each in table if each.role in RANKING_ROLES]
+    if not scores:
+        return False
+    models = len(list(takewhile(lambda row: is_figure(row[scores[0]]), rows)))
+    entries = len(list(takewhile(lambda row: not is_blank(row[heading.position]), rows)))
+    return 1 < models == entries < SAMPLE
 
 
 def _side_by_side(view: View, header: Header, run: list[Heading]) -> Iterator[list[Heading]]:
@@ -86,12 +100,36 @@ def _blocks(view: View, table: Header) -> list[Header]:
         if len(repeated) == len(starts):
             return [table]  # two columns of one name, and nothing to tell them apart, are a fault
         names = [f"from {_position_name(view, headings[start].position)}" for start in starts]
-    blocks = {name: list(headings[: starts[0]]) for name in names}
-    for name, (start, stop) in zip(names, pairwise([*starts, len(headings)]), strict=True):
-        for heading in headings[start:stop]:  # in `AIC north, AIC south, BIC north` the name outweighs the place
-            is_named = heading.qualifier and heading.qualifier in blocks
-            blocks[heading.qualifier if is_named else name].append(heading)
-    return [table._replace(headings=block, name=name or block[starts[0]].text) for name, block in blocks.items()]
+    blocks: dict[str, list[Heading]] = {name: [] for name in names}
+    for place, heading in enumerate(_with_name(view, each, names) for each in headings):
+        if heading.qualifier and heading.qualifier in blocks:  # the name outweighs the place
+            owners = [heading.qualifier]
+        else:
+            owners = names if place < starts[0] else [names[bisect_right(starts, place) - 1]]
+        for owner in owners:
+            blocks[owner].append(heading)
+    named = zip(names, starts, strict=True)
+    return [table._replace(headings=blocks[name], name=name or headings[start].text) for name, start in named]
+
+
+def _with_name(view: View, heading: Heading, names: list[str]) -> Heading:
+    """An unknown heading that bears a block's name, as `Gamma n` does, is that block's, and means what is left."""
+    if heading.role != "other" or heading.meaning.rank == FORCED or heading.qualifier in names:
+        return heading
+    for name in sorted(names, key=len, reverse=True):
+        if (rest := without_name(heading.text, name)) not in ("", heading.text):
+            meaning = view.meaning(rest)
+            return heading._replace(meaning=meaning if meaning.role in NUMBER_ROLES else OTHER, qualifier=name)
+    return heading
+
+
+def without_name(text: str, name: str) -> str:
+    """What is left of a heading that starts or ends with a name, or else the whole of it."""
+    words, own = words_of(text), key(" ".join(words_of(name))).split()
+    for part, rest in ((words[: len(own)], words[len(own) :]), (words[-len(own) :], words[: -len(own)])):
+        if own and list(map(key, part)) == own:
+            return " ".join(rest)
+    return text
 
 
 def _position_name(view: View, column: int) -> str:

@@ -1,11 +1,12 @@
 """Where blocks may lie: at each score that stands outside the tables, with a caption of its own."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
 
 from xlaic.audit.detection.named_figures import (
+    TALLEST,
     WIDEST,
     Figure,
     figures_at,
@@ -15,10 +16,9 @@ from xlaic.audit.detection.named_figures import (
 )
 from xlaic.reading.addresses import Area
 from xlaic.reading.cells import Cell, is_blank
+from xlaic.reading.models.criterion_lines import states_criterion
 from xlaic.reading.models.group_names import mentions
 from xlaic.reading.models.view import RANKING_ROLES, View
-
-_MOST_CAPTIONS = 5000  # on a sheet; more are a column of some long list
 
 
 class Site(NamedTuple):
@@ -56,7 +56,7 @@ def _captioned_scores(view: View, rows: Mapping[int, Sequence[Cell]]) -> list[Fi
     if not captions:
         return []
     places = [(row, column) for row, cells in rows.items() for column, cell in enumerate(cells) if cell in captions]
-    figures = (figure for place in places[:_MOST_CAPTIONS] for figure in figures_at(view, *place))
+    figures = (figure for place in places if not states_criterion(view, *place) for figure in figures_at(view, *place))
     return [figure for figure in figures if figure.meaning.role in RANKING_ROLES]
 
 
@@ -91,11 +91,11 @@ def _one_for_each_block(view: View, figures: Sequence[Figure]) -> list[Figure]:
     return scores[:1] + [each for before, each in pairwise(scores) if not _restates(view, before, each)]
 
 
-def _rows_of_captions(view: View, figure: Figure) -> list[int]:
-    """The rows above and below a caption, as far as its column is filled."""
+def _rows_of_captions(view: View, figure: Figure) -> Iterator[int]:
+    """The rows above and below a caption, as far as its column is filled and a block may reach."""
     row, column = figure.place
-    sides = range(row, view.height), range(row, -1, -1)
-    return [each for side in sides for each in takewhile(lambda r: not is_blank(view.rows[r][column]), side)]
+    for side in range(row, view.height), range(row, -1, -1):
+        yield from takewhile(lambda each: not is_blank(view.rows[each][column]), side[:TALLEST])
 
 
 def _restates(view: View, first: Figure, second: Figure) -> bool:

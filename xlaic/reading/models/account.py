@@ -38,9 +38,9 @@ def judgements(table: Table, in_full: bool = False) -> Iterator[str]:
     unused = [each for each in table.all_columns if each.position not in positions and _says_more(table, each)]
     yield from table.account.remarks
     if unused and (in_full or "fingerprint" not in table.columns):
-        yield f"Set aside: {_some([f'{_name(each)} ({_why_set_aside(each)})' for each in unused])}."
+        yield f"Set aside: {some([f'{_name(each)} ({_why_set_aside(each)})' for each in unused])}."
     if rows := [f"{quoted(text)} in {place}" for place, text in table.account.set_aside.items()]:
-        yield f"Read as titles, summaries or notes, not as models: {_some(rows)}."
+        yield f"Read as titles, summaries or notes, not as models: {some(rows)}."
 
 
 def _is_on_sheet(table: Table, column: Column) -> bool:
@@ -48,7 +48,7 @@ def _is_on_sheet(table: Table, column: Column) -> bool:
     return column.role != "set" and not (column.role == "model" and table.account.is_unlabelled)
 
 
-def _some(items: list[str]) -> str:
+def some(items: list[str]) -> str:
     more = f" and {len(items) - _MOST_LISTED:,} more" if items[_MOST_LISTED:] else ""
     return ", ".join(items[:_MOST_LISTED]) + more
 

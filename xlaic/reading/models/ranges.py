@@ -10,11 +10,12 @@ from xlaic.reading.cells import NA_ERROR, Cell, Grid, is_blank, key, to_text
 from xlaic.reading.header_row import first_filled, header_row
 from xlaic.reading.models.assembly import draft_of, table_of
 from xlaic.reading.models.body import Body, BodyReader
+from xlaic.reading.models.criterion_lines import states_criterion
 from xlaic.reading.models.headers import Header, Heading, header_at, sample_rows
 from xlaic.reading.models.labels import label_heading
 from xlaic.reading.models.loose_headers import is_vague, may_name_score
 from xlaic.reading.models.non_model_rows import RowTests, key_columns
-from xlaic.reading.models.view import RANKING_ROLES, Instructions, View, is_figure, mostly
+from xlaic.reading.models.view import LOOK_AHEAD, RANKING_ROLES, Instructions, View, is_figure, mostly
 from xlaic.reading.numerals import is_numeral
 from xlaic.reading.origin import Origin
 from xlaic.reading.vocabulary import FORCED, Vocabulary
@@ -27,7 +28,8 @@ _NUMBERED_FIT = re.compile(r"[0-9]+ of ([0-9]+) fits")  # as AICFIT writes under
 def read_table(
     grid: Grid, vocabulary: Vocabulary, told: Instructions = _NOTHING_TOLD, origin: Origin = _NO_FILE
 ) -> Table:
-    view, row = _headed(View(_without_padding(grid), vocabulary, told, origin))
+    whole = View(_without_padding(grid), vocabulary, told, origin)
+    view, row = _headed(_with_criterion_as_title(whole))
     header = header_at(view, row, range(view.width))
     label = _label(view, header)
     body, unclear = _body(view, header, label)
@@ -52,6 +54,15 @@ def _without_padding(grid: Grid) -> Grid:
     while width > 2 and height > 1 and all(cell == NA_ERROR for cell in grid[height - 1]):
         height -= 1
     return grid if (height, width) == (len(grid), len(grid[0])) else [row[:width] for row in grid[:height]]
+
+
+def _with_criterion_as_title(view: View) -> View:
+    """The view with a line such as `Ranked by | AIC` cut down to its caption, so that it heads nothing."""
+    for row, column in product(range(min(view.height, LOOK_AHEAD)), range(view.width)):
+        if view.names_score(view.rows[row][column]) and states_criterion(view, row, column):
+            line = [*view.rows[row][:column], None, *view.rows[row][column + 1 :]]
+            return View([*view.rows[:row], line, *view.rows[row + 1 :]], view.vocabulary, view.told, view.origin)
+    return view
 
 
 def _headed(upright: View) -> tuple[View, int]:

@@ -53,14 +53,14 @@ def _estimates(rows: RowTests, block: range, models: Sequence[int]) -> list[int]
     doubtful = [row for row in new if is_titled or not _has_like_size(rows, row, models[0], is_repeated=False)]
     words = (word for row in doubtful if names_parameter(view, labels[row]) for word in words_in(labels[row]).texts)
     if any(not view.hints("families", word) for word in words):
-        return [row for row, label in labels.items() if names_parameter(view, label) or _names_figure(view, label)]
+        return [row for row, label in labels.items() if names_parameter(view, label) or names_figure(view, label)]
     if not is_titled or rows.label(block[0]) not in known or any(is_named_like(view, labels[r], known) for r in new):
         return []
     differ_in_size = any(not _has_like_size(rows, row, new[0], is_repeated=False) for row in new)
     return new if differ_in_size else []
 
 
-def _names_figure(view: View, label: str) -> bool:
+def names_figure(view: View, label: str) -> bool:
     return view.meaning(label).role in NUMBER_ROLES
 
 

@@ -348,3 +348,10 @@ def test_any_file_gives_a_status(tmp_path, rows, separator):
 def test_a_formula_shows_a_total_but_not_one_that_converts_a_claim(tmp_path, fit):
     rows = [["Rate", 2], ["Fee", 5], [], *ROWS, ["c8", "=100*B$1+B$2"], ["c9", "=SUM(B5:B7)"], ["c10", "=B10*1.1"]]
     assert estimate(fit(workbook(tmp_path, {"Data": rows}))) == pytest.approx((sum(AMOUNTS) + 205) / 5)
+
+
+def test_a_column_of_counts_is_not_offered_as_the_amounts(fit):
+    ran = fit("size class,count / tiny,30 / small,31 / middling,57 / large,42 / huge,650")
+    assert ran.status == 2
+    assert "from, to and count" in ran.err
+    assert "amount=count" not in ran.err

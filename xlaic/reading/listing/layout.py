@@ -245,6 +245,7 @@ class Finder:
         is_serial = len(figures) > 2 and len({after - before for before, after in pairwise(figures)}) == 1
         is_name = are_whole and sizes[0] > _LEAST_NAME and sizes[-1] < 2 * sizes[0]
         is_other = any(has_word(self.vocabulary, name, header) for name in ("other", "exposure", "deductible", "limit"))
+        is_other |= form is CLAIMS and self.role(header) not in ("other", form.main)  # such as the count of a band
         is_run_together = len(words(header)) > _MOST_WORDS  # as when the header has another separator
         if form is not CLAIMS and header and figures[0] == 0 and is_tally(figures) and len(figures) < _GLANCE:
             return _OF_A_TALLY

@@ -20,6 +20,7 @@ from xlaic.losses.distributions.special import Array, Values
 _FAR = 575.0  # ln of the largest amount that is looked at, about 1e250
 _PANEL_WIDTH, _NODES, _TOLERANCE, _MOST_PANELS, _MOST_ROUNDS = 6.0, 17, 1e-9, 200, 24
 _HALVINGS = 64
+_FEW_LEVELS = 32  # for so few, a call costs more than the amounts tried in it
 LEAST_SHARE_SEEN = 1e-6
 
 
@@ -46,12 +47,13 @@ class Loss(ABC):
     def quantile(self, level: Values) -> Array:
         """The amount at each level from 0 up to, but not including, 1. This is the VaR of one loss."""
         beyond = 1 - np.asarray(level, dtype=float)
-        low, high = np.full(beyond.shape, -_FAR), np.full(beyond.shape, _FAR)
-        for _ in range(_HALVINGS):
-            middle = (low + high) / 2
-            is_short = self.survival(np.exp(middle)) > beyond
-            low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
-        amounts = np.where(high < _FAR, np.exp(high), np.inf)
+        halvings = 4 if beyond.size <= _FEW_LEVELS else 1  # at each look
+        low, step = np.full(beyond.shape, -_FAR), 2 * _FAR
+        for _ in range(_HALVINGS // halvings):
+            step /= 2**halvings
+            tried = low[..., None] + step * np.arange(1, 2**halvings)
+            low = low + step * (self.survival(np.exp(tried)) > beyond[..., None]).sum(axis=-1)
+        amounts = np.where(low < _FAR - 1, np.exp(low), np.inf)
         return np.where(beyond < 1, amounts, self.threshold)
 
     def tails(self, levels: Sequence[float]) -> list[Tail]:

@@ -355,3 +355,10 @@ def test_a_column_of_counts_is_not_offered_as_the_amounts(fit):
     assert ran.status == 2
     assert "from, to and count" in ran.err
     assert "amount=count" not in ran.err
+
+
+def test_a_column_headed_claims_is_offered_as_the_amounts_and_its_logarithm_is_not(fit):
+    amounts = [0.045, 0.45, 0.8, 1.1, 2.6, 3.0, 7.5, 50.0]
+    ran = fit("claims,logclaims / " + " / ".join(f"{amount},{np.log(amount):.3f}" for amount in amounts))
+    assert "--column amount=claims" in ran.err
+    assert "amount=logclaims" not in ran.err

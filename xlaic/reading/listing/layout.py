@@ -21,6 +21,7 @@ Reading = tuple[str, int]  # a role and a column
 _LEAST_IN_TABLE = 3  # fewer numbers under a header are a summary
 _GLANCE = 200  # rows, to see what a column holds
 _MOST_WORDS = 6
+_EITHER_SIGN = 0.2  # with more than this share of each sign, a column holds logs or changes, and no amounts
 _OF_A_TALLY = 6  # a promise that no header can rival
 _SPREAD = 5_000  # rows, likewise, from all over the table
 _LEAST_NAME = 1_000  # whole numbers above this that hardly vary are years or references
@@ -245,7 +246,7 @@ class Finder:
         is_serial = len(figures) > 2 and len({after - before for before, after in pairwise(figures)}) == 1
         is_name = are_whole and sizes[0] > _LEAST_NAME and sizes[-1] < 2 * sizes[0]
         is_other = any(has_word(self.vocabulary, name, header) for name in ("other", "exposure", "deductible", "limit"))
-        is_other |= form is CLAIMS and self.role(header) not in ("other", form.main)  # such as the count of a band
+        is_other |= _EITHER_SIGN < sum(figure < 0 for figure in figures) / len(figures) < 1 - _EITHER_SIGN
         is_run_together = len(words(header)) > _MOST_WORDS  # as when the header has another separator
         if form is not CLAIMS and header and figures[0] == 0 and is_tally(figures) and len(figures) < _GLANCE:
             return _OF_A_TALLY
@@ -256,6 +257,8 @@ class Finder:
         else:
             looks_right = [figure for figure, _ in Counter(figures).most_common(2)] == [0, 1]
         names_role, names_claim = (has_word(self.vocabulary, name, header) for name in (form.main, "claim"))
+        if form is CLAIMS and self.role(header) == "count" and not names_claim:  # `claims` may head either
+            return -1
         return 2 * names_role + names_claim + looks_right
 
 

@@ -136,14 +136,6 @@ def test_a_limiting_curve_is_counted_once(families, counted):
     assert [row["reason"] for row in fits.table if row["use"] == "no"] == [f"it is the same curve as {counted}"] * 2
 
 
-@pytest.mark.parametrize(("shape", "scale", "is_a_pareto"), [(0.5, 400, True), (0.5, 30, False), (-0.2, 400, False)])
-def test_a_gpd_that_is_a_pareto_above_the_threshold_is_counted_once(shape, scale, is_a_pareto):
-    """It is one if its shape is positive and scale / shape exceeds the threshold."""
-    amounts = 100 + evenly(stats.genpareto(shape, scale=scale), 300)
-    weights = xlaic.fit_severity(amounts, "Pareto, GPD", threshold=100).weights
-    assert (weights["GPD"] == 0) == is_a_pareto
-
-
 def test_a_price_far_from_the_experience_is_the_first_thing_said(tmp_path, capsys):
     amounts = [*evenly(stats.expon(scale=100), 900), *range(6000, 7800, 100)]
     (tmp_path / "c.csv").write_text("amount\n" + "\n".join(map(str, amounts)))

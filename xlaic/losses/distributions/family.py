@@ -116,10 +116,6 @@ class Family(ABC):
         """Whether the curve owes its likelihood to a jump or spike, as `degeneracy` says."""
         return False
 
-    def seen_as(self, p: Parameters) -> "Family":
-        """The family that has this very curve above the least deductible. Two fits of one curve count once."""
-        return self
-
     def at_edge(self, u: Parameters) -> list[int]:
         """The coordinates that have reached the end of the range that `at` allows them."""
         return []

@@ -539,10 +539,6 @@ class GeneralisedPareto(_GeneralisedParetoCurve):
     def is_degenerate(self, frame: DataScale, p: Parameters) -> bool:
         return bool(p[1] < 1e-10 * frame.start)
 
-    def seen_as(self, p: Parameters) -> Family:
-        shape, scale, start = p
-        return PARETO if 0 < shape * start < scale else self  # the Pareto's scale is scale / shape - start
-
 
 BURR, INVERSE_BURR, INVERSE_GAMMA, GPD = Burr(), InverseBurr(), InverseGamma(), GeneralisedPareto()
 SEVERITIES: tuple[Severity, ...] = (

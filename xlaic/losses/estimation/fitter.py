@@ -41,9 +41,7 @@ class Fit:
     @property
     def identity(self) -> Hashable:
         """The same for the fits that have come to one curve for every record."""
-        parts, terms = self.parts or (self,), self.effects.terms
-        may_borrow = terms.trend or terms.factors  # with another fit's effects, it is not quite that other curve
-        curves = tuple(part.curve if may_borrow else part.curve.seen_as(part.estimate) for part in parts)
+        curves, terms = tuple(part.curve for part in self.parts or (self,)), self.effects.terms
         if terms.by and set(curves) == {self.curve} and self.curve.is_one_scale:
             return (self.curve,), terms._replace(factors=(terms.by,), by="")
         return curves, terms

@@ -42,12 +42,13 @@ def comparison_under(view: View, header: Header, stop: int) -> Found | None:
 
 
 def comparison_laid_out(
-    view: View, figures: Sequence[tuple[str, Meaning]], rows: Sequence[Sequence[Cell]], locate: Locator
+    view: View, figures: Sequence[tuple[str, Meaning]], rows: Sequence[Sequence[Cell]], locate: Locator, name: str = ""
 ) -> Found | None:
     """Models whose cells form no table on the sheet, read as one. Each row is a label and then the named figures."""
     headings = [Heading(place, *each) for place, each in enumerate([("Model", Meaning("model")), *figures])]
     table = view.with_rows([[heading.text for heading in headings], *rows], locate)
-    return _comparison_in(table, Header(0, 0, headings), headings[0], Body(range(1, len(rows) + 1), [], {}, [], [], []))
+    body = Body(range(1, len(rows) + 1), [], {}, [], [], [])
+    return _comparison_in(table, Header(0, 0, headings, name), headings[0], body)
 
 
 def _comparison_in(view: View, header: Header, label: Heading | None, body: Body) -> Found | None:

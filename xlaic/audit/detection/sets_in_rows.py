@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator
+from functools import partial
 
 from xlaic.audit.detection.comparisons import Found, comparison_laid_out
 from xlaic.audit.detection.side_by_side import without_name
@@ -55,19 +56,30 @@ def _heads_data_sets(view: View, heading: Heading) -> bool:
 def table_for_each_row(view: View, blocks: list[Header], stop: int) -> Iterator[Found]:
     header, scores = blocks[0], [block.having(*CRITERIA)[0].position for block in blocks]
     label = names.position if (names := _names_of_rows(view, blocks)) else None
-    layout = KeyColumns(sorted({label or header.left, *scores}), label, scores, scores)
-    figures = _figures(blocks)
-    read = {heading.position for headings in figures for heading in headings}
+    layout = KeyColumns(sorted({header.left if label is None else label, *scores}), label, scores, scores)
+    models = list(zip(*_figures(blocks), strict=True))
+    captions = [(without_name(each.text, header.name) or each.text, each.meaning) for each in models[0]]
+    read = {heading.position for model in models for heading in model}
+    if label is not None:
+        read.add(label)
     remark = f"Each {'column' if view.transposed else 'row'} is a set."
-    if unread := _unread(blocks, {label, *read}):
+    if unread := _unread(blocks, read):
         remark += f" Not read, since not every model has its own: {some(unread)}."
+
+    def locate(row: int, line: int, column: int) -> str:
+        if column == 0:
+            return view.address(header.bottom, scores[line - 1])
+        return view.address(row, models[line - 1][column - 1].position)
+
     for row in BodyReader(view, layout, header.bottom + 1, stop).read().rows:
-        has_scores = not all(is_blank(view.rows[row][score]) for score in scores)
-        if has_scores and (found := _table_of_row(view, blocks, figures, row)):
-            name = (label is not None and view.text(row, label)) or view.line_name(row)
-            found.table.names = [" / ".join(filter(None, (name, own))) for own in found.table.names]
+        cells = view.rows[row]
+        if all(is_blank(cells[score]) for score in scores):
+            continue
+        name = "" if label is None else view.text(row, label)
+        lines = [[block.name, *(cells[h.position] for h in own)] for block, own in zip(blocks, models, strict=True)]
+        if found := comparison_laid_out(view, captions, lines, partial(locate, row), name or view.line_name(row)):
             found.table.account.remarks.insert(0, remark)
-            yield found._replace(area=view.on_sheet(Area(header.top, header.left, row, max(*read, label or 0))))
+            yield found._replace(area=view.on_sheet(Area(header.top, header.left, row, max(read))))
 
 
 def _figures(blocks: list[Header]) -> list[list[Heading]]:
@@ -78,7 +90,7 @@ def _figures(blocks: list[Header]) -> list[list[Heading]]:
     return [each for each in figures if each[0] != each[1] or each[0].role == "n"]
 
 
-def _unread(blocks: list[Header], read: set[int | None]) -> list[str]:
+def _unread(blocks: list[Header], read: set[int]) -> list[str]:
     texts = dict.fromkeys(each.text for block in blocks for each in block.headings if each.position not in read)
     names = {"", *(block.name for block in blocks)}
     return [quoted(text) for text in texts if text not in names]
@@ -86,16 +98,3 @@ def _unread(blocks: list[Header], read: set[int | None]) -> list[str]:
 
 def _kind(block: Header, heading: Heading) -> Hashable:
     return without_name(heading.text, block.name) if heading.role == "other" else heading.meaning._replace(rank=0)
-
-
-def _table_of_row(view: View, blocks: list[Header], figures: list[list[Heading]], row: int) -> Found | None:
-    models = list(zip(*figures, strict=True))
-    rows = [[b.name, *(view.rows[row][h.position] for h in own)] for b, own in zip(blocks, models, strict=True)]
-
-    def locate(line: int, column: int) -> str:
-        if column == 0:
-            return view.address(blocks[0].bottom, blocks[line - 1].having(*CRITERIA)[0].position)
-        return view.address(row, models[line - 1][column - 1].position)
-
-    named = [(without_name(each.text, blocks[0].name) or each.text, each.meaning) for each in models[0]]
-    return comparison_laid_out(view, named, rows, locate)

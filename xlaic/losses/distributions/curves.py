@@ -53,7 +53,7 @@ class Loss(ABC):
             step /= 2**halvings
             tried = low[..., None] + step * np.arange(1, 2**halvings)
             low = low + step * (self.survival(np.exp(tried)) > beyond[..., None]).sum(axis=-1)
-        amounts = np.where(low < _FAR - 1, np.exp(low), np.inf)
+        amounts = np.where(low < _FAR - 1, np.exp(low), np.inf)  # rounding may stop `low` just short of _FAR
         return np.where(beyond < 1, amounts, self.threshold)
 
     def tails(self, levels: Sequence[float]) -> list[Tail]:

@@ -246,11 +246,11 @@ class Finder:
         is_serial = len(figures) > 2 and len({after - before for before, after in pairwise(figures)}) == 1
         is_name = are_whole and sizes[0] > _LEAST_NAME and sizes[-1] < 2 * sizes[0]
         is_other = any(has_word(self.vocabulary, name, header) for name in ("other", "exposure", "deductible", "limit"))
-        is_other |= _EITHER_SIGN < sum(figure < 0 for figure in figures) / len(figures) < 1 - _EITHER_SIGN
+        has_both_signs = _EITHER_SIGN < sum(figure < 0 for figure in figures) / len(figures) < 1 - _EITHER_SIGN
         is_run_together = len(words(header)) > _MOST_WORDS  # as when the header has another separator
         if form is not CLAIMS and header and figures[0] == 0 and is_tally(figures) and len(figures) < _GLANCE:
             return _OF_A_TALLY
-        if is_serial or is_name or is_other or is_run_together or not (are_whole or form is CLAIMS):
+        if is_serial or is_name or is_other or has_both_signs or is_run_together or not (are_whole or form is CLAIMS):
             return -1
         if form is CLAIMS:  # amounts vary, and have a long tail
             looks_right = _VARIED * len(set(sizes)) > len(sizes) and sizes[-1] > _TAIL * sizes[len(sizes) // 2]

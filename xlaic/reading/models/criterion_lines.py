@@ -17,7 +17,7 @@ def states_criterion(view: View, row: int, column: int) -> bool:
     if not _is_captioned_criterion(view, row, column):
         return False
     below = range(row + 1, min(row + 1 + _REACH, view.height))
-    if not any(_names_score(view, cell) for each in below for cell in view.rows[each]):
+    if not any(may_name_score(view, cell) for each in below for cell in view.rows[each]):
         return False
     if view.meaning(view.text(row, column - 1)).role == "criterion":
         return True
@@ -40,7 +40,7 @@ def _is_captioned_criterion(view: View, row: int, column: int) -> bool:
 
 
 def _is_comment(view: View, cell: Cell) -> bool:
-    return view.is_words(cell) and view.meaning(to_text(cell)).role == "other" and not _names_score(view, cell)
+    return view.is_words(cell) and view.meaning(to_text(cell)).role == "other" and not may_name_score(view, cell)
 
 
 def _first_figures(view: View, rows: range, column: int) -> Iterator[int]:
@@ -56,11 +56,7 @@ def _first_figures(view: View, rows: range, column: int) -> Iterator[int]:
 
 
 def _is_header(view: View, row: int, column: int) -> bool:
-    return view.meaning(view.text(row, column - 1)).role == "model" or _names_score(view, view.rows[row][column])
-
-
-def _names_score(view: View, cell: Cell) -> bool:
-    return isinstance(cell, str) and may_name_score(view, cell)
+    return view.meaning(view.text(row, column - 1)).role == "model" or may_name_score(view, view.rows[row][column])
 
 
 def _may_be_model(view: View, label: str, uses: int) -> bool:

@@ -1,6 +1,6 @@
 """Headers that name a score in more words than the rules list: `AIC north`, or `AICc` with a footnote's letter."""
 
-from xlaic.reading.cells import fold
+from xlaic.reading.cells import Cell, fold
 from xlaic.reading.models.view import View
 from xlaic.reading.vocabulary import Meaning
 from xlaic.reading.words import words_of
@@ -14,10 +14,12 @@ _FOOTNOTE_MARKS = "abcdef123456"
 Loose = tuple[Meaning, str]  # and the part of the header that is left over
 
 
-def may_name_score(view: View, text: str) -> bool:
-    if text[-2:].isdigit() and "ic" not in text.lower() and not view.overrides:
+def may_name_score(view: View, cell: Cell) -> bool:
+    if not isinstance(cell, str):
+        return False
+    if cell[-2:].isdigit() and "ic" not in cell.lower() and not view.overrides:
         return False  # numbers and IDs, which are most of a large sheet
-    return view.names_score(text) or loose_score(view, text) is not None
+    return view.names_score(cell) or loose_score(view, cell) is not None
 
 
 def is_vague(view: View, header: str) -> bool:
